@@ -11,7 +11,7 @@ import numpy as np
 from common import Folders, main, report
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.data.hierarchy_sampler import HierarchySampler
+from keras_hyperbolic.models.hierarchy.sampler import HierarchySampler
 
 INPUTS = {
     "words": "wikipedia/wiki-text8style.gz",
@@ -27,7 +27,7 @@ BATCH_SIZES = {
 
 
 def prepare(folders: Folders) -> None:
-    from keras_hyperbolic.recipes.catalog import RECIPES
+    from keras_hyperbolic.training.registry import RECIPES
 
     for kind, sizes in BATCH_SIZES.items():
         source = folders.data / INPUTS[kind] if kind in INPUTS else folders.wordnet

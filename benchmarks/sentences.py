@@ -8,7 +8,7 @@ import numpy as np
 from common import Folders, main, report, step_seconds, train
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.data import files
+from keras_hyperbolic.io import files
 
 BOOKS = "books/english_novels.tar.gz"
 TREES = ("ptb_sample/treebank.tar.gz", "sst/trainDevTestTrees_PTB.zip")

@@ -29,11 +29,11 @@ SAVED_CLASSES = {
     "RiemannianPoincareSGD": "optimizers.riemannian_poincare_sgd",
     "RiemannianSphereSGD": "optimizers.riemannian_sphere_sgd",
     "Encoder": "models.encoder",
-    "JoseModel": "models.jose",
+    "JoseModel": "models.jose.model",
     "RankingModel": "models.ranking",
-    "SentenceModel": "models.sentences",
-    "NamingModel": "models.naming",
-    "SubwordMean": "models.naming",
+    "SentenceModel": "models.sentences.model",
+    "NamingModel": "models.hierarchy.naming",
+    "SubwordMean": "models.hierarchy.naming",
 }
 
 

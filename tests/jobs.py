@@ -12,7 +12,7 @@ import samples
 import tensorflow as tf
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.recipes.catalog import RECIPES
+from keras_hyperbolic.training.registry import RECIPES
 
 WORKER = json.loads(os.getenv("TF_CONFIG", "{}")).get("task", {}).get("index", 0)
 LONG = {"epochs": 3, "min_steps": 100, "checkpoint_seconds": 0, "resume": True}

@@ -102,7 +102,7 @@ def test_a_line_of_many_chunks_is_one_whole_document(write):
 def test_a_huge_token_and_an_endless_archive_are_refused(write, monkeypatch):
     with pytest.raises(ValueError, match="without white space"):
         read(write("x" * 3_000_000))
-    monkeypatch.setattr("keras_hyperbolic.data.files.FREE_EXPANSION", 1 << 20)
+    monkeypatch.setattr("keras_hyperbolic.io.files.FREE_EXPANSION", 1 << 20)
     with pytest.raises(ValueError, match="expands to over 200 times"):
         read(write(gzip.compress(b"a b " * 2_000_000), "bomb.gz"))
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 from processes import TESTS, isolated, python
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.recipes.catalog import RECIPES
+from keras_hyperbolic.training.registry import RECIPES
 
 JOBS, CLUSTER = TESTS / "jobs.py", TESTS / "processes.py"
 

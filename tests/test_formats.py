@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.data import documents, labels, nli, trees
+from keras_hyperbolic.io import documents, labels, nli, trees
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(not UTF-8|upside down)")
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)

@@ -10,8 +10,8 @@ import zipfile
 import pytest
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.data import documents, labels, nli, trees
 from keras_hyperbolic.data.sentence_splitter import split_sentences
+from keras_hyperbolic.io import documents, labels, nli, trees
 
 TABLE = b'id,parent,name,weight\n1,,"A, b",1\n2,1,c,"2,5"\n3,1,d,1\n'
 

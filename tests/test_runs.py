@@ -14,7 +14,7 @@ import samples
 from processes import python
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.recipes.catalog import RECIPES
+from keras_hyperbolic.training.registry import RECIPES
 
 STORED = sorted((Path(__file__).parent / "stored").glob("*/*/run.json"))
 PARTS = {

@@ -8,7 +8,7 @@ import pytest
 import samples
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.recipes.catalog import RECIPES
+from keras_hyperbolic.training.registry import RECIPES
 
 
 def corpus(texts):

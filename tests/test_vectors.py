@@ -10,7 +10,7 @@ from gensim.models.poincare import PoincareKeyedVectors
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.geometry import poincare, sphere
-from keras_hyperbolic.vectors import layout
+from keras_hyperbolic.plots import layout
 
 Vectors = kh.vectors.Vectors
 ODD_KEYS = ["a b", "tab\there", "two\nlines", "$x^$", "<b>[red]&", "100%20", "é"]

@@ -8,8 +8,8 @@ from typing import Any
 
 import keras_hyperbolic
 from keras_hyperbolic.cli import commands
-from keras_hyperbolic.recipes.catalog import RECIPES
 from keras_hyperbolic.runs.run import EXPORT_FORMATS
+from keras_hyperbolic.training.registry import RECIPES
 
 _TASKS = """\
 hierarchy: reconstruction, link-prediction, hyperlex FILE.

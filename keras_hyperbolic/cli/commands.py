@@ -9,8 +9,8 @@ from typing import Any
 import keras_hyperbolic as kh
 from keras_hyperbolic import _atomic
 from keras_hyperbolic.data.keys import printable
-from keras_hyperbolic.recipes.catalog import RECIPES
-from keras_hyperbolic.recipes.settings import read_settings
+from keras_hyperbolic.training.registry import RECIPES
+from keras_hyperbolic.training.settings import read_settings
 
 log = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic.data import documents, files
-from keras_hyperbolic.data.documents import Document
-from keras_hyperbolic.data.tables import Columns
 from keras_hyperbolic.data.token_store import TokenStore
 from keras_hyperbolic.data.tokenizer import MODES
 from keras_hyperbolic.data.vocabulary import Vocabulary
+from keras_hyperbolic.io import documents, files
+from keras_hyperbolic.io.documents import Document
+from keras_hyperbolic.io.tables import Columns
 
 log = logging.getLogger(__name__)
 

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic.data import files, graph_formats, path_format, wordnet
 from keras_hyperbolic.data.closure import close
-from keras_hyperbolic.data.graph_formats import Graph
 from keras_hyperbolic.data.keys import KeyIndex, as_key
-from keras_hyperbolic.data.tables import Columns, split_columns
+from keras_hyperbolic.io import files, graph_formats, path_format, wordnet
+from keras_hyperbolic.io.graph_formats import Graph
+from keras_hyperbolic.io.tables import Columns, split_columns
 
 log = logging.getLogger(__name__)
 

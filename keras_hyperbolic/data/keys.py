@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from keras_hyperbolic.data.decoding import clean
+from keras_hyperbolic.io.decoding import clean
 
 
 class UnknownKeyError(KeyError):

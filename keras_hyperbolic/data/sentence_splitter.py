@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from keras_hyperbolic.data.decoding import split_lines
+from keras_hyperbolic.io.decoding import split_lines
 
 LAYOUTS = ("auto", "prose", "lines")
 

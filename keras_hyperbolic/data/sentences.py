@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic.data import documents, files, ragged
+from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.corpus import Corpus
-from keras_hyperbolic.data.documents import Document
 from keras_hyperbolic.data.sentence_splitter import LAYOUTS, split_sentences
-from keras_hyperbolic.data.tables import Columns
 from keras_hyperbolic.data.vocabulary import Vocabulary
+from keras_hyperbolic.io import documents, files
+from keras_hyperbolic.io.documents import Document
+from keras_hyperbolic.io.tables import Columns
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from keras_hyperbolic.data import files
-from keras_hyperbolic.data.decoding import clean
+from keras_hyperbolic.io import files
+from keras_hyperbolic.io.decoding import clean
 
 # Function words alone, and the pieces that an apostrophe leaves of contractions.
 ENGLISH = frozenset(

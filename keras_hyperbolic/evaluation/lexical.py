@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from keras_hyperbolic.data.word_pairs import WordPairs
-from keras_hyperbolic.geometry import search
+from keras_hyperbolic.io.word_pairs import WordPairs
+from keras_hyperbolic.manifolds import search
 from keras_hyperbolic.vectors.table import Vectors
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.geometry import search
+from keras_hyperbolic.manifolds import search
 
 Lists = tuple[np.ndarray, np.ndarray]
 """Where each list starts, and the lists in a row."""

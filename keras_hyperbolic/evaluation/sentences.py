@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection, neural_network, pipeline, preprocessing, svm
 
-from keras_hyperbolic.data.trees import Phrase
 from keras_hyperbolic.evaluation.lexical import spearman
-from keras_hyperbolic.geometry import euclidean, poincare, search, sphere
+from keras_hyperbolic.geometry import euclidean, poincare, sphere
+from keras_hyperbolic.io.trees import Phrase
+from keras_hyperbolic.manifolds import search
 
 Pairs = tuple[np.ndarray, np.ndarray, Sequence[str]]
 

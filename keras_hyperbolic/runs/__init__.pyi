@@ -1,6 +1,6 @@
-from .hierarchy import HierarchyRun as HierarchyRun
-from .jose import JoseRun as JoseRun
+from ._elsewhere import HierarchyRun as HierarchyRun
+from ._elsewhere import JoseRun as JoseRun
+from ._elsewhere import SentenceRun as SentenceRun
+from ._elsewhere import WordRun as WordRun
 from .run import Run as Run
 from .run import load as load
-from .sentences import SentenceRun as SentenceRun
-from .words import WordRun as WordRun

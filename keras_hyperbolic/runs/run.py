@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from keras_hyperbolic import _atomic, _checks, serving, vectors
-from keras_hyperbolic.data.files import PathLike
+from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.vectors import exchange
 from keras_hyperbolic.vectors.table import Vectors

@@ -6,9 +6,9 @@ from typing import Any
 
 from keras_hyperbolic import _checks, evaluation
 from keras_hyperbolic.data.corpus import Corpus
-from keras_hyperbolic.data.files import PathLike
 from keras_hyperbolic.data.vocabulary import Vocabulary
-from keras_hyperbolic.data.word_pairs import read_word_pairs
+from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.io.word_pairs import read_word_pairs
 from keras_hyperbolic.runs.run import Run
 from keras_hyperbolic.vectors.table import Vectors
 

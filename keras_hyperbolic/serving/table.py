@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic.geometry import poincare, search
+from keras_hyperbolic.geometry import poincare
+from keras_hyperbolic.manifolds import search
 from keras_hyperbolic.serving import text as strings
 from keras_hyperbolic.vectors.table import Vectors
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from keras_hyperbolic.geometry import poincare, search, sphere
+from keras_hyperbolic.geometry import poincare, sphere
+from keras_hyperbolic.manifolds import search
 
 _DEPTH_BONUS = 0.5
 

@@ -12,10 +12,11 @@ from typing import IO, Any
 import numpy as np
 
 from keras_hyperbolic import _atomic, _checks
-from keras_hyperbolic.data import files
-from keras_hyperbolic.data.decoding import Decoder
 from keras_hyperbolic.data.keys import printable
-from keras_hyperbolic.geometry import poincare, search, sphere
+from keras_hyperbolic.geometry import poincare, sphere
+from keras_hyperbolic.io import files
+from keras_hyperbolic.io.decoding import Decoder
+from keras_hyperbolic.manifolds import search
 from keras_hyperbolic.vectors.table import Vectors
 
 COORDINATES = ("native", "hyperboloid")

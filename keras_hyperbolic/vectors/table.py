@@ -8,7 +8,8 @@ import numpy as np
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic.data.keys import KeyIndex
-from keras_hyperbolic.geometry import poincare, search
+from keras_hyperbolic.geometry import poincare
+from keras_hyperbolic.manifolds import search
 from keras_hyperbolic.vectors import entailment
 
 Query = str | Sequence[str] | np.ndarray

@@ -1,0 +1,1 @@
+"""From bytes to text to rows. Nothing here needs TensorFlow."""

@@ -1,0 +1,141 @@
+"""A trained hierarchy."""
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from keras_hyperbolic import _checks, evaluation, serving, vectors
+from keras_hyperbolic.data.hierarchy import Hierarchy
+from keras_hyperbolic.io import documents, files
+from keras_hyperbolic.io.word_pairs import WordPairs, read_word_pairs
+from keras_hyperbolic.runs.run import Run
+from keras_hyperbolic.vectors.table import Vectors
+
+_FIELDS = ("edges", "weights", "links", "depths", "directed", "closed")
+
+
+class HierarchyRun(Run):
+    """The table `nodes`, and the hierarchy that it was trained on."""
+
+    kind = "hierarchy"
+    pictures = ("disk", "radius", "curves")
+
+    @classmethod
+    def _of(
+        cls,
+        model: Any,
+        hierarchy: Hierarchy,
+        held_out: np.ndarray,
+        settings: Mapping[str, Any],
+        history: Mapping[str, list[float]],
+    ) -> "HierarchyRun":
+        points = model.points(len(hierarchy))
+        nodes = Vectors(hierarchy.keys, points, settings["geometry"], names=hierarchy.names)
+        stored = {field: getattr(hierarchy, field) for field in _FIELDS} | {"held_out": held_out}
+        return cls(settings, {"nodes": nodes}, history, model, stored)
+
+    @functools.cached_property
+    def hierarchy(self) -> Hierarchy:
+        """What training saw: with `holdout`, not the held-out edges."""
+        fields = {field: self._data[field] for field in _FIELDS}
+        return Hierarchy(self.vectors.keys, names=self.vectors.names, **fields)
+
+    def embed(self, texts: Any, **reading: Any) -> Vectors:
+        """A node's vector for its key. With `encoder="text"`, any other name gets one too."""
+        keys, names = documents.read_whole(texts, **reading)
+        known = np.array([name in self.vectors for name in names], bool)
+        points = np.zeros((len(names), self.vectors.vectors.shape[1]))
+        if self._reads_names:
+            points, placed = self.model.place(names)
+        points[known] = self.vectors[[name for name in names if name in self.vectors]]
+        known = known | placed if self._reads_names else known
+        return Vectors(keys, points, self.vectors.geometry, known=known)
+
+    def parents(self, names: str | Sequence[str], k: int = 5) -> Any:
+        """`(key, distance)` of the likeliest parents of a node; with a text encoder, any name."""
+        if isinstance(names, str):
+            return self.parents([names], k)[0]
+        new = [name for name in names if name not in self.vectors and self._reads_names]
+        placed = dict(zip(new, self._placements(new, k), strict=True)) if new else {}
+        return [placed[name] if name in placed else self.vectors.parents(name, k) for name in names]
+
+    def _placements(self, names: list[str], k: int) -> list[list[tuple[str, float]]]:
+        points, known = self.model.place(names)
+        if not known.all():
+            raise ValueError(f"{names[np.argmin(known)]!r} has nothing in common with any name.")
+        return self._inner.most_similar(points, k)
+
+    @functools.cached_property
+    def _inner(self) -> Vectors:
+        """The nodes that have children, which are those suggested as parents."""
+        keys = [
+            key for key, size in zip(self.vectors, self.hierarchy.sizes, strict=True) if size > 1
+        ]
+        return Vectors(keys, self.vectors[keys], self.vectors.geometry)
+
+    def _related(self, key: str, k: int, relation: str, table: Vectors) -> list[tuple[str, float]]:
+        if relation == "parents":
+            return self.parents(key, k)
+        return super()._related(key, k, relation, table)
+
+    def _query(self, key: str, table: Vectors) -> Any:
+        if key not in table and self._reads_names and (placed := self.embed([key])).known[0]:
+            return placed.vectors[0]
+        return key
+
+    def add_nodes(self, pairs: Iterable[Sequence[Any]], steps: int = 500) -> "HierarchyRun":
+        """A new run with more `(child, parent)` links. Every old vector stays bit-identical."""
+        if self.settings["optimizer"] == "riemannian-sgd" or self._reads_names:
+            raise ValueError("Nodes can be added only to a plain table trained with an Adam.")
+        from keras_hyperbolic.models.hierarchy.growth import grow
+
+        def as_key(name: Any) -> Any:
+            row = self.vectors.key_index.get(name)
+            return name if row is None else self.vectors.keys[row]
+
+        grown = self.hierarchy.with_links([[as_key(name) for name in pair] for pair in pairs])
+        old = np.array([grown.index(key) for key in self.vectors.keys])
+        model = grow(self.model, grown, old, _checks.integer("steps", steps), self.settings["seed"])
+        run = self._of(model, grown, old[self._data["held_out"]], self.settings, self.history)
+        run.vectors.vectors[old] = self.vectors.vectors
+        return run
+
+    @property
+    def _reads_names(self) -> bool:
+        return bool(self.settings["encoder"] == "text")
+
+    def _evaluate_reconstruction(self) -> dict[str, Any]:
+        """It takes no files."""
+        nodes = self.vectors
+        return evaluation.reconstruction(nodes.vectors, self.hierarchy, nodes.geometry)
+
+    def _evaluate_link_prediction(self) -> dict[str, Any]:
+        """It takes no files."""
+        nodes, held_out = self.vectors, self._data["held_out"]
+        if not len(held_out):
+            raise ValueError("This run held out no edges. Train with --holdout 0.05.")
+        return evaluation.link_prediction(nodes.vectors, self.hierarchy, held_out, nodes.geometry)
+
+    def _evaluate_hyperlex(self, pairs: files.PathLike, **reading: Any) -> dict[str, Any]:
+        """Give HyperLex's file for the run's part of speech."""
+        rated = read_word_pairs(pairs, **reading)
+        if rated.pos is not None:  # A verb's senses as a noun say nothing of it.
+            kept = [i for i, pos in enumerate(rated.pos) if pos == self.vectors.keys[0][-4:-3]]
+            if kept:
+                rated = WordPairs([rated.pairs[i] for i in kept], rated.scores[kept])
+        return {s: evaluation.sense_entailment(self.vectors, rated, s) for s in ("paper", "detour")}
+
+    def _plot_disk(self) -> Any:
+        return vectors.plots.disk(self.vectors, self.hierarchy.sizes, self.hierarchy)
+
+    def _plot_radius(self) -> Any:
+        if self.hierarchy.directed:
+            return vectors.plots.radius(self.vectors, self.hierarchy.depths, "depth")
+        return vectors.plots.radius(self.vectors, self.hierarchy.sizes - 1, "degree", log=True)
+
+    def _signatures(self) -> Any:
+        if self._reads_names:
+            return serving.NamedNodes(self.vectors, self.model, self._inner)
+        return serving.Table(self.vectors)

@@ -1,0 +1,144 @@
+"""A trained JoSE model."""
+
+import csv
+import functools
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from keras_hyperbolic import _atomic, evaluation, serving, vectors
+from keras_hyperbolic.data.corpus import Corpus
+from keras_hyperbolic.geometry import sphere
+from keras_hyperbolic.io import labels as label_files
+from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.models.jose.composition import word_contributions
+from keras_hyperbolic.runs.text import TextRun
+from keras_hyperbolic.vectors.table import Vectors
+
+
+class Clusters(NamedTuple):
+    labels: np.ndarray
+    """Each document's cluster, from 0 for the largest; -1 for a document with no vector."""
+    words: list[list[str]]
+    """The words nearest each cluster's centre."""
+
+
+class JoseRun(TextRun):
+    """The tables `words` and `documents`, and the `centres` and `contexts` that `words` joins."""
+
+    kind = "jose"
+    pictures = ("map", "curves")
+
+    @classmethod
+    def _of(
+        cls,
+        model: Any,
+        corpus: Corpus,
+        settings: Mapping[str, Any],
+        history: Mapping[str, list[float]],
+    ) -> "JoseRun":
+        words = corpus.vocabulary
+
+        def rows(layer: Any) -> np.ndarray:
+            return sphere.normalize(np.asarray(layer.embeddings.numpy(), float))
+
+        tables = {
+            "words": Vectors(words.words, model.word_vectors(), "sphere"),
+            "centres": Vectors(words.words, rows(model.centres), "sphere"),
+            "contexts": Vectors(words.words, rows(model.contexts), "sphere"),
+        }
+        run = cls(settings, tables, history, model, {"counts": words.counts})
+        lengths = corpus.known_lengths()
+        points = rows(model.documents)
+        points[lengths == 0] = 0
+        # A lone word has no context, so training never moved its document.
+        if (lone := lengths == 1).any():
+            ids = corpus.sums(np.arange(len(words)))[lone]
+            points[lone] = sphere.normalize(run._contributions[ids])
+        run.tables["documents"] = Vectors(corpus.keys, points, "sphere", known=lengths > 0)
+        return run
+
+    def embed(self, texts: Any, **reading: Any) -> Vectors:
+        """Vectors for new documents, from the frozen words. One with no known word is unknown."""
+        corpus = self._read(texts, **reading)
+        known = corpus.known_lengths() > 0
+        points = sphere.normalize(corpus.sums(self._contributions)) * known[:, None]
+        return Vectors(corpus.keys, points, "sphere", known=known)
+
+    def _table_for(self, key: str) -> Vectors:
+        is_document = key in self.tables["documents"] and key not in self.vectors
+        return self.tables["documents"] if is_document else self.vectors
+
+    def cluster(self, k: int, output: PathLike | None = None, seed: int = 0) -> Clusters:
+        """Spherical k-means over the documents. `output` gets a CSV of `document,cluster,words`."""
+        if output is not None:
+            _atomic.check_file(output)
+        table = self.tables["documents"]
+        found, centres = evaluation.spherical_kmeans(table.vectors[table.known], k, seed)
+        order = np.argsort(-np.bincount(found, minlength=k), kind="stable")
+        labels = np.full(len(table), -1)
+        labels[table.known] = np.argsort(order)[found]
+        clusters = Clusters(labels, self._words_near(centres[order]))
+        if output is not None:
+            names = [" ".join(words) for words in clusters.words]
+            with (
+                _atomic.replacing(output) as draft,
+                draft.open("w", encoding="utf-8", newline="") as file,
+            ):
+                writer = csv.writer(file)
+                writer.writerow(["document", "cluster", "words"])
+                for key, label in zip(table.keys, labels.tolist(), strict=True):
+                    writer.writerow([key, label, names[label]] if label >= 0 else [key, "", ""])
+        return clusters
+
+    def _words_near(self, centres: np.ndarray) -> list[list[str]]:
+        """Rare words lie nearest, but say little: only the commonest tenth may name a cluster."""
+        words = self.tables["centres"]  # Documents are trained against these.
+        common = max(len(words) // 10, 200)
+        table = Vectors(words.keys[:common], words.vectors[:common], "sphere")
+        return [[word for word, _ in near] for near in table.most_similar(centres, 8)]
+
+    @functools.cached_property
+    def _contributions(self) -> np.ndarray:
+        counts, subsample = self.vocabulary.counts, self.settings["subsample"]
+        return word_contributions(self.tables["centres"].vectors, counts, subsample)
+
+    def _labels(self, path: PathLike | None, **reading: Any) -> label_files.Labels:
+        keys = self.tables["documents"].keys
+        return (
+            label_files.from_file(path, keys, **reading) if path else label_files.from_folders(keys)
+        )
+
+    def _evaluate_clustering(
+        self, labels: PathLike | None = None, **reading: Any
+    ) -> dict[str, Any]:
+        """Give a file of labels, unless the documents are in folders by class."""
+        known = self._labels(labels, **reading)
+        return evaluation.clustering(self.tables["documents"].vectors[known.rows], known.labels)
+
+    def _evaluate_classification(
+        self, labels: PathLike | None = None, **reading: Any
+    ) -> dict[str, Any]:
+        """Give a file of labels, unless the documents are in folders by class."""
+        known = self._labels(labels, **reading)
+        return evaluation.classification(
+            self.tables["documents"].vectors[known.rows], known.labels, known.test
+        )
+
+    def _plot_map(self, labels: PathLike | None = None) -> Any:
+        table = self.tables["documents"]
+        try:
+            known = self._labels(labels)
+            rows, names = known.rows, np.array(known.labels)
+        except ValueError:
+            if labels is not None:
+                raise
+            clusters = self.cluster(min(12, max(1, int(np.sqrt(table.known.sum() / 2)))))
+            rows = np.arange(len(table))
+            names = np.array([" ".join(words[:3]) for words in clusters.words])[clusters.labels]
+        shown = table.known[rows]
+        return vectors.plots.document_map(table.vectors[rows[shown]], names[shown])
+
+    def _signatures(self) -> Any:
+        return serving.Documents(self.tables, self._contributions, self.settings["tokenizer"])

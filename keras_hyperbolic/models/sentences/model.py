@@ -1,0 +1,225 @@
+"""The sentence model (Dhingra et al. 2018, section 3.3)."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from keras_hyperbolic import _checks
+from keras_hyperbolic._backend import Tensor
+from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic.data import ragged
+from keras_hyperbolic.geometry import poincare
+from keras_hyperbolic.layers._points import norm_logit
+from keras_hyperbolic.layers.layer_norm_gru import LayerNormGRU
+from keras_hyperbolic.layers.row_embedding import RowEmbedding
+from keras_hyperbolic.models.base import EmbeddingModel, check_memory
+from keras_hyperbolic.models.encoder import GEOMETRIES, Encoder, head, to_stored
+from keras_hyperbolic.models.sentences.sampler import CONTEXT
+from keras_hyperbolic.optimizers.fit_decay import FitDecay
+from keras_hyperbolic.optimizers.lazy_adam import LazyAdam
+
+INITIAL_NORM = 1 / (1 + math.exp(2))  # Appendix A.3.
+
+
+def build_sentence_model(
+    sentences: Any,
+    dim: int = 100,
+    *,
+    word_dim: int = 100,
+    geometry: str = "poincare",
+    encoder: keras.Layer | None = None,
+    start: str = "frequency",
+    learning_rate: float | None = None,
+    half_life: int | None = None,
+    seed: int = 0,
+) -> "SentenceModel":
+    """A compiled model to `fit` on `kh.data.sentence_dataset(sentences)`.
+
+    Its `encoder` turns `[batch, length]` ids, which are the vocabulary's plus 1 and padded with 0,
+    into `(direction, radius)` pairs, or into Euclidean vectors.
+
+    Args:
+        sentences: A `kh.data.Sentences`.
+        dim: The dimension of the space.
+        word_dim: The width of the word tables.
+        geometry: `"poincare"`, or `"euclidean"` for the paper's inner-product form.
+        encoder: A layer or model to use instead of the bidirectional GRU. It turns ids under
+            `len(vocabulary) + 2` into `[batch, width]` features, and should mask id 0.
+        start: In the ball, `"frequency"` puts rarer words further out. `"paper"` is appendix A.3's.
+        learning_rate: The rate at the start. By default, one that suits the geometry.
+        half_life: If given, the rate halves in this many steps, as in the paper. By default it
+            falls to zero by the end of `fit`.
+        seed: Fixes the start.
+    """
+    _checks.one_of("geometry", geometry, GEOMETRIES)
+    _checks.one_of("start", start, ("frequency", "paper"))
+    size = len(sentences.vocabulary) + 2
+    check_memory(3 * size, _checks.integer("word_dim", word_dim), copies=5)
+    units = max(32, math.ceil(_checks.integer("dim", dim, 2) / 2))
+    seed = 10 * _checks.integer("seed", seed, 0)  # Each layer takes one of the next ten.
+    if encoder is None:
+        steps = [
+            RowEmbedding(size, word_dim, mask_zero=True, seed=seed),
+            LayerNormGRU(units, seed + 1),
+        ]
+    else:
+        steps = [encoder]
+    pipeline = Encoder([*steps, head(geometry, dim, seed + 3, INITIAL_NORM)])
+    model = SentenceModel(pipeline, size, dim, word_dim, geometry, seed + 4)
+    if start == "frequency" and geometry == "poincare":
+        _start_from_frequency(model, sentences.counts())
+    if learning_rate is None:
+        learning_rate = 0.003 if geometry == "poincare" else 0.007
+    model.compile(LazyAdam(_schedule(learning_rate, half_life), beta_1=0.0, beta_2=0.99))
+    return model
+
+
+def _schedule(rate: float, half_life: int | None) -> Any:
+    _checks.number("learning_rate", rate)
+    if half_life is None:
+        return FitDecay(rate, hold=0.3)
+    steps = _checks.integer("half_life", half_life)
+    return keras.optimizers.schedules.ExponentialDecay(rate, steps, 0.5)
+
+
+def _start_from_frequency(model: "SentenceModel", counts: np.ndarray) -> None:
+    """Puts rarer words further out, by making a word's first feature its norm logit.
+
+    From the paper's start they stay at the origin, where they are near every query.
+    """
+    radius = 0.5 + 0.1 * np.log((counts.max() + 1) / np.r_[1, counts + 1])
+    table, reparam = model.word_encoder.steps
+    rows, kernel = np.array(table.get_weights()[0]), np.array(reparam.get_weights()[0])
+    rows[:, 0], kernel[0] = poincare.radius_to_logit(radius) - norm_logit(INITIAL_NORM), 0
+    table.embeddings.assign(rows)
+    reparam.direction_kernel.assign(kernel)
+    reparam.norm_kernel.assign(np.eye(len(kernel), 1))
+    model.lambdas.assign([6.0, 6.0])  # Distances this short need a sharp softmax.
+
+
+@keras.saving.register_keras_serializable(PACKAGE)
+class SentenceModel(EmbeddingModel):
+    """Returns `-log P` of each word of the neighbours, and adds the weighted mean to its losses.
+
+    `P(w) ∝ exp(-λ1 d(w, sentence) - λ2 d(w, context))`, where the context is the mean of the words
+    around `w`. Given `negatives`, the other words' part of the sum is estimated from them.
+    """
+
+    def __init__(
+        self,
+        encoder: keras.Model,
+        num_ids: int,
+        dim: int,
+        word_dim: int,
+        geometry: str = "poincare",
+        seed: int = 0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.encoder, self.dim, self.geometry, self.seed = encoder, dim, geometry, seed
+        self.context_table = RowEmbedding(num_ids, word_dim, seed=seed)
+        self.context_head = head(geometry, dim, seed + 1, INITIAL_NORM)
+        self.word_encoder = Encoder(
+            [
+                RowEmbedding(num_ids, word_dim, seed=seed + 2),
+                head(geometry, dim, seed + 3, INITIAL_NORM),
+            ]
+        )
+        if geometry == "poincare":
+            self.lambdas = self.add_weight((2,), "ones", autocast=False, name="lambdas")
+        if not encoder.built:
+            encoder.build((None, None))
+        self.word_encoder.build((None,))
+        self.context_table.build()
+        self.context_head.build((None, word_dim))
+        self.autocast, self.built = False, True
+
+    def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
+        neighbors = ops.cast(inputs["neighbors"], "int32")
+        targets = ops.reshape(neighbors[..., CONTEXT:-CONTEXT], (-1,))
+        if "negatives" in inputs:
+            others = ops.cast(inputs["negatives"][0], "int32")
+            correction = -ops.cast(inputs["log_inclusion"][0], "float32")
+        else:
+            others, correction = ops.arange(1, self.context_table.input_dim, dtype="int32"), 0.0
+        width, count = 2 * (neighbors.shape[-1] - 2 * CONTEXT), others.shape[0]
+
+        def part(points: Any, rows: slice, *shape: int) -> Any:
+            return keras.tree.map_structure(
+                lambda x: ops.reshape(x[rows], (*shape, *x.shape[1:])), points
+            )
+
+        every = slice(None)
+        words = self.word_encoder(ops.concatenate([others, targets]))
+        true_words = part(words, slice(count, None), -1, width)
+        other_words = part(words, slice(count), count)
+        sentence = self.encoder(inputs["sentences"], training=training)
+        context = self.context_head(self._mean_around(neighbors))
+
+        true = self._score(0, part(sentence, every, -1, 1), true_words)
+        true += self._score(1, part(context, every, -1, width), true_words)
+        logits = ops.reshape(
+            self._score(1, context, other_words, all_pairs=True), (-1, width, count)
+        )
+        logits += (self._score(0, sentence, other_words, all_pairs=True) + correction)[:, None]
+        logits = ops.where(ops.reshape(targets, (-1, width, 1)) == others, -1e9, logits)
+        losses = ops.softplus(ops.logsumexp(logits, axis=-1) - true)
+        losses = ops.reshape(losses, (-1, 2, width // 2))
+        self.add_loss(ops.mean(losses * ops.cast(inputs["weights"], losses.dtype)))
+        return losses
+
+    def _mean_around(self, neighbors: Tensor) -> Tensor:
+        """`[words, word_dim]`: for each word to predict, the mean of the `2K` around it."""
+        rows = self.context_table(neighbors)  # Padding's row marks a sentence's edge.
+        size = neighbors.shape[-1] - 2 * CONTEXT
+        total = sum(rows[:, :, i : i + size] for i in range(2 * CONTEXT + 1) if i != CONTEXT)
+        return ops.reshape(total / (2 * CONTEXT), (-1, rows.shape[-1]))
+
+    def _score(self, term: int, query: Any, words: Any, all_pairs: bool = False) -> Tensor:
+        if self.geometry == "euclidean":
+            return (
+                ops.matmul(query, ops.transpose(words)) if all_pairs else ops.sum(query * words, -1)
+            )
+        if all_pairs:
+            return -self.lambdas[term] * poincare.pairwise_polar_distance(query, words, exact=False)
+        return -self.lambdas[term] * poincare.polar_distance(query, words)
+
+    def points(self, sentences: Sequence[np.ndarray]) -> np.ndarray:
+        """The float64 points of sentences given as the vocabulary's ids, of any lengths."""
+        lengths = np.array([len(ids) for ids in sentences], int)
+        points = np.zeros((len(sentences), self.dim))
+        widths = 2 ** np.ceil(np.log2(np.maximum(lengths, 4))).astype(int)
+        for width in np.unique(widths):
+            alike = np.flatnonzero(widths == width)
+            for rows in np.array_split(alike, min(len(alike), 1 + len(alike) * width // 16384)):
+                ids = np.concatenate([sentences[row] for row in rows]) + 1
+                points[rows] = to_stored(
+                    self.encoder.infer(ragged.padded(ids, lengths[rows], width))
+                )
+        return points
+
+    def word_points(self) -> np.ndarray:
+        """The float64 points of the vocabulary's words."""
+        return to_stored(self.word_encoder(np.arange(1, self.context_table.input_dim - 1)))
+
+    def word_losses(self, examples: Mapping[str, np.ndarray]) -> np.ndarray:
+        """`-log P` by the full softmax, for each word that has a weight in `examples`."""
+        count, batch = len(examples["weights"]), 16
+        # The last batch is filled up, so that XLA compiles one shape.
+        rows = np.arange(math.ceil(count / batch) * batch).reshape(-1, batch) % count
+        losses = [self.predict_on_batch({k: v[some] for k, v in examples.items()}) for some in rows]
+        return np.concatenate(losses)[:count][examples["weights"] > 0]
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {
+            "encoder": keras.saving.serialize_keras_object(self.encoder),
+            "num_ids": self.context_table.input_dim,
+            "dim": self.dim,
+            "word_dim": self.context_table.output_dim,
+            "geometry": self.geometry,
+            "seed": self.seed,
+        }

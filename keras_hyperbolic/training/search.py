@@ -1,0 +1,95 @@
+"""A whole search in one call."""
+
+import contextlib
+import dataclasses
+import json
+import shutil
+import statistics
+import sys
+from pathlib import Path
+from typing import Any
+
+import keras_tuner
+
+from keras_hyperbolic import _atomic, _checks
+from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.runs.folder import reporting_damage
+from keras_hyperbolic.training import hypermodels
+from keras_hyperbolic.training.checkpoint import check_same
+
+_MODELS = {model.kind: model for model in hypermodels.RecipeHyperModel.__subclasses__()}
+_MARKER, _TRIALS, _RESULT = "search.json", "trials", "settings.json"
+
+
+def tune(
+    kind: str,
+    source: Any,
+    output: PathLike,
+    *,
+    trials: int = 10,
+    tuner: str = "random",
+    validation: Any = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Searches, or resumes the search in `output`, and writes the best `settings.json` there.
+
+    Args:
+        kind: `"hierarchy"`, `"words"`, `"sentences"` or `"jose"`.
+        source: The input, as for training.
+        output: The search's folder.
+        trials: How many settings to try in all. Hyperband sets its own number, from `epochs`.
+        tuner: `"random"`, `"bayesian"` or `"hyperband"`.
+        validation: Rated word pairs for words; for JoSE, labels, unless folders give them.
+        overwrite: Whether to discard a search that is there.
+        **settings: Settings to fix.
+    """
+    _checks.integer("trials", trials)
+    _checks.one_of("tuner", tuner, ("random", "bayesian", "hyperband"))
+    folder = Path(output)
+    _atomic.check_writable(folder)
+    if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).is_file():
+        raise FileExistsError(f"{folder} is not empty, and is not a search. Choose another folder.")
+    model = _MODELS[_checks.one_of("kind", kind, _MODELS)](source, validation, **settings)
+    fixed = model.recipe.settings
+    _checks.integer("epochs", fixed.epochs)
+    identity = {"model": kind, "tuner": tuner, "validation": validation and Path(validation).name}
+    _claim(folder, identity | dataclasses.asdict(fixed) | model.recipe.fingerprint(), overwrite)
+
+    options = {"objective": model.objective, "seed": fixed.seed + 1}  # It takes 0 for no seed.
+    options |= {"directory": str(folder), "project_name": _TRIALS}
+    with contextlib.redirect_stdout(sys.stderr):
+        if tuner == "hyperband":
+            search = keras_tuner.Hyperband(model, max_epochs=fixed.epochs, **options)
+        else:
+            method = (
+                keras_tuner.RandomSearch if tuner == "random" else keras_tuner.BayesianOptimization
+            )
+            search = method(model, max_trials=trials, **options)
+        search.search(verbose=0)
+    done = [
+        trial
+        for trial in search.oracle.get_best_trials(len(search.oracle.trials))
+        if trial.status == "COMPLETED"
+    ]
+    if not done:
+        raise ValueError("No trial finished with a finite score.")
+    best = model.settings(done[0].hyperparameters)
+    with _atomic.replacing(folder / _RESULT) as draft:
+        draft.write_text(json.dumps(best, indent=2, default=str) + "\n")
+    scores = [float(trial.score) for trial in done]
+    summary = {"best": scores[0], "median": statistics.median(scores)}
+    return {model.objective.name: summary, "trials": len(done), "settings": best}
+
+
+def _claim(folder: Path, identity: dict[str, Any], overwrite: bool) -> None:
+    """Marks `folder` as this search's. Trials of another search must not be mixed in."""
+    marker = folder / _MARKER
+    if marker.exists() and not overwrite:
+        with reporting_damage(marker):
+            saved = json.loads(marker.read_bytes())
+        check_same(saved, identity, folder)
+    elif marker.exists():
+        shutil.rmtree(folder / _TRIALS, ignore_errors=True)
+    with _atomic.replacing(marker) as draft:
+        draft.write_text(json.dumps(identity, indent=2))
