@@ -36,7 +36,8 @@ class Hierarchy:
         depths: The length of each node's longest path to a root. Undirected, zero.
         directed: Whether the edges point at ancestors.
         closed: Whether `edges` is transitively closed.
-        names: Other names of some keys: a path's last step, a name column, WordNet's lemmas.
+        names: The names of some keys, the main name first and then its synonyms.
+        descriptions: The definitions of some keys.
 
     >>> Hierarchy.from_pairs([("dog", "mammal"), ("cat", "mammal"), ("mammal", "animal")])
     <Hierarchy: 4 nodes, 3 links, 5 edges, 1 root, depth 3 levels>
@@ -50,6 +51,7 @@ class Hierarchy:
     directed: bool = True
     closed: bool = True
     names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    descriptions: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_pairs(
@@ -153,7 +155,7 @@ class Hierarchy:
         grown = _build(
             Graph.union([graph, _from_pairs(pairs, None)]), "The pairs", self.directed, self.closed
         )
-        return replace(grown, names=self.names)
+        return grown._described_by(self)
 
     def split(self, fraction: float = 0.05, seed: int = 0) -> tuple["Hierarchy", np.ndarray]:
         """Holds out edges for link prediction: returns the rest, and the `[n, 2]` held-out ids.
@@ -175,7 +177,7 @@ class Hierarchy:
         held = held if self.directed else np.concatenate([held, held[:, ::-1]])
         gone = np.isin(_codes(self.edges, len(self)), _codes(held, len(self)))
         rest = _assemble(self.keys, self.edges[~gone], self.weights[~gone], self.directed, False)
-        return replace(rest, names=self.names, closed=False), self.edges[gone]
+        return replace(rest, closed=False)._described_by(self), self.edges[gone]
 
     def _keeping(self, nodes: np.ndarray) -> "Hierarchy":
         kept = nodes[self.edges].all(axis=1)
@@ -184,7 +186,17 @@ class Hierarchy:
         keys = tuple(key for key, keep in zip(self.keys, nodes, strict=True) if keep)
         edges = (np.cumsum(nodes) - 1)[self.edges[kept]]
         rest = _assemble(keys, edges, self.weights[kept], self.directed, False)
-        return replace(rest, names={key: self.names[key] for key in keys if key in self.names})
+        return rest._described_by(self)
+
+    def _described_by(self, source: "Hierarchy | Graph") -> "Hierarchy":
+        """This hierarchy with the names and descriptions that `source` has for its keys."""
+        return replace(
+            self,
+            names={key: source.names[key] for key in self.keys if key in source.names},
+            descriptions={
+                key: source.descriptions[key] for key in self.keys if key in source.descriptions
+            },
+        )
 
 
 def _from_pairs(pairs: Iterable[Sequence[Any]], weights: Iterable[float] | None) -> Graph:
@@ -258,7 +270,7 @@ def _build(graph: Graph, name: str, directed: bool, closure: bool) -> Hierarchy:
             "read as child, parent; --columns 2,1 reads it the other way.",
             stacklevel=3,
         )
-    return replace(hierarchy, names=graph.names)
+    return hierarchy._described_by(graph)
 
 
 def _warn_of_near_twins(keys: Sequence[str], name: str) -> None:

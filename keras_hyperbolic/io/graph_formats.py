@@ -31,6 +31,7 @@ _ROLES = {
     ),
     "weight": ("weight", "weights"),
     "name": ("name", "label", "title", "categoryname"),
+    "description": ("description", "definition"),
 }
 _NO_PARENT = {"", "0", "-1", "-", "null", "none", "nan", "na", "n/a", "\\n", "<na>"}
 
@@ -47,6 +48,7 @@ class Graph:
     """Other names for some nodes."""
     oriented: bool = True
     """Whether the format says which end is the parent."""
+    descriptions: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def union(cls, graphs: list["Graph"]) -> "Graph":
@@ -56,6 +58,7 @@ class Graph:
             [node for graph in graphs for node in graph.nodes],
             {key: names for graph in graphs for key, names in graph.names.items()},
             all(graph.oriented for graph in graphs),
+            {key: text for graph in graphs for key, text in graph.descriptions.items()},
         )
 
 
@@ -121,6 +124,8 @@ def read_table(lines: list[str], name: str, columns: Columns = None) -> Graph:
         table.check_width(line, cells)
         if label := cell_at(cells, roles.get("name")):
             graph.names[key] = [label]
+        if text := cell_at(cells, roles.get("description")):
+            graph.descriptions[key] = text
         if not above:
             graph.nodes.append(key)
             continue

@@ -47,6 +47,7 @@ def read_wordnet(path: files.PathLike, pos: str | None = None) -> Graph:
                 offset, lemmas, parents = _synset(line)
                 key = f"{lemmas[0]}.{PARTS[pos]}.{senses[lemmas[0]].index(offset) + 1:02d}"
                 keys[offset], graph.names[key] = key, lemmas
+                graph.descriptions[key] = line.partition("|")[2].strip()
                 links += [(offset, parent) for parent in parents]
         graph.pairs = [(keys[child], keys[parent]) for child, parent in links]
     except (IndexError, KeyError, ValueError):
