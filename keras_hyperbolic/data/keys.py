@@ -5,9 +5,8 @@ import difflib
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
-
 from keras_hyperbolic.io.decoding import clean
+from keras_hyperbolic.io.values import as_text
 
 
 class UnknownKeyError(KeyError):
@@ -38,29 +37,28 @@ class KeyIndex:
         """Every string that means one row."""
         return {name: rows[0] for name, rows in self.senses.items() if len(rows) == 1} | self.rows
 
-    def get(self, key: str) -> int | None:
-        if key in self.rows:
+    def get(self, key: object) -> int | None:
+        if isinstance(key, str) and key in self.rows:
             return self.rows[key]
         key = as_key(key)
         rows = [self.rows[key]] if key in self.rows else self.senses.get(key, [])
         return rows[0] if len(rows) == 1 else None
 
-    def __getitem__(self, key: str) -> int:
+    def __getitem__(self, key: object) -> int:
         if (row := self.get(key)) is not None:
             return row
+        key = as_key(key)
         if key in self.senses:
             options = _listed(self._keys[row] for row in self.senses[key][:8])
             raise UnknownKeyError(f"{key!r} is ambiguous. Use a full key, such as {options}.")
-        near = difflib.get_close_matches(str(key), list(self.rows | self.senses), n=3)
+        near = difflib.get_close_matches(key, list(self.rows | self.senses), n=3)
         hint = f" Did you mean {_listed(near)}?" if near else ""
         raise UnknownKeyError(f"Unknown key {key!r}.{hint}")
 
 
 def as_key(value: object) -> str:
-    """A value as text. In a data frame an id may be the float `7.0`, and a missing one NaN."""
-    if isinstance(value, float | np.floating) and (value.is_integer() or np.isnan(value)):
-        return "" if np.isnan(value) else str(int(value))
-    return "" if value is None else clean(str(value))
+    """A string, number, bytes or scalar tensor as a key, which is empty for a missing value."""
+    return clean(as_text(value, "key"))
 
 
 def printable(key: str) -> str:

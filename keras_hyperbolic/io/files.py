@@ -16,6 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic.io import pipes
 from keras_hyperbolic.io.decoding import Decoder
 
 PathLike = str | os.PathLike[str]
@@ -54,11 +55,11 @@ class File:
 
 
 def as_paths(paths: PathLike | Sequence[PathLike]) -> list[Path]:
-    """One path or several, as a list."""
+    """One path or several, as a list. Each can be read again and again, even a pipe's."""
     several = [paths] if isinstance(paths, str | os.PathLike) else paths
     if not isinstance(several, Sequence) or not several:
         raise _checks.invalid("path", "a path or a list of paths", paths)
-    return [Path(path) for path in several]
+    return [pipes.as_path(path) for path in several]
 
 
 def is_paths(source: Any) -> bool:
@@ -70,18 +71,18 @@ def is_paths(source: Any) -> bool:
 
 def walk(path: PathLike) -> Iterator[File]:
     """Yields the files of `path`: a folder's by name, and an archive's in its own order."""
-    path = Path(path)
-    if not path.exists():
+    path = pipes.as_path(path)
+    if not isinstance(path, pipes.Pipe) and not path.exists():
         raise FileNotFoundError(f"{path}: no such file or folder.")
     if path.is_dir():
         for inner in sorted(_descendants(path)):
             key = inner.relative_to(path).as_posix()
             if inner.is_file() and not _is_stray(key):
                 with inner.open("rb") as raw:
-                    yield File(_decompress(raw, _Budget(inner)), str(inner), _spelling(key))
+                    yield File(_decompress(raw, _Budget(inner, raw)), str(inner), _spelling(key))
         return
-    with path.open("rb") as raw:
-        budget = _Budget(path)
+    with path.replay() if isinstance(path, pipes.Pipe) else path.open("rb") as raw:
+        budget = _Budget(path, raw)
         with budget.reporting_damage():
             if raw.peek(4)[:4] in (b"PK\x03\x04", b"PK\x05\x06"):
                 yield from _zip_members(raw, path, budget)
@@ -161,9 +162,9 @@ def _spelling(key: str) -> str:
 class _Budget:
     """How much more one file on disk may expand."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, raw: IO[bytes]) -> None:
         self.path = path
-        self.left = max(FREE_EXPANSION, MAX_EXPANSION * path.stat().st_size)
+        self.left = max(FREE_EXPANSION, MAX_EXPANSION * os.fstat(raw.fileno()).st_size)
 
     def spend(self, size: int) -> None:
         self.left -= size

@@ -1,0 +1,52 @@
+"""Standard input and named pipes, which give their bytes only once."""
+
+import functools
+import io
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+from pathlib import Path, PosixPath, WindowsPath
+from typing import IO
+
+if sys.platform == "win32":
+    _ConcretePath = WindowsPath
+else:
+    _ConcretePath = PosixPath
+
+STANDARD_INPUT = Path("-")
+
+
+class Pipe(_ConcretePath):
+    """The path of a pipe. It keeps what came in a temporary file, so readers may look twice."""
+
+    def replay(self) -> io.BufferedReader:
+        """All that the pipe gave, from its start."""
+        stream = os.fdopen(os.dup(self._spool.fileno()), "rb")
+        stream.seek(0)
+        return stream
+
+    @functools.cached_property
+    def _spool(self) -> IO[bytes]:
+        spool = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the path)
+        weakref.finalize(self, spool.close)
+        if self == STANDARD_INPUT:
+            shutil.copyfileobj(sys.stdin.buffer, spool)
+        else:
+            with self.open("rb") as source:
+                shutil.copyfileobj(source, spool)
+        spool.flush()
+        return spool
+
+
+def as_path(path: str | os.PathLike[str]) -> Path:
+    """A `Pipe` for a pipe or `-`, and a plain `Path` for the rest."""
+    if isinstance(path, Pipe):
+        return path
+    plain = Path(path)
+    return Pipe(plain) if plain.is_fifo() or _is_standard_input(plain) else plain
+
+
+def _is_standard_input(path: Path) -> bool:
+    return path in (STANDARD_INPUT, Path("/dev/stdin")) and not path.is_file()
