@@ -1,25 +1,33 @@
 """Vectors to and from the files that other tools read."""
 
+import bz2
 import gzip
 import io
+import json
+import lzma
 import re
-import unicodedata
 import urllib.parse
 import warnings
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO, Any
 
 import numpy as np
 
 from keras_hyperbolic import _atomic, _checks
 from keras_hyperbolic.data.keys import printable
 from keras_hyperbolic.geometry import poincare, sphere
-from keras_hyperbolic.io import files
-from keras_hyperbolic.io.decoding import Decoder
+from keras_hyperbolic.io import files, word2vec
 from keras_hyperbolic.manifolds import search
 from keras_hyperbolic.vectors.table import Vectors
 
 COORDINATES = ("native", "hyperboloid")
+LONG_KEY = 500
+
+_COMPRESSORS: dict[str, Callable[..., io.BufferedIOBase]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 
 # White space and control characters, and a percent sign that would read as an escape.
 _UNSAFE = re.compile(r"[\s\x00-\x1f\x7f\ufeff]|%(?=[0-9A-F]{2})")
@@ -51,8 +59,9 @@ def coordinates_of(table: Vectors, coordinates: str = "native") -> np.ndarray:
 def save_npz(table: Vectors, path: files.PathLike, coordinates: str = "native") -> None:
     """Writes `keys`, `vectors` (float64) and `known`, which open without pickle."""
     vectors = coordinates_of(table, coordinates)
+    arrays = _key_arrays(table.keys) | {"vectors": vectors, "known": table.known}
     with _atomic.replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, keys=np.array(table.keys, str), vectors=vectors, known=table.known)
+        np.savez(file, allow_pickle=False, **arrays)
 
 
 def save_word2vec(
@@ -61,7 +70,10 @@ def save_word2vec(
     """Writes word2vec's format, with keys percent-encoded where they hold white space.
 
     Text has every digit of float64. Binary is float32, which cannot hold a radius over about 14.
+    A name that ends in `.gz`, `.bz2` or `.xz` is compressed so.
     """
+    if Path(path).suffix.lower() in (".zip", ".tar", ".tgz", ".zst", ".7z", ".lz4"):
+        raise ValueError(f"{path}: the compressed forms are {', '.join(_COMPRESSORS)}.")
     vectors = coordinates_of(table, coordinates)
     if binary and table.geometry == "poincare" and coordinates == "native":
         single = poincare.project(vectors.astype(np.float32))
@@ -109,10 +121,9 @@ def load_word2vec(
         geometry: `"poincare"` for gensim's Poincaré vectors, and `"sphere"` for JoSE's.
         encoding: That of the keys, if it is not Unicode or Windows-1252.
     """
-    data = files.read_bytes(path)
-    entries = _binary_entries(data, str(path), encoding) or _text_entries(data, str(path), encoding)
-    keys = [unescape(key) for key, _ in entries]
-    vectors = np.array([row for _, row in entries], float)
+    entries = [(unescape(key), row) for key, row in word2vec.read_entries(path, encoding)]
+    rows = word2vec.without_repeats(entries, str(path))
+    keys, vectors = list(rows), np.array(list(rows.values()), float)
     try:
         if geometry == "poincare" and np.linalg.norm(vectors, axis=1).max() < 1 + 1e-6:
             vectors = poincare.project(vectors)  # Float32 may have rounded a point onto the edge.
@@ -125,59 +136,21 @@ def load_word2vec(
         raise ValueError(f"{path}: {error}") from None
 
 
-def _create(path: Path) -> IO[bytes] | gzip.GzipFile:
-    return gzip.open(path, "wb") if path.suffix == ".gz" else path.open("wb")
+def _create(path: Path) -> io.BufferedIOBase:
+    """Opens a new file, compressed if its name says so."""
+    return _COMPRESSORS.get(path.suffix.lower(), open)(path, "wb")
 
 
-def _binary_entries(data: bytes, name: str, encoding: str | None) -> list[tuple[str, Any]]:
-    """The entries, if `data` is exactly a binary file, and not text that happens to fit."""
-    header = re.match(rb"(\d{1,12}) (\d{1,9})\n", data)
-    if not header or not int(header[2]):
-        return []
-    at, size, entries = header.end(), 4 * int(header[2]), []
-    if re.fullmatch(
-        rb"[^ ]*( +[-+.,\deE]+){%d} *\r?" % min(size // 4, 1 << 20), data[at:].split(b"\n", 1)[0]
-    ):
-        return []
-    for _ in range(int(header[1])):
-        space = data.find(b" ", at)
-        if space < 0 or space + 1 + size > len(data):
-            return []
-        entries.append(
-            (data[at:space].lstrip(b"\n"), np.frombuffer(data, "<f4", size // 4, space + 1))
-        )
-        at = space + 1 + size
-    if data[at:].strip():
-        return []
-    decoder = Decoder(encoding)
-    keys = ("".join(decoder.chunks(io.BytesIO(key), name)) for key, _ in entries)
-    return [(key, row) for key, (_, row) in zip(keys, entries, strict=True)]
-
-
-def _text_entries(data: bytes, name: str, encoding: str | None) -> list[tuple[str, Any]]:
-    count, dim, entries = None, 0, []
-    for number, line in enumerate(Decoder(encoding).lines(io.BytesIO(data), name), 1):
-        cells = [cell for cell in line.replace("\t", " ").split(" ") if cell]
-        if not cells:
-            continue
-        if (
-            not dim
-            and len(cells) == 2
-            and all(c.isascii() and c.isdecimal() and len(c) < 13 for c in cells)
-        ):
-            count, dim = map(int, cells)
-            continue
-        dim = dim or len(cells) - 1
-        try:
-            row = np.array([cell.replace(",", ".") for cell in cells[1:]], float)
-        except ValueError:
-            row = np.zeros(0)
-        if not dim or len(row) != dim:
-            raise ValueError(
-                f"{name}, line {number}: expected a key without spaces, and then {dim or 'some'} "
-                f"numbers. Found: {line[:60]!r}"
-            )
-        entries.append((unicodedata.normalize("NFC", cells[0]), row))
-    if not entries or count not in (None, len(entries)):
-        raise ValueError(f"{name}: expected {count or 'some'} vectors, but found {len(entries)}.")
-    return entries
+def _key_arrays(keys: Sequence[str]) -> dict[str, np.ndarray]:
+    """NumPy pads strings to the longest, so keys that are far longer than the rest stand apart."""
+    limit = max(LONG_KEY, 10 * np.median([len(key) for key in keys] or [0]))
+    long = {row: key for row, key in enumerate(keys) if len(key) > limit}
+    if not long:
+        return {"keys": np.array(keys, str)}
+    warnings.warn(
+        f"{len(long):,} keys of over {limit:,.0f} characters are shortened in `keys`. "
+        "`long_keys` has them whole, as JSON by row.",
+        stacklevel=3,
+    )
+    short = [f"{key[:12]}…{row}" if row in long else key for row, key in enumerate(keys)]
+    return {"keys": np.array(short, str), "long_keys": np.array(json.dumps(long).encode())}
