@@ -2,17 +2,18 @@
 
 import collections
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic.data.scripts import warn_of_unsegmented
 from keras_hyperbolic.data.token_store import TokenStore
 from keras_hyperbolic.data.tokenizer import MODES
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.io import documents, files
-from keras_hyperbolic.io.documents import Document
+from keras_hyperbolic.io.corpora.document import Document
 from keras_hyperbolic.io.tables import Columns
 
 log = logging.getLogger(__name__)
@@ -41,9 +42,16 @@ class Corpus:
         self._ids = vocabulary.ids(store.types)
 
     @classmethod
-    def from_texts(cls, texts: Iterable[str] | Mapping[Any, str], **options: Any) -> "Corpus":
-        """Reads strings, or a mapping from ids to strings. The options are `from_documents`'s."""
-        return cls.from_documents(documents.from_memory(texts), **options)
+    def from_texts(
+        cls, texts: Iterable[object], *, columns: Columns = None, **options: Any
+    ) -> "Corpus":
+        """Reads texts in memory. The other options are `from_documents`'s.
+
+        Args:
+            texts: Strings, a mapping from ids to strings, records, a data frame or a series.
+            columns: The text column or field, and then that of the id.
+        """
+        return cls.from_documents(documents.from_memory(texts, columns), **options)
 
     @classmethod
     def from_files(
@@ -58,9 +66,10 @@ class Corpus:
         """Reads files, folders or archives. The other options are `from_documents`'s.
 
         Args:
-            path: A text file holds a document a line, and a folder or archive one a file. CSV,
-                TSV, JSON Lines and WikiExtractor's output hold one a record.
-            format: `"lines"`, `"files"`, `"table"`, `"jsonl"` or `"wikiextractor"` overrules that.
+            path: A text file holds a document a line, and a folder or archive one a file. Tables,
+                JSON, JSON Lines and WikiExtractor's output hold one a record.
+            format: `"lines"`, `"files"`, `"table"`, `"json"`, `"jsonl"` or `"wikiextractor"`
+                overrules that.
             columns: The text column or field, and then that of the id.
             encoding: The text encoding, if it is not Unicode or Windows-1252.
         """
@@ -96,6 +105,7 @@ class Corpus:
         if len(set(store.keys)) < len(store.keys):
             key, times = collections.Counter(store.keys).most_common(1)[0]
             raise ValueError(f"{times} documents have the id {key!r}. See --columns TEXT,ID.")
+        warn_of_unsegmented(store.types, store.counts)
         if vocabulary is None:
             vocabulary = Vocabulary.from_counts(store.types, store.counts, min_count, max_size)
             if not len(vocabulary):
@@ -114,7 +124,7 @@ class Corpus:
             return source if vocabulary is None else source.with_vocabulary(vocabulary)
         if files.is_paths(source):
             return cls.from_files(source, **options)
-        reading = ("format", "columns", "encoding")
+        reading = ("format", "encoding")
         return cls.from_texts(source, **{k: v for k, v in options.items() if k not in reading})
 
     def __len__(self) -> int:

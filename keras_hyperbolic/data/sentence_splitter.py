@@ -8,7 +8,10 @@ from keras_hyperbolic.io.decoding import split_lines
 
 LAYOUTS = ("auto", "prose", "lines")
 
-_END = re.compile(r"""(?:[.!?…]+["'”’)\]_]*\s|[。！？]+[」”]*|\n[^\S\n]*\n)\s*""")
+# The full stops of Chinese and Japanese, the Indic scripts, Arabic, Armenian, Ethiopic, Burmese,
+# Khmer, Tibetan and Mongolian. They have no other use, so no space need follow them.
+_STOPS = "。｡！？" "।॥" "\u061f\u06d4" "։" "።፧" "။" "។៕" "།༎" "᠃"  # fmt: skip
+_END = re.compile(rf"""(?:[.!?…]+["'”’)\]_]*\s|[{_STOPS}]+[」”]*|\n[^\S\n]*\n)\s*""")
 _ABBREVIATION = re.compile(
     r"\b(?:mrs?|ms|dr|st|messrs|prof|rev|capt|col|gen|lt|sgt|jr|sr|vs|mme|mlle|[a-hj-z])\.$", re.I
 )

@@ -14,7 +14,7 @@ from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.sentence_splitter import LAYOUTS, split_sentences
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.io import documents, files
-from keras_hyperbolic.io.documents import Document
+from keras_hyperbolic.io.corpora.document import Document
 from keras_hyperbolic.io.tables import Columns
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class Sentences:
         if files.is_paths(source):
             found = documents.from_files(files.as_paths(source), format, columns, encoding, "files")
         else:
-            found = documents.from_memory(source)
+            found = documents.from_memory(source, columns)
         owners = array.array("q")
 
         def split() -> Iterator[Document]:

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from keras_hyperbolic.io import documents, files, tables
+from keras_hyperbolic.io import files, tables
+from keras_hyperbolic.io.corpora import json_files
 from keras_hyperbolic.io.tables import Columns, cell_at
 
 _ROLES = {
@@ -39,7 +40,7 @@ def _records(lines: list[str], name: str) -> Iterable[tuple[int, Any]]:
     try:
         whole = json.loads("\n".join(lines))
     except (ValueError, RecursionError):
-        return documents.json_records(lines, name)
+        return json_files.objects_by_line(lines, name)
     if isinstance(whole, dict):
         whole = (
             list(whole.values()) if all(isinstance(x, dict) for x in whole.values()) else [whole]

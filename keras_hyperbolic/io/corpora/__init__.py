@@ -1,0 +1,1 @@
+"""The readers of corpora, one a file. `io.documents` chooses among them."""

@@ -1,0 +1,98 @@
+"""JSON Lines and JSON arrays, which stream, and JSON objects, which are read whole."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from keras_hyperbolic.io.corpora import objects, records
+from keras_hyperbolic.io.corpora.document import ROLES, Document, Source
+from keras_hyperbolic.io.corpora.json_array import DECODER, MAX_VALUE, Array, too_long
+from keras_hyperbolic.io.decoding import split_lines
+
+_OBJECT = re.compile(r'(\[\s*)?\{\s*"[^"\n]+"\s*:')
+_STRINGS = re.compile(r'\[\s*"(?:[^"\\\n]|\\.)*+"\s*(,\s*"|\]\s*$)')
+_TEXT_FIELD = re.compile(rf'"({"|".join(ROLES["text"])})"\s*:', re.I)
+
+
+def recognizes(head: str) -> bool:
+    # With an array on every line, the lines are documents that are tokenized already.
+    return bool(_OBJECT.match(head) or (_STRINGS.match(head) and not re.search(r"\]\n\[", head)))
+
+
+def has_text_field(head: str) -> bool:
+    return bool(_TEXT_FIELD.search(head, 0, 1000))
+
+
+def read(chunks: Iterator[str], source: Source) -> Iterator[Document]:
+    head = next(chunks, "")
+    chunks = itertools.chain([head], chunks)
+    if head.lstrip().startswith("["):
+        return objects.read(Array(chunks, source.name), source)
+    lines = split_lines(chunks, source.name)
+    top = _through_second_line(lines)
+    filled = [line for line in top if line.strip()]
+    if not filled or _is_record_line(filled[0], alone=len(filled) == 1):
+        return records.read(
+            objects_by_line(itertools.chain(top, lines), source.name), source, "line"
+        )
+    whole = _parse_whole(itertools.chain(top, lines), source.name)
+    return objects.read([whole] if _is_one_record(whole) else whole, source)
+
+
+def objects_by_line(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[Any, Any]]]:
+    """The object on each line that is not blank, with the line's number."""
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            if (record := _object_on(line)) is None:
+                raise ValueError(f"{name}, line {number}: expected a JSON object. See --format.")
+            yield number, record
+
+
+def _object_on(line: str) -> dict[Any, Any] | None:
+    try:
+        value = DECODER.decode(line) if len(line) <= MAX_VALUE else None
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _through_second_line(lines: Iterator[str]) -> list[str]:
+    """The lines up to the second that is not blank."""
+    top, filled = [], 0
+    while filled < 2 and (line := next(lines, None)) is not None:
+        top.append(line)
+        filled += bool(line.strip())
+    return top
+
+
+def _is_record_line(line: str, alone: bool) -> bool:
+    value = _object_on(line)
+    return value is not None and (not alone or _is_one_record(value))
+
+
+def _is_one_record(value: dict[Any, Any]) -> bool:
+    """Whether an object is a document, and no collection of them."""
+    fields = [field for role in ROLES if (field := records.named(value, role)) is not None]
+    return bool(fields) and not isinstance(value[fields[0]], list | dict) and not _wraps(value)
+
+
+def _wraps(value: dict[Any, Any]) -> bool:
+    """Whether it is like `{"name": "news", "items": [{"text": ...}]}`."""
+    inner = (x[0] for x in value.values() if isinstance(x, list) and x and isinstance(x[0], dict))
+    return not records.named(value, "text") and any(records.named(x, "text") for x in inner)
+
+
+def _parse_whole(lines: Iterable[str], name: str) -> dict[Any, Any]:
+    kept, size = [], 0
+    for line in lines:
+        kept.append(line)
+        if (size := size + len(line) + 1) > MAX_VALUE:
+            raise too_long(name)
+    try:
+        value = DECODER.decode("\n".join(kept))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{name}: not valid JSON: {error}. See --format.") from None
+    if not isinstance(value, dict):
+        raise ValueError(f"{name}: expected a JSON object or array. See --format.")
+    return value
