@@ -1,0 +1,124 @@
+/** The page's state, and what each action does to it. */
+
+import { readAddress, writeAddress } from "./address.js";
+import { Disk } from "./disk.js";
+import { byId, element } from "./dom.js";
+import { shortened } from "./labels.js";
+import { Painter } from "./painter.js";
+import { Panel } from "./panel.js";
+import { Plane } from "./plane.js";
+import { NONE } from "./scene.js";
+import { Sight } from "./sight.js";
+
+const FLIGHT_MS = 550;
+
+export class Explorer {
+  selection = null;
+  cluster = NONE;
+  #flight = null;
+  #frameIsDue = false;
+
+  constructor(scene, canvas) {
+    this.scene = scene;
+    this.canvas = canvas;
+    this.camera = scene.space === "plane" ? new Plane(scene) : new Disk(scene);
+    this.sight = new Sight(scene, this.camera);
+    this.painter = new Painter(canvas, scene, this.camera, this.sight);
+    this.panel = new Panel(scene, this);
+  }
+
+  resize() {
+    this.painter.resize();
+    this.#paint();
+  }
+
+  followAddress(animate) {
+    this.#goTo(this.scene.find(readAddress()), animate);
+  }
+
+  select(node) {
+    writeAddress(this.scene.keys[node] ?? null);
+    this.#goTo(node, true);
+  }
+
+  home() {
+    this.select(NONE);
+  }
+
+  showCluster(group) {
+    this.cluster = group;
+    this.#redraw();
+  }
+
+  drag(from, to) {
+    this.#flight = null;
+    this.camera.drag(from, to);
+    this.#redraw();
+  }
+
+  zoom(at, factor) {
+    this.#flight = null;
+    this.camera.zoom(at, factor);
+    this.#redraw();
+  }
+
+  pick(at, within) {
+    const node = this.#nodeAt(at, within);
+    if (node !== NONE) this.select(node);
+  }
+
+  /** Names the node under the pointer. `at` is null when there is no pointer. */
+  hover(at) {
+    const { scene, canvas } = this;
+    const [node, tip] = [at ? this.#nodeAt(at, 8) : NONE, byId("tip")];
+    tip.hidden = node === NONE;
+    canvas.classList.toggle("pointing", !tip.hidden);
+    if (tip.hidden) return;
+    const name = element("bdi", {}, shortened(scene.name(node), 300));
+    tip.replaceChildren(name, element("small", {}, shortened(scene.context(node), 120)));
+    const below = at.y + 18 + tip.offsetHeight < canvas.clientHeight;
+    tip.style.left = `${Math.min(at.x + 12, canvas.clientWidth - tip.offsetWidth)}px`;
+    tip.style.top = `${below ? at.y + 18 : at.y - 8 - tip.offsetHeight}px`;
+  }
+
+  #nodeAt(at, within) {
+    return this.painter.labels.nodeAt(at) ?? this.sight.nodeAt(at, within);
+  }
+
+  #goTo(node, animate) {
+    const { scene } = this;
+    this.selection = node === NONE ? null : scene.selection(node);
+    this.cluster = NONE;
+    this.panel.show(this.selection);
+    document.title =
+      node === NONE ? scene.title : `${shortened(scene.name(node))} · ${scene.title}`;
+    const move = this.camera.flight(node);
+    const flies = animate && !matchMedia("(prefers-reduced-motion: reduce)").matches;
+    this.#flight = flies ? { move, start: performance.now() } : null;
+    move(flies ? 0 : 1);
+    this.#redraw();
+  }
+
+  #redraw() {
+    this.hover(null);
+    if (this.#frameIsDue) return;
+    this.#frameIsDue = true;
+    requestAnimationFrame(() => {
+      this.#frameIsDue = false;
+      if (this.#flight) this.#fly();
+      this.#paint();
+    });
+  }
+
+  #fly() {
+    const time = Math.min(1, (performance.now() - this.#flight.start) / FLIGHT_MS);
+    this.#flight.move(1 - (1 - time) ** 3);
+    if (time < 1) this.#redraw();
+    else this.#flight = null;
+  }
+
+  #paint() {
+    this.sight.update();
+    this.painter.paint(this.selection, this.cluster);
+  }
+}

@@ -1,0 +1,162 @@
+/** Draws a frame: the ground, the links, the dots, what is selected, and the labels. */
+
+import { Labels } from "./labels.js";
+import { NONE } from "./scene.js";
+import { groupColour, readTheme } from "./theme.js";
+
+/** In pixels. The dots at its ends would hide a shorter one. */
+const SHORTEST_LINK = 4;
+const MOST_CHILDREN = 100;
+const MOST_CANDIDATES = 250;
+const PIXELS_A_LABEL = 7500;
+/** A map of clusters names its documents only when so few are in view. */
+const FEW_DOCUMENTS = 120;
+
+export class Painter {
+  constructor(canvas, scene, camera, sight) {
+    Object.assign(this, { canvas, scene, camera, sight, context: canvas.getContext("2d") });
+    this.hearts = scene.clusters.map((_, group) => heartOf(scene, group));
+  }
+
+  resize() {
+    const { canvas } = this;
+    [this.width, this.height] = [canvas.clientWidth, canvas.clientHeight];
+    canvas.width = Math.round(this.width * devicePixelRatio);
+    canvas.height = Math.round(this.height * devicePixelRatio);
+    this.context.scale(devicePixelRatio, devicePixelRatio);
+    this.camera.resize(this.width, this.height);
+    this.theme = readTheme();
+  }
+
+  /** `selection` may be null. Unless `cluster` is NONE, the others are dimmed. */
+  paint(selection, cluster) {
+    this.context.clearRect(0, 0, this.width, this.height);
+    this.#ground();
+    const groups = Map.groupBy(this.sight.nodes, (node) => groupColour(this.scene.groups[node]));
+    for (const [colour, nodes] of groups) this.#links(this.#upward(nodes), colour, 1, 0.45);
+    if (selection) this.#selectedLinks(selection);
+    for (const [colour, nodes] of groups) this.#dots(nodes, colour, cluster);
+    this.labels = new Labels(this.context, this.theme, this.width, this.height);
+    if (selection) this.#selected(selection);
+    this.#clusterLabels(cluster);
+    this.#otherLabels();
+  }
+
+  #ground() {
+    const { context, theme } = this;
+    Object.assign(context, { fillStyle: theme.ground, strokeStyle: theme.rule, lineWidth: 1 });
+    context.beginPath();
+    this.camera.traceGround(context);
+    context.fill();
+    context.stroke();
+  }
+
+  #upward(nodes) {
+    const { parents } = this.scene;
+    return nodes.filter((node) => parents[node] !== NONE).map((node) => [node, parents[node]]);
+  }
+
+  /** One stroke for each: a path of many crossing curves is far slower to fill in. */
+  #links(pairs, strokeStyle, lineWidth, globalAlpha = 1) {
+    const { context } = this;
+    const { x, y } = this.camera;
+    Object.assign(context, { strokeStyle, lineWidth, globalAlpha });
+    for (const [from, to] of pairs) {
+      if (Math.abs(x[from] - x[to]) + Math.abs(y[from] - y[to]) < SHORTEST_LINK) continue;
+      context.beginPath();
+      this.camera.traceLink(context, from, to);
+      context.stroke();
+    }
+    context.globalAlpha = 1;
+  }
+
+  #selectedLinks({ node, path, parents, children }) {
+    const { accent, ink } = this.theme;
+    const below = children.slice(0, MOST_CHILDREN).map((child) => [node, child]);
+    this.#links(below, ink, 1, Math.min(0.6, 12 / below.length));
+    this.#links(this.#upward([...path, node]), accent, 2);
+    this.context.setLineDash([5, 4]);
+    const others = parents.slice(1).map((parent) => [node, parent]);
+    this.#links(others, accent, 1.2);
+    this.context.setLineDash([]);
+  }
+
+  #dots(nodes, colour, cluster) {
+    const { context, camera, scene, sight } = this;
+    context.fillStyle = colour;
+    for (const node of nodes) {
+      const [x, y, radius] = [camera.x[node], camera.y[node], sight.dotRadius(node)];
+      context.globalAlpha = cluster === NONE || scene.groups[node] === cluster ? 1 : 0.12;
+      if (radius < 1.3) {
+        context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius); // Quicker, and alike.
+      } else {
+        context.beginPath();
+        context.arc(x, y, radius, 0, 2 * Math.PI);
+        context.fill();
+      }
+    }
+    context.globalAlpha = 1;
+  }
+
+  #selected({ node, parents, children, neighbours }) {
+    const { accent, ink } = this.theme;
+    for (const other of neighbours) this.#ring(other, ink, 1);
+    this.#ring(node, accent, 2.5);
+    const family = [...parents, ...children.slice(0, MOST_CANDIDATES)];
+    for (const other of [node, ...family.slice(0, 30), ...neighbours])
+      this.labels.spare(this.#dot(other));
+    this.#label(node, { size: 15, bold: true, colour: accent }, 4);
+    for (const other of parents) this.#label(other, { size: 13, bold: true, colour: accent });
+    for (const other of family) this.#label(other, { size: 13 });
+    for (const other of neighbours) this.#label(other, { size: 12 }, 3);
+  }
+
+  #ring(node, strokeStyle, lineWidth) {
+    const { x, y, radius } = this.#dot(node, 3);
+    Object.assign(this.context, { strokeStyle, lineWidth });
+    this.context.beginPath();
+    this.context.arc(x, y, radius, 0, 2 * Math.PI);
+    this.context.stroke();
+  }
+
+  #clusterLabels(cluster) {
+    this.hearts.forEach((node, group) => {
+      if (!this.camera.scale[node] || (cluster !== NONE && cluster !== group)) return;
+      const place = { x: this.camera.x[node], y: this.camera.y[node], radius: 0 };
+      const words = this.scene.clusters[group].slice(0, this.width < 600 ? 2 : 3);
+      this.labels.offer(words.join(" "), place, { size: this.width < 600 ? 11 : 13, bold: true });
+    });
+  }
+
+  #otherLabels() {
+    const { sight, labels, theme } = this;
+    if (this.hearts.length && sight.nodes.length > FEW_DOCUMENTS) return;
+    const most = Math.max(25, (this.width * this.height) / PIXELS_A_LABEL);
+    const ranked = sight.nodes.toSorted((a, b) => sight.prominence(b) - sight.prominence(a));
+    for (const node of ranked.slice(0, 20)) labels.spare(this.#dot(node));
+    for (const node of ranked.slice(0, MOST_CANDIDATES)) {
+      if (labels.boxes.length >= most) return;
+      const large = this.camera.scale[node] > 0.3 || sight.prominence(node) > 6;
+      this.#label(node, large ? { size: 13 } : { size: 11, colour: theme.faint });
+    }
+  }
+
+  #label(node, style, margin = 0) {
+    if (!this.camera.scale[node] || this.labels.boxes.some((box) => box.node === node)) return;
+    this.labels.offer(this.scene.name(node), this.#dot(node, margin), style);
+  }
+
+  #dot(node, margin = 0) {
+    const radius = this.sight.dotRadius(node) + margin;
+    return { node, x: this.camera.x[node], y: this.camera.y[node], radius };
+  }
+}
+
+/** The member nearest most of the others. A cluster's mean may fall between two of its islands. */
+function heartOf({ groups, positions }, group) {
+  const members = [...groups.keys()].filter((node) => groups[node] === group).slice(0, 200);
+  const apart = (a, b) =>
+    Math.hypot(positions[a][0] - positions[b][0], positions[a][1] - positions[b][1]);
+  const costs = members.map((a) => members.reduce((sum, b) => sum + Math.sqrt(apart(a, b)), 0));
+  return members[costs.indexOf(Math.min(...costs))];
+}

@@ -1,0 +1,355 @@
+"""The explorer: its layouts, and its page in headless Chromium."""
+
+import itertools
+import math
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from keras_hyperbolic.data import Hierarchy
+from keras_hyperbolic.plots.explorer import forest, page, placement, scenes
+from keras_hyperbolic.vectors import Vectors
+
+MARKUP = "</script><img src=x>"
+OFFLINE = "background-networking component-update gpu quic sync"
+
+# The map is a canvas, so the tests read what its last frame wrote: text, and circles.
+RECORDER = """
+const prototype = CanvasRenderingContext2D.prototype;
+const listen = (name, note) => {
+  const original = prototype[name];
+  prototype[name] = function (...given) { note(this, ...given); original.apply(this, given); };
+};
+listen("clearRect", () => { window.drawn = { labels: [], circles: [] }; });
+listen("arc", (_, x, y, radius) => drawn.circles.push([x, y, radius]));
+listen("fillText", (context, text, x, y) => {
+  const { width, actualBoundingBoxAscent: up, actualBoundingBoxDescent: down } =
+    context.measureText(text);
+  drawn.labels.push([text, [x, y - up, x + width, y + down]]);
+});
+"""
+
+
+class Tab:
+    """A page, with what a reader does on it and sees of it."""
+
+    def __init__(self, page):
+        self.page, self.map = page, page.locator("#map")
+        self.heading = page.locator("#panel h2")
+
+    def drawn(self, what):
+        return self.page.evaluate("new Promise(requestAnimationFrame).then(() => drawn)")[what]
+
+    def labels(self):
+        return dict(self.drawn("labels"))
+
+    def middle(self):
+        box = self.map.bounding_box()
+        return np.array([box["width"], box["height"]]) / 2
+
+    def on_page(self, pixel):
+        box = self.map.bounding_box()
+        return float(box["x"] + pixel[0]), float(box["y"] + pixel[1])
+
+    def label_at(self, text):
+        return np.reshape(self.labels()[text], (2, 2)).mean(axis=0)
+
+    def selected_at(self):
+        """The middle of the selected node's ring, which is the last circle drawn."""
+        return np.array(self.drawn("circles")[-1][:2])
+
+    def dots(self):
+        """The circles within the disk, as complex numbers."""
+        (x, y, radius), *dots = self.drawn("circles")
+        return np.array([complex(dot[0] - x, y - dot[1]) / radius for dot in dots])
+
+    def search(self, text):
+        self.page.fill("#search", text)
+        self.page.keyboard.press("Enter")
+
+    def listed(self, title):
+        return self.page.locator(f"section:has(h3:text('{title}')) bdi").all_text_contents()
+
+    def drag(self, start, end):
+        self.page.mouse.move(*self.on_page(start))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.on_page(end), steps=2)
+        self.page.mouse.up()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        pytest.skip("There is no chromium on PATH. On Debian: apt-get install chromium")
+    with sync_playwright() as playwright:
+        flags = [f"--disable-{name}" for name in OFFLINE.split()]
+        yield playwright.chromium.launch(executable_path=path, args=flags)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a scene or a file. The test fails if the page logs an error or asks for anything."""
+    problems, files, pages = [], set(), []
+
+    def show(source, **options):
+        path = source if isinstance(source, Path) else tmp_path / "page.html"
+        if path is not source:
+            page.save(source, path)
+        files.add(path.as_uri())
+        tab = browser.new_page(**{"reduced_motion": "reduce", "offline": True} | options)
+        pages.append(tab)
+        tab.set_default_timeout(15_000)
+        tab.on("console", lambda message: problems.append(message.text))
+        tab.on("pageerror", problems.append)
+        tab.on("request", lambda r: r.url.partition("#")[0] in files or problems.append(r.url))
+        tab.add_init_script(RECORDER)
+        tab.goto(path.as_uri())
+        tab.frames[-1].locator("#note:not(:empty)").wait_for()
+        return Tab(tab)
+
+    yield show
+    for tab in pages:
+        tab.close()
+    assert problems == []
+
+
+def random_table(keys, dim=5, geometry="poincare", **options):
+    points = np.random.default_rng(0).uniform(-1, 1, (len(keys), dim)) / np.sqrt(dim)
+    return Vectors(keys, points, geometry, **options)
+
+
+def scene_of(pairs, dim=5, geometry="poincare", **options):
+    hierarchy = Hierarchy.from_pairs(pairs, **options)
+    return scenes.of_hierarchy(random_table(hierarchy.keys, dim, geometry), hierarchy)
+
+
+def random_pairs(count):
+    rng = np.random.default_rng(0)
+    return [(f"node {i}", f"node {int(i * rng.random() ** 2)}") for i in range(1, count)]
+
+
+@pytest.fixture(scope="module")
+def animals():
+    pairs = [("mammal", "animal"), ("pet", "animal"), ("canine", "mammal"), (MARKUP, "mammal")]
+    pairs += [("n1", "canine"), ("n1", "pet"), ("pug", "n1"), ("poodle", "n1"), ("wolf", "canine")]
+    pairs += [("dogfish", "animal"), ("a&b #1 100% é", MARKUP)]
+    hierarchy = Hierarchy.from_pairs(pairs)
+    table = random_table(hierarchy.keys, names={"n1": ["dog", "Canis_familiáris"]})
+    return table, scenes.of_hierarchy(table, hierarchy)
+
+
+def distances(u, v):
+    return 2 * np.arctanh(np.abs((u - v) / (1 - np.conj(u) * v)))
+
+
+def test_each_subtree_keeps_to_a_wedge_of_its_own():
+    scene = scene_of(random_pairs(300))
+    frames = {-1: np.eye(2)}
+    for node, (length, turn) in enumerate(scene.places.positions):
+        c, s = np.cosh(length / 2), np.sinh(length / 2)
+        step = np.diag(np.exp([0.5j * turn, -0.5j * turn])) @ [[c, s], [s, c]]
+        frames[node] = frames[scene.parents[node]] @ step
+    wedges = {}  # Seen from each ancestor, the bearings of the nodes under each of its children.
+    for node in range(300):
+        child = node
+        while (parent := scene.parents[child]) >= 0:
+            b, d = np.linalg.solve(frames[parent], frames[node])[:, 1]
+            wedges.setdefault(parent, {}).setdefault(child, []).append(np.angle(b / d))
+            child = parent
+    assert max(map(len, wedges.values())) > 10
+    for children in wedges.values():
+        spans = sorted((min(angles), max(angles)) for angles in children.values())
+        assert all(a[1] < b[0] for a, b in itertools.pairwise(spans))
+
+
+def test_a_graph_with_cycles_and_islands_keeps_every_link():
+    pairs = [("a", "b"), ("b", "c"), ("c", "a"), ("c", "d"), ("x", "y")]
+    scene = scene_of(pairs, undirected=True)
+    keys = scene.points.keys
+    drawn = [(child, parent) for child, parent in enumerate(scene.parents) if parent >= 0]
+    links = sorted(sorted((keys[a], keys[b])) for a, b in [*drawn, *scene.links])
+    assert links == sorted(map(sorted, pairs))
+    assert [keys[root] for root in np.flatnonzero(scene.parents < 0)] == ["c", "x"]
+
+
+def test_a_hierarchy_over_the_limit_loses_its_smallest_subtrees(monkeypatch):
+    monkeypatch.setattr(scenes, "MOST_NODES", 3)
+    scene = scene_of([("b", "a"), ("c", "b"), ("d", "c"), ("e", "c"), ("e", "f")])
+    assert (scene.title, scene.points.keys[:3]) == ("3 of 6 nodes", ["a", "b", "c"])
+    assert scene.parents.tolist() == [-1, 0, 1] and not len(scene.links)
+
+
+def test_words_hang_from_commoner_ones_and_keep_their_true_neighbours(monkeypatch):
+    monkeypatch.setattr(scenes, "MOST_TEXTS", 150)
+    table = random_table([f"w{i}" for i in range(200)], metric="cosine", known=np.arange(200) < 199)
+    scene = scenes.of_words(table, np.arange(200))
+    keys = scene.points.keys
+    assert scene.title == "150 of 200 words" and keys[0] == "w198" and "w199" not in keys
+    assert (scene.parents < np.arange(150)).all() and forest.sizes(scene.parents)[0] == 150
+    for node, near in enumerate(scene.points.neighbours):
+        assert [keys[other] for other in near] == [k for k, _ in table.most_similar(keys[node], 8)]
+        if commoner := [other for other in near if other < node]:
+            assert scene.parents[node] == commoner[0]
+
+
+def test_the_map_of_documents_keeps_clusters_together_and_names_them(show, monkeypatch):
+    monkeypatch.setattr(placement, "LANDMARKS", 45)
+    labels, keys = np.arange(150) % 3, [f"post {i}" for i in range(150)]
+    table = Vectors(keys, np.eye(5)[labels] + random_table(keys).vectors / 4, "sphere")
+    scene = scenes.of_documents(table, labels, [["red", "rose"], ["green"], [MARKUP]])
+    apart = np.linalg.norm(scene.places.positions[:, None] - scene.places.positions, axis=2)
+    assert (scene.groups[apart.argsort()[:, 1]] == scene.groups).all()
+
+    tab = show(scene)
+    expect(tab.page.locator("#note")).to_contain_text("This is a projection")
+    assert tab.listed("Clusters") == list(tab.labels()) == ["red rose", "green", MARKUP]
+    tab.page.get_by_role("button", name="green").click()
+    assert list(tab.labels()) == ["green"]
+    tab.search("post 33")
+    tab.page.mouse.move(*tab.on_page(tab.selected_at()))
+    expect(tab.page.locator("#tip > *")).to_have_text(["post 33", "red rose"])
+    tab.page.mouse.wheel(0, -1500)
+    tab.page.wait_for_function("() => drawn.labels.some(([text]) => /post/.test(text))")
+    tab.drag(tab.middle(), tab.middle() + 50)
+    assert tab.selected_at() == pytest.approx(tab.middle() + 50, abs=40)
+
+
+def test_search_select_reload_and_go_back(show, animals):
+    table, scene = animals
+    tab = show(scene)
+    expect(tab.page.locator("#note")).to_contain_text("This is a layout, not the trained points")
+    tab.page.fill("#search", "dog")
+    expect(tab.page.locator("#results bdi")).to_have_text(["dog", "dogfish"])
+    tab.search("canis familiaris")
+    expect(tab.heading).to_have_text("dog")
+    assert tab.listed("Path") == ["animal", "mammal", "canine"]
+    assert tab.listed("Also under") == ["pet"]
+    assert tab.listed("Children") == ["poodle", "pug"]
+    assert tab.listed("Nearest") == [key for key, _ in table.most_similar("n1", 8)]
+    assert {"dog", "canine", "poodle", "pug"} <= tab.labels().keys()
+
+    tab.page.mouse.click(*tab.on_page(tab.label_at("pug")))
+    expect(tab.heading).to_have_text("pug")
+    tab.page.reload()
+    expect(tab.heading).to_have_text("pug")
+    assert tab.selected_at() == pytest.approx(tab.middle(), abs=0.5)
+    tab.page.go_back()
+    expect(tab.heading).to_have_text("dog")
+    tab.page.goto(tab.page.url + "%-gone")
+    expect(tab.heading).to_have_count(0)
+
+
+def test_names_stay_text(show, animals):
+    tab = show(animals[1])
+    tab.page.fill("#search", "<img")
+    expect(tab.page.locator("#results bdi")).to_have_text([MARKUP])
+    tab.page.get_by_role("option").click()
+    tab.page.mouse.move(*tab.on_page(tab.label_at(MARKUP)))
+    expect(tab.page.locator("#tip bdi")).to_have_text(MARKUP)
+    expect(tab.heading).to_have_text(MARKUP)
+    assert tab.page.locator("img").count() == 0
+    tab.page.get_by_role("button", name="a&b").first.click()
+    tab.page.reload()
+    expect(tab.heading).to_have_text("a&b #1 100% é")
+
+
+def test_two_dimensions_show_the_trained_points_and_a_drag_keeps_their_distances(show):
+    hierarchy = Hierarchy.from_pairs([("b", "a"), ("c", "b")])
+    points = np.array([0.1j, 0.4 + 0.1j, -0.2 - 0.5j])
+    table = Vectors(hierarchy.keys, np.column_stack([points.real, points.imag]))
+    tab = show(scenes.of_hierarchy(table, hierarchy))
+    expect(tab.page.locator("#note")).to_contain_text("These are the trained points")
+    assert tab.dots() == pytest.approx(points)
+    radius = tab.drawn("circles")[0][2]
+    tab.drag(*(tab.middle() + radius * np.array([z.real, -z.imag]) for z in (points[1], 0.3j)))
+    moved = tab.dots()
+    assert moved[1] == pytest.approx(0.3j, abs=0.005)
+    assert distances(moved[:, None], moved) == pytest.approx(distances(points[:, None], points))
+    expect(tab.heading).to_have_count(0)  # A drag is no click.
+
+
+def test_trained_points_stay_sharp_at_a_radius_of_30(show):
+    hierarchy = Hierarchy.from_pairs([("a", "root"), ("b", "root")])
+    angles = 1 + np.array([0, 1 / np.sinh(30)])
+    deep = np.tanh(15) * np.column_stack([np.cos(angles), np.sin(angles)])
+    table = Vectors(hierarchy.keys, [*deep, [0, 0]])
+    tab = show(scenes.of_hierarchy(table, hierarchy))
+    tab.search("a")
+    tab.drag(tab.middle(), tab.middle() + 60)
+    assert distances(*tab.dots()[:2]) == pytest.approx(table.distance("a", "b"), abs=0.005)
+
+
+def test_a_layout_stays_sharp_at_any_depth_and_through_a_long_journey(show):
+    pairs = [(f"{kind} {i + 1}", f"step {i}") for i in range(1500) for kind in ("step", "leaf")]
+    tab = show(scene_of(pairs, undirected=True), reduced_motion="no-preference")
+    tab.search("step 1400")
+    expect(tab.heading).to_have_text("step 1400")
+    assert any(tab.selected_at() == pytest.approx(tab.middle(), abs=0.01) for _ in range(200))
+    assert {"step 1399", "step 1400", "step 1401"} <= tab.labels().keys()
+    middle = tab.middle()
+    for _ in range(8):  # Past where the view needs a new anchor.
+        near = {t: box[:2] for t, box in tab.labels().items() if math.dist(box[:2], middle) < 250}
+        tab.drag(near[max(near)], middle)
+    assert max(near) > "step 1412"
+
+
+def test_labels_never_overlap_and_more_appear_close_by(show):
+    scene = scene_of(random_pairs(4000))
+    tab = show(scene)
+    from_afar = tab.labels()
+    tab.search("node 40")
+    children = tab.listed("Children")
+    assert len(children) > 5 and not from_afar.keys() & children
+    assert tab.labels().keys() >= set(children)
+    for labels in (from_afar, tab.labels()):
+        assert len(labels) > 30
+        for a, b in itertools.combinations(labels.values(), 2):
+            assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
+
+
+def test_the_keyboard_alone(show, animals):
+    tab = show(animals[1])
+    keyboard = tab.page.keyboard
+    keyboard.type("/dog")
+    for key in ("ArrowDown", "Enter"):
+        keyboard.press(key)
+    expect(tab.heading).to_have_text("dogfish")
+    keyboard.press("ArrowRight")
+    assert tab.selected_at() == pytest.approx(tab.middle() - [40, 0], abs=0.5)
+    for key in ("Home", "Enter"):
+        keyboard.press(key)
+    expect(tab.heading).to_have_text("animal")
+    for key in ("Tab", "Tab", "Enter"):
+        keyboard.press(key)
+    expect(tab.heading).to_have_text("mammal")
+
+
+def test_touch_in_a_narrow_window(show, animals):
+    tab = show(animals[1], viewport={"width": 340, "height": 640}, has_touch=True, is_mobile=True)
+    tab.page.touchscreen.tap(*tab.on_page(tab.label_at("mammal")))
+    expect(tab.heading).to_have_text("mammal")
+    assert tab.page.evaluate("document.documentElement.scrollWidth") == 340
+    session = tab.page.context.new_cdp_session(tab.page)
+    for kind, offsets in (("touchStart", [0]), ("touchMove", [50]), ("touchEnd", [])):
+        points = [dict(zip("xy", tab.on_page(tab.middle() + i), strict=True)) for i in offsets]
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    assert tab.selected_at() == pytest.approx(tab.middle() + 50, abs=1)
+
+
+@pytest.mark.parametrize("geometry", ["euclidean", "sphere"])
+def test_other_geometries_show_their_own_plane_or_a_layout(geometry):
+    flat, high = (scene_of([("b", "a"), ("c", "b")], dim, geometry) for dim in (2, 3))
+    assert (flat.places.space, high.places.space) == ("plane", "tree")
+    assert flat.places.positions == pytest.approx(random_table("abc", 2, geometry).vectors)
+
+
+def test_a_table_of_one_row_opens(show):
+    table = random_table(["only"], geometry="sphere")
+    assert scenes.of_sentences(table).places.positions.tolist() == [[0, 0]]
+    tab = show(scenes.of_documents(table, np.zeros(1, int), [["a"]]))
+    tab.search("only")
+    assert tab.selected_at() == pytest.approx(tab.middle(), abs=0.5)
