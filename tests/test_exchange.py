@@ -1,6 +1,7 @@
 """Odd keys in the files that other tools read and write."""
 
 import bz2
+import errno
 import gzip
 import json
 import lzma
@@ -50,3 +51,21 @@ def test_one_long_key_does_not_multiply_the_size_of_the_others(tmp_path):
     with np.load(path) as file:
         assert file["keys"][:999].tolist() == keys[:999]
         assert json.loads(file["long_keys"].item()) == {"999": keys[999]}
+
+
+def test_keys_stay_text_in_the_projectors_files(tmp_path):
+    kh.vectors.save_projector(Vectors(["=1+1", "-7", "\x1b[2J"], np.zeros((3, 1))), tmp_path)
+    lines = (tmp_path / "metadata.tsv").read_text().splitlines()[1:]
+    assert [line.split("\t")[0] for line in lines] == ["'=1+1", "-7", r"\x1b[2J"]
+
+
+def test_a_failed_export_leaves_the_projectors_files_as_they_were(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    kh.vectors.save_projector(Vectors(["old"], [[0.1]]), tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    monkeypatch.setattr("pathlib.Path.write_bytes", full)
+    with pytest.raises(OSError, match=f"No space.*{tmp_path.name}"):
+        kh.vectors.save_projector(Vectors(["new"], [[0.2]]), tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from keras_hyperbolic import _atomic
+
 
 class DiskArray:
     """Rows appended to an unnamed file under `TMPDIR`, which no crash can leave behind."""
@@ -21,8 +23,9 @@ class DiskArray:
 
     def append(self, rows: np.ndarray) -> None:
         self._file.seek(0, 2)
-        self._file.write(np.ascontiguousarray(rows, self.dtype).data)
-        self._file.flush()
+        with _atomic.naming_temporary():
+            self._file.write(np.ascontiguousarray(rows, self.dtype).data)
+            self._file.flush()
         self._size += len(rows)
 
     def __getitem__(self, index: slice | np.ndarray) -> np.ndarray:

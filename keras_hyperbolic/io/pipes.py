@@ -1,5 +1,6 @@
 """Standard input and named pipes, which give their bytes only once."""
 
+import contextlib
 import functools
 import io
 import os
@@ -9,6 +10,8 @@ import tempfile
 import weakref
 from pathlib import Path, PosixPath, WindowsPath
 from typing import IO
+
+from keras_hyperbolic import _atomic
 
 if sys.platform == "win32":
     _ConcretePath = WindowsPath
@@ -31,13 +34,15 @@ class Pipe(_ConcretePath):
     def _spool(self) -> IO[bytes]:
         spool = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the path)
         weakref.finalize(self, spool.close)
-        if self == STANDARD_INPUT:
-            shutil.copyfileobj(sys.stdin.buffer, spool)
-        else:
-            with self.open("rb") as source:
-                shutil.copyfileobj(source, spool)
-        spool.flush()
+        with self._open_source() as source, _atomic.naming_temporary():
+            shutil.copyfileobj(source, spool)
+            spool.flush()
         return spool
+
+    def _open_source(self) -> contextlib.AbstractContextManager[IO[bytes]]:
+        return (
+            contextlib.nullcontext(sys.stdin.buffer) if self == STANDARD_INPUT else self.open("rb")
+        )
 
 
 def as_path(path: str | os.PathLike[str]) -> Path:

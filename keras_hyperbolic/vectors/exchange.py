@@ -17,6 +17,7 @@ from keras_hyperbolic import _atomic, _checks
 from keras_hyperbolic.data.keys import printable
 from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.io import files, word2vec
+from keras_hyperbolic.io.csv_writer import inert
 from keras_hyperbolic.manifolds import search
 from keras_hyperbolic.vectors.table import Vectors
 
@@ -96,16 +97,17 @@ def save_word2vec(
 
 
 def save_projector(table: Vectors, folder: files.PathLike, coordinates: str = "native") -> None:
-    """Writes a folder for `tensorboard --logdir`. A tab in a key becomes `\\t`, and so on."""
+    """Writes a folder for `tensorboard --logdir`.
+
+    A tab in a key becomes `\\t`, and so on, and a key that is a formula gets an apostrophe.
+    """
     vectors, folder = coordinates_of(table, coordinates), Path(folder)
     radii = table.radius(table.vectors).tolist()
-    with _atomic.replacing(folder / "vectors.tsv") as draft:
-        np.savetxt(draft, vectors, "%.17g", "\t")
-    with _atomic.replacing(folder / "metadata.tsv") as draft:
-        rows = (f"{printable(k)}\t{r:.4f}\n" for k, r in zip(table.keys, radii, strict=True))
-        draft.write_bytes(("key\tradius\n" + "".join(rows)).encode())
-    with _atomic.replacing(folder / "projector_config.pbtxt") as draft:
-        draft.write_text(
+    rows = (f"{inert(printable(k))}\t{r:.4f}\n" for k, r in zip(table.keys, radii, strict=True))
+    with _atomic.replacing_together(folder) as draft:
+        np.savetxt(draft / "vectors.tsv", vectors, "%.17g", "\t")
+        (draft / "metadata.tsv").write_bytes(("key\tradius\n" + "".join(rows)).encode())
+        (draft / "projector_config.pbtxt").write_text(
             'embeddings {\n  tensor_name: "vectors"\n  tensor_path: "vectors.tsv"\n'
             '  metadata_path: "metadata.tsv"\n}\n'
         )
