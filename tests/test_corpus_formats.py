@@ -101,6 +101,11 @@ def test_bars_inside_a_lone_column_are_text(write):
     assert read_whole(write("text\na|b\nc|d\n", "x.csv"))[1] == ["a|b", "c|d"]
 
 
+def test_a_column_of_numbers_is_not_taken_for_the_text(write):
+    with pytest.raises(ValueError, match=r"x\.csv, line 2: found numbers"):
+        read_whole(write("id,year\na,1999\nb,2000\n", "x.csv"))
+
+
 @pytest.mark.parametrize("start", ['<?xml version="1.0"?>\n', ""])
 def test_markup_is_refused_alone_and_warned_of_in_a_folder(start, write):
     path = write(start + "<data>\n <row><text>a fox</text></row>\n</data>\n", "posts/rows.xml")

@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import threading
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -40,3 +41,10 @@ def test_what_is_no_scalar_is_no_key():
     for value in ({"id": 1}, ["a"], {"a"}, np.arange(2), tf.constant(["a"]), b"\xff"):
         with pytest.raises(ValueError, match="`key`"):
             as_key(value)
+
+
+def test_a_members_name_sends_no_escape_to_a_terminal(tmp_path):
+    with zipfile.ZipFile(tmp_path / "posts.zip", "w") as archive:
+        archive.writestr("\x1b[2J.txt", "\0")
+    with pytest.raises(ValueError, match=r"posts\.zip/\\x1b\[2J\.txt"):
+        kh.data.Corpus.from_files(tmp_path / "posts.zip")

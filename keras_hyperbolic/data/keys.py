@@ -6,6 +6,7 @@ import functools
 from collections.abc import Iterable, Mapping, Sequence
 
 from keras_hyperbolic.io.decoding import clean
+from keras_hyperbolic.io.decoding import printable as printable
 from keras_hyperbolic.io.values import as_text
 
 
@@ -59,11 +60,6 @@ class KeyIndex:
 def as_key(value: object) -> str:
     """A string, number, bytes or scalar tensor as a key, which is empty for a missing value."""
     return clean(as_text(value, "key"))
-
-
-def printable(key: str) -> str:
-    """A key on one line, with control characters spelled as in Python: a tab as `\\t`."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in key)
 
 
 def _listed(keys: Iterable[str]) -> str:

@@ -58,7 +58,7 @@ class TokenStore:
                         cut = 1 + max(map(pending.rfind, breaks))
                         if len(pending) - cut > MAX_TOKEN:
                             raise ValueError(
-                                f"Document {key} has over {MAX_TOKEN:,} characters in a row "
+                                f"Document {key!r} has over {MAX_TOKEN:,} characters in a row "
                                 "without white space, which is no text."
                             )
                         yield number, pending[:cut]

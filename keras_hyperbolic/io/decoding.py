@@ -124,3 +124,10 @@ def clean(name: str) -> str:
     if not name.isascii():
         name = _NO_BREAK.sub(" ", unicodedata.normalize("NFC", name))
     return name.strip()
+
+
+def printable(text: str) -> str:
+    """Text on one line, with control characters spelled as in Python: a tab as `\\t`."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -17,7 +17,7 @@ from typing import IO, Any
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic.io import pipes
-from keras_hyperbolic.io.decoding import Decoder
+from keras_hyperbolic.io.decoding import Decoder, printable
 
 PathLike = str | os.PathLike[str]
 
@@ -79,7 +79,7 @@ def walk(path: PathLike) -> Iterator[File]:
             key = inner.relative_to(path).as_posix()
             if inner.is_file() and not _is_stray(key):
                 with inner.open("rb") as raw:
-                    yield File(_decompress(raw, _Budget(inner, raw)), str(inner), _spelling(key))
+                    yield _member(_decompress(raw, _Budget(inner, raw)), path, key)
         return
     with path.replay() if isinstance(path, pipes.Pipe) else path.open("rb") as raw:
         budget = _Budget(path, raw)
@@ -127,9 +127,9 @@ def _zip_members(raw: IO[bytes], path: Path, budget: "_Budget") -> Iterator[File
         for info in archive.infolist():
             if not info.is_dir() and not _is_stray(info.filename):
                 if info.flag_bits & 1:
-                    raise ValueError(f"{path}: {info.filename} is encrypted.")
+                    raise ValueError(f"{path}: {info.filename!r} is encrypted.")
                 stream = _decompress(_Metered(archive.open(info), budget), budget)
-                yield File(stream, f"{path}/{info.filename}", _spelling(info.filename))
+                yield _member(stream, path, info.filename)
 
 
 def _tar_members(stream: IO[bytes], path: Path, budget: "_Budget") -> Iterator[File]:
@@ -137,7 +137,7 @@ def _tar_members(stream: IO[bytes], path: Path, budget: "_Budget") -> Iterator[F
         for info in archive:
             if info.isfile() and not _is_stray(info.name):
                 member = _decompress(_Metered(archive.extractfile(info), budget), budget)
-                yield File(member, f"{path}/{info.name}", _spelling(info.name))
+                yield _member(member, path, info.name)
 
 
 def _decompress(raw: Any, budget: "_Budget") -> io.BufferedReader:
@@ -154,9 +154,11 @@ def _is_stray(key: str) -> bool:
     return any(p.startswith((".", "~$")) or p.endswith("~") or p in _STRAY for p in parts)
 
 
-def _spelling(key: str) -> str:
+def _member(stream: IO[bytes], parent: Path, key: str) -> File:
+    """A file of a folder or archive, whose name may hold any bytes."""
     text = key.encode(errors="surrogateescape").decode(errors="backslashreplace")
-    return unicodedata.normalize("NFC", PurePosixPath(text).as_posix())
+    spelling = unicodedata.normalize("NFC", PurePosixPath(text).as_posix())
+    return File(stream, printable(f"{parent}/{key}"), spelling)
 
 
 class _Budget:

@@ -89,7 +89,7 @@ def _document(key: str, value: object, source: Source) -> Document:
     text = values.unwrap(value, "texts")
     if not isinstance(text, str | None):
         raise ValueError(
-            f"{source.name}: expected strings, but document {key} is {text!r:.60}. If that is a "
-            "row, number its columns with --columns TEXT,ID."
+            f"{source.name}: expected strings, but document {key!r} is {text!r:.60}. If that is "
+            "a row, number its columns with --columns TEXT,ID."
         )
     return Document(key, [text or ""])

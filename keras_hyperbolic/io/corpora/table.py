@@ -29,8 +29,12 @@ def read(chunks: Iterator[str], source: Source) -> Iterator[Document]:
         delimiters=_DELIMITERS if barred else _DELIMITERS.replace("|", ""),
     )
     roles = table.choose(ROLES, source.columns)
-    top = list(itertools.islice(table.rows, 100))
-    roles = table.fill(roles, ("text",), top, "TEXT,ID")
+    if not (top := list(itertools.islice(table.rows, 100))):
+        raise ValueError(f"{source.name} holds no rows.")
+    if "text" not in roles:
+        roles = table.fill(roles, ("text",), top, "TEXT,ID")
+        if all(tables.to_number(tables.cell_at(row, roles["text"])) is not None for _, row in top):
+            raise table.error(top[0][0], "found numbers, and no text. See --columns TEXT,ID.")
     for line, cells in itertools.chain(top, table.rows):
         table.check_width(line, cells)
         key = tables.cell_at(cells, roles["id"]) if "id" in roles else source.key(line)
