@@ -42,9 +42,12 @@ class Array:
         while True:
             try:
                 item, self._at = DECODER.raw_decode(self._text, self._at)
-            except (ValueError, RecursionError) as error:
-                if not self._read_on():  # Or else the item may only be cut by the chunk's end.
-                    raise self._error(getattr(error, "msg", "it nests too deeply")) from None
+            except json.JSONDecodeError as error:
+                may_be_cut = len(self._text) - error.pos < 10 or "Unterminated" in error.msg
+                if not (may_be_cut and self._read_on()):
+                    raise self._error(error.msg) from None
+            except (ValueError, RecursionError):
+                raise self._error("it nests too deeply, or a number is too long") from None
             else:
                 self._items += 1
                 return item

@@ -26,23 +26,24 @@ def has_text_field(head: str) -> bool:
 
 def read(chunks: Iterator[str], source: Source) -> Iterator[Document]:
     head = next(chunks, "")
-    chunks = itertools.chain([head], chunks)
     if head.lstrip().startswith("["):
-        return objects.read(Array(chunks, source.name), source)
-    lines = split_lines(chunks, source.name)
-    top = _through_second_line(lines)
-    filled = [line for line in top if line.strip()]
-    if not filled or _is_record_line(filled[0], alone=len(filled) == 1):
-        return records.read(
-            objects_by_line(itertools.chain(top, lines), source.name), source, "line"
-        )
-    whole = _parse_whole(itertools.chain(top, lines), source.name)
+        return objects.read(Array(itertools.chain([head], chunks), source.name), source)
+    while "\n" not in head.strip() and (more := _next_chunk(chunks, head, source.name)):
+        head += more
+    if _starts_json_lines(head):
+        lines = split_lines(itertools.chain([head], chunks), source.name)
+        return records.read(objects_by_line(lines, source.name), source, "line")
+    while more := _next_chunk(chunks, head, source.name):
+        head += more
+    whole = _parse_object(head, source.name)
     return objects.read([whole] if _is_one_record(whole) else whole, source)
 
 
 def objects_by_line(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[Any, Any]]]:
     """The object on each line that is not blank, with the line's number."""
     for number, line in enumerate(lines, 1):
+        if len(line) > MAX_VALUE:
+            raise too_long(f"{name}, line {number}")
         if line.strip():
             if (record := _object_on(line)) is None:
                 raise ValueError(f"{name}, line {number}: expected a JSON object. See --format.")
@@ -51,24 +52,22 @@ def objects_by_line(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict
 
 def _object_on(line: str) -> dict[Any, Any] | None:
     try:
-        value = DECODER.decode(line) if len(line) <= MAX_VALUE else None
+        value = DECODER.decode(line)
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
 
 
-def _through_second_line(lines: Iterator[str]) -> list[str]:
-    """The lines up to the second that is not blank."""
-    top, filled = [], 0
-    while filled < 2 and (line := next(lines, None)) is not None:
-        top.append(line)
-        filled += bool(line.strip())
-    return top
+def _next_chunk(chunks: Iterator[str], held: str, name: str) -> str:
+    if len(held) > MAX_VALUE:
+        raise too_long(name)
+    return next(chunks, "")
 
 
-def _is_record_line(line: str, alone: bool) -> bool:
-    value = _object_on(line)
-    return value is not None and (not alone or _is_one_record(value))
+def _starts_json_lines(head: str) -> bool:
+    first, _, rest = head.strip().partition("\n")
+    value = _object_on(first)
+    return not first or (value is not None and (bool(rest) or _is_one_record(value)))
 
 
 def _is_one_record(value: dict[Any, Any]) -> bool:
@@ -83,14 +82,9 @@ def _wraps(value: dict[Any, Any]) -> bool:
     return not records.named(value, "text") and any(records.named(x, "text") for x in inner)
 
 
-def _parse_whole(lines: Iterable[str], name: str) -> dict[Any, Any]:
-    kept, size = [], 0
-    for line in lines:
-        kept.append(line)
-        if (size := size + len(line) + 1) > MAX_VALUE:
-            raise too_long(name)
+def _parse_object(text: str, name: str) -> dict[Any, Any]:
     try:
-        value = DECODER.decode("\n".join(kept))
+        value = DECODER.decode(text)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{name}: not valid JSON: {error}. See --format.") from None
     if not isinstance(value, dict):
