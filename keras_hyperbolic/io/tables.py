@@ -1,26 +1,21 @@
 """Delimited tables as people save them, for every reader. Cells stay text."""
 
 import collections
-import csv
 import itertools
 import logging
-import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic.io.decoding import MAX_LINE, clean
+from keras_hyperbolic.io.numbers import to_number
+from keras_hyperbolic.io.rows import HEAD, Row, mode, split_rows
 
 log = logging.getLogger(__name__)
 
-Row = tuple[int, list[str]]
-"""A line number and its cells."""
 Columns = str | Sequence[str | int] | None
 
-_HEAD = 200  # The delimiter and the header are looked for in this many lines.
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _INDEX_NAMES = {"", "unnamed0", "index", "row", "no"}
 
 
@@ -48,8 +43,8 @@ class Table:
             return {role: column for role, column in found.items() if column is not None}
         wanted = split_columns(columns)
         if len(wanted) > len(roles):
-            raise _checks.invalid("columns", f"at most the columns {', '.join(roles)}", columns)
-        return {role: self._column(c) for role, c in zip(roles, wanted, strict=False) if c}
+            raise _checks.invalid("columns", f"at most {', '.join(roles)} for {self.name}", columns)
+        return {role: self.column(c) for role, c in zip(roles, wanted, strict=False) if c}
 
     def fill(
         self, roles: dict[str, int], needed: Sequence[str], rows: list[Row], flag: str
@@ -79,7 +74,8 @@ class Table:
         used = (c for c in range(self.width) if any(cell_at(cells, c) for _, cells in rows))
         return [column for column in used if column not in roles.values()]
 
-    def _column(self, wanted: str) -> int:
+    def column(self, wanted: str) -> int:
+        """The column with this name, or else with this number from 1."""
         named = self.find([simplify(wanted)])
         if named is not None:
             return named
@@ -107,24 +103,25 @@ def parse_table(
     *,
     delimiters: str = "\t;,| ",
     edges: bool = False,
+    has_header: bool | None = None,
 ) -> Table:
     """Finds the delimiter and the header, and drops titles, comments, blanks and row numbers.
 
     A header is the first full row, if it has a `known` name or one of `columns`, or has text over
-    a column of numbers. Among `edges`, one known name may well be a node.
+    a column of numbers. Among `edges`, one known name may well be a node. `has_header`
+    settles whether there is one.
     """
-    lines = iter(lines)
-    head = list(itertools.islice(lines, _HEAD))
-    delimiter, quoted = _dialect(head, delimiters)
-    rows = _rows(itertools.chain(head, lines), name, delimiter, quoted)
-    top = list(itertools.islice(rows, _HEAD))
-    width = _mode([len(cells) for _, cells in top if not _is_comment(cells)]) or 1
-    at = _header_by_name(top, name, known, columns, edges)
+    rows, delimiter = split_rows(lines, name, delimiters)
+    top = list(itertools.islice(rows, HEAD))
+    width = mode(len(cells) for _, cells in top if not _is_comment(cells)) or 1
+    at = None if has_header is False else _header_by_name(top, name, known, columns, edges)
     if at is None:
         top = list(itertools.dropwhile(lambda row: _is_comment(row[1], width), top))
         full = next((i for i, (_, cells) in enumerate(top) if _filled(cells) > 1), 0)
         below = [cells for _, cells in top[full + 1 :] if not _is_remark(cells, width)]
-        if below and _text_over_numbers(top[full][1], below):
+        if below and (
+            has_header or (has_header is None and _text_over_numbers(top[full][1], below))
+        ):
             at = full
     header = None
     if at is not None:
@@ -135,7 +132,7 @@ def parse_table(
         top = top[at + 1 :]
     data = [cells for _, cells in top if _filled(cells) > 1 and not _is_remark(cells, width)]
     if header is not None:
-        if len(header) == _mode([len(cells) for cells in data]) - 1 and _counts_rows(data):
+        if len(header) == mode([len(cells) for cells in data]) - 1 and _counts_rows(data):
             header = ["", *header]  # R names no column for its row numbers.
         width = len(header)
     body = _without_total(_body(itertools.chain(top, rows), name, header, width), name)
@@ -164,98 +161,8 @@ def split_columns(columns: Columns) -> list[str]:
     return [str(part).strip() for part in parts]
 
 
-def to_number(cell: str) -> float | None:
-    cell = cell.replace("\u2212", "-")
-    value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.inf
-    return value if math.isfinite(value) else None
-
-
 def cell_at(cells: list[str], column: int | None) -> str:
     return cells[column] if column is not None and column < len(cells) else ""
-
-
-def _dialect(head: list[str], delimiters: str) -> tuple[str, bool]:
-    """The delimiter that splits the most lines alike, and whether quotes enclose cells."""
-    first = head[0].strip('" ') if head else ""
-    if re.fullmatch("sep=.", first):  # Excel's own hint.
-        head[0] = ""
-        return first[4], True
-    lines = [line for line in head if line.strip() and not line.startswith("# ")]
-
-    def agreement(delimiter: str) -> float:
-        try:
-            widths = [len(cells) for _, cells in _rows(lines, "", delimiter, True, strict=False)]
-        except ValueError:
-            return 0.0
-        split = [width for width in widths if width > 1]
-        if delimiter == "\t" and 2 * len(split) >= len(widths) > 0:
-            return 2.0  # Tabs are seldom inside a cell.
-        if not split:
-            return 0.0
-        return (len(split) + split.count(_mode(split))) / (2 * len(widths))
-
-    scores = {delimiter: agreement(delimiter) for delimiter in delimiters}
-    marked = [d for d in delimiters if d != " " and scores[d] >= 0.5]
-    best = max(marked or delimiters, key=scores.__getitem__)
-    if best == "," and " " in scores and _only_decimal_commas(lines):
-        best = " "
-    if best != "\t":
-        return best, True
-    # Many tab-separated files quote nothing, and have cells that merely start with a quote.
-    try:
-        list(csv.reader(lines, delimiter="\t", strict=True))
-    except csv.Error:
-        return best, len(head) == _HEAD and lines[-1].count('"') % 2 == 1
-    return best, True
-
-
-def _only_decimal_commas(lines: list[str]) -> bool:
-    cells = [line.split() for line in lines[1:] or lines]
-    return all(
-        len(row) > 2 and all("," not in c or _NUMBER.fullmatch(c) for c in row) for row in cells
-    )
-
-
-def _rows(
-    lines: Iterable[str], name: str, delimiter: str, quoted: bool, strict: bool = True
-) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    numbered = enumerate(lines, 1)
-    for number, line in numbered:
-        if delimiter == " ":
-            line = clean(line).replace("\t", " ")
-        if quoted and '"' in line and not line.startswith("# "):
-            where = f"{name}, line {number}" if strict else None
-            cells = _quoted_row(line, numbered, delimiter, where)
-        else:
-            cells = line.split() if delimiter == " " else line.split(delimiter)
-        cells = [clean(cell) for cell in cells]
-        if any(cells) or line == '""':  # That is an empty text, in a table of one column.
-            yield number, cells
-
-
-def _quoted_row(
-    line: str, rest: Iterator[tuple[int, str]], delimiter: str, where: str | None
-) -> list[str]:
-    """Splits a row that may go on over further lines. `where` names it, if it must be whole."""
-
-    taken = [line + "\n"]
-
-    def lines() -> Iterator[str]:
-        yield taken[0]
-        for _, text in rest:
-            taken.append(text + "\n")
-            yield taken[-1]
-        if where:
-            raise ValueError(f"{where}: a quote opens and never closes.")
-
-    try:
-        cells = next(csv.reader(lines(), delimiter=delimiter, skipinitialspace=True))
-        if where and len(taken) > 1:  # A stray quote must not swallow the rows up to the next.
-            next(csv.reader(taken, delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error:
-        raise ValueError(f"{where}: a quote opens, and closes inside a later cell.") from None
-    return cells
 
 
 def _header_by_name(
@@ -355,8 +262,3 @@ def _counts_rows(data: list[list[str]]) -> bool:
 
 def _filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
-
-
-def _mode(values: list[int]) -> int:
-    counts = collections.Counter(values)
-    return max(counts, key=lambda value: (counts[value], value), default=0)
