@@ -1,5 +1,6 @@
 """Damaged files get a result or a message, never a traceback. `FUZZ_ROUNDS` sets how many."""
 
+import functools
 import gzip
 import io
 import os
@@ -8,10 +9,12 @@ import tarfile
 import zipfile
 
 import pytest
+from hierarchy_writers import WRITERS, Tree, as_bytes
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.data.sentence_splitter import split_sentences
 from keras_hyperbolic.io import documents, labels, nli, trees
+from keras_hyperbolic.io.formats import FORMATS
 
 TABLE = b'id,parent,name,weight\n1,,"A, b",1\n2,1,c,"2,5"\n3,1,d,1\n'
 
@@ -42,6 +45,12 @@ SEEDS = [
     b"1 2\na \x00\x00\x80>\x00\x00\x00?\n",
     *archives(),
 ]
+TREE = Tree(["a", "b c", "d"], [None, 0, 1])
+HIERARCHIES = [
+    *(as_bytes(write(TREE)) for write in WRITERS.values()),
+    b'{"nodes": [{"id": 1}], "links": [{"source": 1, "target": [2]}], "directed": true}',
+    b'{"columns": ["id", "parent"], "data": [[1, null], [2, 1]]}',
+]
 PIECES = [*(bytes([b]) for b in b'\0\t\n\r ",;#>(){}[]:-.019\x85\xff'), b"nan", b"1e999", b"sep="]
 READERS = {
     "hierarchy": kh.data.Hierarchy.from_file,
@@ -62,8 +71,8 @@ FINDINGS = [
 ]
 
 
-def damaged(rng):
-    data = bytearray(rng.choice(SEEDS))
+def damaged(rng, seeds=SEEDS):
+    data = bytearray(rng.choice(seeds))
     for _ in range(rng.randrange(5)):
         at = rng.randrange(len(data) + 1)
         piece = rng.choice([b"", rng.choice(PIECES), rng.randbytes(1), rng.choice(SEEDS)[:20]])
@@ -71,17 +80,31 @@ def damaged(rng):
     return bytes(data)
 
 
+def succeeds(read, path):
+    try:
+        read(path)
+    except ValueError as error:
+        assert path.name in str(error), path.read_bytes()
+        return False
+    except Exception as error:
+        error.add_note(repr(path.read_bytes()))
+        raise
+    return True
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("reader", READERS)
 def test_a_reader_succeeds_or_names_the_file(reader, write):
     rng, read = random.Random(0), 0
     for data in FINDINGS + [damaged(rng) for _ in range(int(os.getenv("FUZZ_ROUNDS", "1000")))]:
-        try:
-            READERS[reader](write(data))
-            read += 1
-        except ValueError as error:
-            assert "input.txt" in str(error), data
-        except Exception as error:
-            error.add_note(repr(data))
-            raise
+        read += succeeds(READERS[reader], write(data))
     assert read
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_any_format_succeeds_on_any_hierarchy_or_names_the_file(write):
+    rng = random.Random(0)
+    for _ in range(int(os.getenv("FUZZ_ROUNDS", "1000"))):
+        data = damaged(rng, HIERARCHIES)
+        format = rng.choice([None, rng.choice(list(FORMATS))])
+        succeeds(functools.partial(kh.data.Hierarchy.from_file, format=format), write(data))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keras_hyperbolic.data import ragged
+from keras_hyperbolic.data.keys import printable
 
 MAX_EDGES = 100_000_000
 """The largest closure: over a hundred times WordNet's."""
@@ -74,7 +75,7 @@ def _sort(
                 depths[child] = depths[node] + 1
                 order.append(child)
     if len(order) < len(keys):
-        cycle = [keys[node] for node in _find_cycle(parents, waiting)]
+        cycle = [printable(keys[node][:200]) for node in _find_cycle(parents, waiting)]
         shown = cycle if len(cycle) < 12 else [*cycle[:10], "...", cycle[-1]]
         raise ValueError(
             f"The hierarchy has a cycle: {' -> '.join(shown)}. Remove one of these edges, or read "

@@ -6,21 +6,20 @@ import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic.data.closure import close
-from keras_hyperbolic.data.keys import KeyIndex, as_key
-from keras_hyperbolic.io import files, graph_formats, path_format, wordnet
-from keras_hyperbolic.io.graph_formats import Graph
-from keras_hyperbolic.io.tables import Columns, split_columns
+from keras_hyperbolic.data.keys import KeyIndex
+from keras_hyperbolic.data.pairs import to_graph
+from keras_hyperbolic.io import files
+from keras_hyperbolic.io.formats.graph import MAX_KEY, MAX_WEIGHT, Graph
+from keras_hyperbolic.io.formats.reading import read_graph
+from keras_hyperbolic.io.formats.source import Options
+from keras_hyperbolic.io.tables import Columns
 
 log = logging.getLogger(__name__)
-
-MAX_KEY = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +55,7 @@ class Hierarchy:
     @classmethod
     def from_pairs(
         cls,
-        pairs: Iterable[Sequence[Any]],
+        pairs: Iterable[object],
         weights: Iterable[float] | None = None,
         *,
         undirected: bool = False,
@@ -64,11 +63,13 @@ class Hierarchy:
     ) -> "Hierarchy":
         """Builds a hierarchy from `(child, parent)` pairs.
 
+        A mapping from child to parent, a data frame or a list of records will do too.
+
         A parent of `None` or NaN marks a root. Self-loops and repeats are dropped; a repeated edge
         keeps its largest weight. With `closure`, each node gets an edge to every ancestor, of the
         links' mean weight.
         """
-        return _build(_from_pairs(pairs, weights), "The pairs", not undirected, closure)
+        return _build(Graph.union([to_graph(pairs, weights)]), "The pairs", not undirected, closure)
 
     @classmethod
     def from_file(
@@ -82,23 +83,27 @@ class Hierarchy:
         root: str | None = None,
         undirected: bool = False,
         closure: bool = True,
+        header: bool | None = None,
     ) -> "Hierarchy":
         """Reads a hierarchy, or the union of several.
 
         Args:
-            path: A table of edges or of ids and parent ids, `A > B > C` paths, an OBO file, or
-                WordNet's folder or archive.
-            format: `"table"`, `"paths"`, `"obo"` or `"wordnet"`, if the content misleads.
-            columns: A table's child, parent, weight and name columns, by name or from 1.
+            path: A file in any of the formats of docs/inputs.md, or WordNet's folder or archive.
+            format: If the content misleads: `"table"`, `"levels"`, `"codes"`, `"paths"`,
+                `"outline"`, `"xlsx"`, `"json"`, `"obo"`, `"rdf"`, `"graphml"`, `"newick"` or
+                `"wordnet"`.
+            columns: A table's child, parent, weight, name and description columns, by name or
+                from 1; or the columns of the levels, of the codes or of the paths.
             encoding: The text encoding, if it is not Unicode or Windows-1252.
             pos: WordNet's `"noun"` (the default) or `"verb"`.
             root: Keep only this node and its descendants.
             undirected: Read a graph in which no end of an edge is the parent.
             closure: Whether to add an edge from each node to every ancestor.
+            header: Whether a table's first row names its columns, if that is guessed wrongly.
         """
-        _checks.one_of("format", format, (None, *graph_formats.FORMATS))
+        options = Options(format, columns, header, encoding, pos, undirected)
         paths = files.as_paths(path)
-        graph = Graph.union([_read(one, format, columns, encoding, pos) for one in paths])
+        graph = Graph.union([read_graph(one, options) for one in paths])
         name = ", ".join(map(str, paths))
         hierarchy = _build(graph, name, not undirected, closure)
         hierarchy = hierarchy if root is None else hierarchy.subtree(root)
@@ -148,14 +153,14 @@ class Hierarchy:
         kept[[self.index(key) for key in keys]] = False
         return self._keeping(kept)
 
-    def with_links(self, pairs: Iterable[Sequence[Any]]) -> "Hierarchy":
+    def with_links(self, pairs: Iterable[object]) -> "Hierarchy":
         """The hierarchy with more `(child, parent)` links, which may bring new nodes."""
         graph = Graph([(self.keys[a], self.keys[b]) for a, b in self.edges.tolist()])
         graph.weights, graph.nodes = self.weights.tolist(), list(self.keys)
-        grown = _build(
-            Graph.union([graph, _from_pairs(pairs, None)]), "The pairs", self.directed, self.closed
-        )
-        return grown._described_by(self)
+        for key in self.keys:
+            graph.describe(key, self.names.get(key, ()), self.descriptions.get(key, ""))
+        grown = Graph.union([graph, to_graph(pairs)])
+        return _build(grown, "The pairs", self.directed, self.closed)
 
     def split(self, fraction: float = 0.05, seed: int = 0) -> tuple["Hierarchy", np.ndarray]:
         """Holds out edges for link prediction: returns the rest, and the `[n, 2]` held-out ids.
@@ -199,47 +204,6 @@ class Hierarchy:
         )
 
 
-def _from_pairs(pairs: Iterable[Sequence[Any]], weights: Iterable[float] | None) -> Graph:
-    listed = list(pairs)
-    shares = [1.0] * len(listed) if weights is None else list(weights)
-    if len(shares) != len(listed):
-        raise _checks.invalid("weights", f"a number for each of {len(listed)} pairs", len(shares))
-    graph, kept = Graph(oriented=False), []
-    for pair, share in zip(listed, shares, strict=True):
-        is_pair = not isinstance(pair, str) and hasattr(pair, "__len__") and len(pair) == 2
-        child, parent = map(as_key, pair) if is_pair else ("", "")
-        if not child:
-            raise _checks.invalid("pairs", "(child, parent) pairs", [pair])
-        graph.nodes.append(child)
-        if parent:
-            graph.pairs.append((child, parent))
-            kept.append(share)
-    return replace(graph, weights=kept)
-
-
-def _read(
-    path: Path, format: str | None, columns: Columns, encoding: str | None, pos: str | None
-) -> Graph:
-    if format == "wordnet" or (format is None and wordnet.is_wordnet(path)):
-        return wordnet.read_wordnet(path, pos)
-    if pos is not None:
-        raise _checks.invalid("pos", f"None, as {path} is not WordNet", pos)
-    lines = files.read_lines(path, encoding)
-    format = format or _detect(lines, columns)
-    if format == "table":
-        return graph_formats.read_table(lines, str(path), columns)
-    if format == "paths":
-        return path_format.read_paths(lines, str(path), columns)
-    return graph_formats.read_obo(lines, str(path))
-
-
-def _detect(lines: list[str], columns: Columns) -> str:
-    head = lines[:2000]
-    if any(line.strip() == "[Term]" for line in head):
-        return "obo"
-    return "paths" if len(split_columns(columns)) < 2 and path_format.has_paths(head) else "table"
-
-
 def _build(graph: Graph, name: str, directed: bool, closure: bool) -> Hierarchy:
     keys = tuple(sorted({*graph.nodes, *(key for pair in graph.pairs for key in pair)}))
     if keys and max(map(len, keys)) > MAX_KEY:
@@ -247,9 +211,7 @@ def _build(graph: Graph, name: str, directed: bool, closure: bool) -> Hierarchy:
     _warn_of_near_twins(keys, name)
     ids = {key: i for i, key in enumerate(keys)}
     edges = np.fromiter((ids[key] for pair in graph.pairs for key in pair), np.int32).reshape(-1, 2)
-    weights = np.ones(len(edges)) if graph.weights is None else np.array(graph.weights, float)
-    if weights.shape != (len(edges),) or not np.all((weights > 0) & np.isfinite(weights)):
-        raise _checks.invalid("weights", "a positive number for each pair", weights)
+    weights = np.ones(len(edges)) if graph.weights is None else _weights(graph, name)
     loops = edges[:, 0] == edges[:, 1]
     if loops.all():
         raise ValueError(f"{name}: found no edge between two nodes.")
@@ -273,6 +235,20 @@ def _build(graph: Graph, name: str, directed: bool, closure: bool) -> Hierarchy:
     return hierarchy._described_by(graph)
 
 
+def _weights(graph: Graph, name: str) -> np.ndarray:
+    expected = f"a positive number for each pair, from {1 / MAX_WEIGHT:g} to {MAX_WEIGHT:g}"
+    try:
+        weights = np.array(graph.weights, float).reshape(len(graph.pairs))
+    except (OverflowError, TypeError, ValueError):
+        raise _checks.invalid("weights", expected, (graph.weights or [])[:5]) from None
+    if len(bad := np.flatnonzero(~((weights >= 1 / MAX_WEIGHT) & (weights <= MAX_WEIGHT)))):
+        raise ValueError(
+            f"{name}: `weights` must be {expected}, but {graph.pairs[bad[0]]} has "
+            f"{weights[bad[0]]:g}."
+        )
+    return weights
+
+
 def _warn_of_near_twins(keys: Sequence[str], name: str) -> None:
     """A slip of the hand splits a node in two, and nothing else would show it."""
     seen: dict[str, str] = {}
@@ -294,7 +270,7 @@ def _assemble(
         return Hierarchy(keys, edges, weights, links, np.zeros(len(keys), np.int32), False, False)
     full = close(edges, keys)
     if closure:
-        given, weights = weights, np.full(len(full.edges), weights.mean(), np.float32)
+        given, weights = weights, np.full(len(full.edges), weights.mean(dtype=float), np.float32)
         weights[np.searchsorted(_codes(full.edges, len(keys)), codes)] = given
         edges = full.edges
     return Hierarchy(

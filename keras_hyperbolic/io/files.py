@@ -69,8 +69,11 @@ def is_paths(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def walk(path: PathLike) -> Iterator[File]:
-    """Yields the files of `path`: a folder's by name, and an archive's in its own order."""
+def walk(path: PathLike, *, workbooks: bool = False) -> Iterator[File]:
+    """Yields the files of `path`: a folder's by name, and an archive's in its own order.
+
+    With `workbooks`, an Excel workbook is one file, and not an archive.
+    """
     path = pipes.as_path(path)
     if not isinstance(path, pipes.Pipe) and not path.exists():
         raise FileNotFoundError(f"{path}: no such file or folder.")
@@ -85,7 +88,7 @@ def walk(path: PathLike) -> Iterator[File]:
         budget = _Budget(path, raw)
         with budget.reporting_damage():
             if raw.peek(4)[:4] in (b"PK\x03\x04", b"PK\x05\x06"):
-                yield from _zip_members(raw, path, budget)
+                yield from _zip_members(raw, path, budget, workbooks)
                 return
             stream = _decompress(raw, budget)
             if stream.peek(512)[257:263] in (b"ustar\0", b"ustar "):
@@ -120,8 +123,12 @@ def _descendants(folder: Path) -> Iterator[Path]:
                 pending.append((path, above | {path.resolve()}))
 
 
-def _zip_members(raw: IO[bytes], path: Path, budget: "_Budget") -> Iterator[File]:
+def _zip_members(raw: IO[bytes], path: Path, budget: "_Budget", workbooks: bool) -> Iterator[File]:
     with zipfile.ZipFile(raw) as archive:
+        if workbooks and "xl/workbook.xml" in archive.namelist():
+            raw.seek(0)
+            yield File(raw, str(path), None)
+            return
         if "[Content_Types].xml" in archive.namelist():
             raise ValueError(f"{path} is an Office document. Save it as CSV or plain text.")
         for info in archive.infolist():

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from keras_hyperbolic import _checks, data, evaluation, models, runs
-from keras_hyperbolic.io import files, graph_formats
+from keras_hyperbolic.io import files, formats
 from keras_hyperbolic.models.hierarchy.name_sampler import NameSampler
 from keras_hyperbolic.training.recipe import Recipe, digest
 from keras_hyperbolic.training.settings import Settings, choice, count, number, switch, text
@@ -36,7 +36,7 @@ class HierarchySettings(Settings):
     epochs: int = count(10, "passes over the edges; 0 keeps the start", minimum=0)
     geometry: str = choice("poincare", "the space", "poincare", "euclidean")
     encoder: str = choice("table", "text also learns to place new names", "table", "text")
-    format: str | None = choice(None, "the input's, if it is misread", *graph_formats.FORMATS)
+    format: str | None = choice(None, "the input's, if it is misread", *formats.FORMATS)
     columns: str | None = text(None, "a table's CHILD,PARENT[,WEIGHT,NAME], by name or from 1")
     pos: str | None = choice(None, "which of WordNet's hierarchies", "noun", "verb")
     root: str | None = text(None, "keep this node's subtree alone")

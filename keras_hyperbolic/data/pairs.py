@@ -1,0 +1,68 @@
+"""A graph from Python's objects: pairs, a mapping to parents, records or a data frame."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+
+import numpy as np
+
+from keras_hyperbolic import _checks
+from keras_hyperbolic.data.keys import as_key
+from keras_hyperbolic.io.formats import layouts
+from keras_hyperbolic.io.formats.graph import Graph
+from keras_hyperbolic.io.formats.grid import Grid
+from keras_hyperbolic.io.formats.source import Options, Source
+
+NAME = "The pairs"
+
+
+def to_graph(pairs: Iterable[object], weights: Iterable[float] | None = None) -> Graph:
+    listed = _listed(pairs)
+    if listed and all(isinstance(pair, Mapping) for pair in listed):
+        if weights is not None:
+            raise _checks.invalid("weights", "None, as records have a field `weight`", weights)
+        return _from_records([pair for pair in listed if isinstance(pair, Mapping)])
+    shares = [1.0] * len(listed) if weights is None else list(weights)
+    if len(shares) != len(listed):
+        raise _checks.invalid("weights", f"a number for each of {len(listed)} pairs", len(shares))
+    graph = Graph(oriented=False)
+    graph.weights = []
+    for pair, share in zip(listed, shares, strict=True):
+        child, parent = _ends(pair)
+        graph.nodes.append(child)
+        if parent:
+            graph.pairs.append((child, parent))
+            graph.weights.append(share)
+    return graph
+
+
+def _listed(pairs: Iterable[object]) -> list[object]:
+    if hasattr(pairs, "columns") and hasattr(pairs, "to_dict"):  # A data frame.
+        return list(pairs.to_dict("records"))
+    # NetworkX's edges are a mapping too, whose keys are the pairs.
+    if isinstance(pairs, Mapping) and not isinstance(next(iter(pairs), None), tuple):
+        return list(pairs.items())
+    if hasattr(pairs, "__array__"):  # One conversion, where a tensor would take one an element.
+        return list(np.asarray(pairs))
+    if isinstance(pairs, str | bytes) or not isinstance(pairs, Iterable):
+        raise _checks.invalid("pairs", "(child, parent) pairs", pairs)
+    return list(pairs)
+
+
+def _ends(pair: object) -> tuple[str, str]:
+    ordered = not isinstance(pair, str | bytes | bytearray | Set | Mapping)
+    if ordered and isinstance(pair, Collection) and len(pair) == 2:
+        child, parent = map(as_key, pair)
+        if child:
+            return child, parent
+    raise _checks.invalid("pairs", "(child, parent) pairs", [pair])
+
+
+def _from_records(records: Sequence[Mapping[object, object]]) -> Graph:
+    """Reads them as their table would be read."""
+    fields = list(dict.fromkeys(field for record in records for field in record))
+    rows = ([_cell(record.get(field)) for field in fields] for record in records)
+    grid = Grid.of(NAME, [str(field) for field in fields], rows)
+    return layouts.from_grid(grid, Source(NAME, b"", Options()))
+
+
+def _cell(value: object) -> str:
+    return "\n".join(map(as_key, value)) if isinstance(value, list) else as_key(value)

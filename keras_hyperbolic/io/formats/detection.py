@@ -1,0 +1,112 @@
+"""Tells a hierarchy's format from its content."""
+
+import re
+
+from keras_hyperbolic.io.formats import codes, layouts, outline, paths, titles
+from keras_hyperbolic.io.formats.source import Source
+from keras_hyperbolic.io.formats.steps import SEPARATOR
+from keras_hyperbolic.io.tables import simplify, split_columns
+
+_IRI = r"(<[^\s<>]*>|_:\S+)"
+_SIGNATURES = {
+    "rdf": (
+        r"(@prefix|@base|(?i:prefix)\s+\S*:|(?i:base))\s*(\S*:\s*)?<[^\s>]*>",
+        rf'{_IRI}([ \t]+<[^\s<>]*>[ \t]+[<"_\[]|\s+(a|\w*:\w+)\s+(<[^\s<>]*>|\w*:\w+)\s*[;,.]\s)',
+        r'(\[\s*)?\{\s*"@(context|graph|id)"',
+    ),
+    "json": (
+        r'\{\s*("[^"\n]*"\s*:|\}\s*$)',
+        r'\[\s*(\{\s*["}]|\[\s*["\d]|"[^"\n]*"\s*[,\]]|\]\s*$)',
+    ),
+    "newick": (r"(\[[^\]]*\]\s*)?\((?s:.*)\)[^()\t]*;\s*$",),
+}
+"""How each format starts, past any blank lines and comments."""
+_SUFFIXES = {
+    **dict.fromkeys((".ttl", ".nt"), "rdf"),
+    **dict.fromkeys((".nwk", ".newick"), "newick"),
+}
+_UNREAD = {
+    r"(strict\s+)?(di)?graph(\s+\S+)?\s*\{": ("Graphviz's DOT", "GraphML or a table of edges"),
+    r"(Creator .*\s+)?graph\s*\[": ("GML", "GraphML or a table of edges"),
+    r"(?i:\*vertices)\s+\d": ("Pajek's format", "GraphML or a table of edges"),
+    r"(Prefix|Ontology)(\(|: +(<|\S*: +<))": (
+        "OWL in a syntax that is not RDF",
+        "RDF/XML or Turtle",
+    ),
+    r"(?i:(insert\s+into|create\s+table)\s.*\()": ("SQL", "CSV"),
+}
+"""How some formats with no reader start, what they are, and what to convert them to."""
+_PREAMBLE = re.compile(r"(?:\s|#.*)*+")
+_XML_START = re.compile(r"<(\?xml|!--|!DOCTYPE|[\w:]+\s+[\w:]+\s*=)", re.I)
+_XML_END = re.compile(r"</[\w:]+>\s*$")
+_XML_ROOT = re.compile(r"(?:<!--(?s:.*?)(?:-->|\Z)|<\W|[^<])*+<(?:\w+:)?(\w+)")
+
+
+def detect(source: Source) -> str:
+    if source.parts is not None:
+        return "wordnet"
+    return _syntax(source) or _layout(source)
+
+
+def is_xml(source: Source) -> bool:
+    text, start = source.text, _start(source)
+    closed = text.startswith("<", start) and _XML_END.search(text[-1000:])
+    return bool(closed or _XML_START.match(text, start))
+
+
+def _syntax(source: Source) -> str | None:
+    """The format, if it is one with a syntax of its own."""
+    text, start = source.text, _start(source)
+    if is_xml(source):
+        root = match[1] if (match := _XML_ROOT.match(text)) else ""
+        if root == "Ontology":
+            raise _unread(source, "OWL/XML", "RDF/XML or Turtle")
+        if root not in ("RDF", "graphml"):
+            raise _unread(source, f"XML with the root <{root}>", "RDF/XML, GraphML or a table")
+        return root.lower()
+    if re.search(r"^[ \t]*\[Term\][ \t]*(!.*)?$", text, re.M):
+        return "obo"
+    for format, patterns in _SIGNATURES.items():
+        if any(re.compile(pattern).match(text, start) for pattern in patterns):
+            return format
+    for pattern, (what, instead) in _UNREAD.items():
+        if re.compile(pattern).match(text, start):
+            raise _unread(source, what, instead)
+    if text.lstrip()[:6].upper() == "#NEXUS":
+        raise _unread(source, "NEXUS", "Newick")
+    if source.suffix in (".yaml", ".yml"):
+        raise _unread(source, "YAML", "JSON")
+    return _SUFFIXES.get(source.suffix)
+
+
+def _layout(source: Source) -> str:
+    """The format of plain lines or of a table."""
+    head, columns = source.lines[:2000], split_columns(source.options.columns)
+    if len(columns) > 1:
+        return "table"
+    has_paths = paths.fits_lines(head)
+    if columns or (has_paths and 2 * sum(SEPARATOR in line for line in head) > len(head)):
+        return "paths"
+    # A header outweighs the look of the lines below it, whose cells may hold anything.
+    if any(map(_is_header, head[:12])) and (layout := layouts.recognize(source.grid)):
+        return layout
+    if has_paths:
+        return "paths"
+    if codes.fits_lines(source):
+        return "codes"
+    if outline.fits(head):
+        return "outline"
+    return layouts.recognize(source.grid) or "table"
+
+
+def _is_header(line: str) -> bool:
+    cells = re.split("[\t,;|]", line[:2000])
+    return ">" not in line and sum(titles.is_title(simplify(cell)) for cell in cells) > 1
+
+
+def _start(source: Source) -> int:
+    return _PREAMBLE.match(source.text).end()  # type: ignore[union-attr]
+
+
+def _unread(source: Source, what: str, instead: str) -> ValueError:
+    return source.error(f"this is {what}, which is not read. Convert it to {instead}.")

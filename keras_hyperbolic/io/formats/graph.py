@@ -1,0 +1,50 @@
+"""What every reader returns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+MAX_KEY = 100_000
+MAX_WEIGHT = 1e38
+"""Weights are kept as float32, which ends just above this, and just below its inverse."""
+
+
+@dataclass
+class Graph:
+    """What a file says, before any checking."""
+
+    pairs: list[tuple[str, str]] = field(default_factory=list)
+    """Each `(child, parent)`."""
+    weights: list[float] | None = None
+    nodes: list[str] = field(default_factory=list)
+    """Nodes that may have no edge."""
+    names: dict[str, list[str]] = field(default_factory=dict)
+    """The names of some nodes: the main one, its synonyms, and then other ids."""
+    descriptions: dict[str, str] = field(default_factory=dict)
+    oriented: bool = True
+    """Whether the file says which end of an edge is the parent."""
+    guessed: bool = False
+    """Whether nothing but the look of the text says that it is laid out as it was read."""
+
+    def describe(self, key: str, names: Iterable[str] = (), description: str = "") -> None:
+        """Adds to what is known of a node. Its first name and its first description stay so."""
+        if new := [name for name in names if name]:
+            self.names.setdefault(key, []).extend(new)
+        if description:
+            self.descriptions.setdefault(key, description)
+
+    def reverse(self) -> None:
+        self.pairs = [(parent, child) for child, parent in self.pairs]
+
+    @classmethod
+    def union(cls, graphs: list["Graph"]) -> "Graph":
+        whole = cls(
+            [pair for graph in graphs for pair in graph.pairs],
+            [w for graph in graphs for w in graph.weights or [1.0] * len(graph.pairs)],
+            [node for graph in graphs for node in graph.nodes],
+            oriented=all(graph.oriented for graph in graphs),
+        )
+        for graph in graphs:
+            for key in graph.names.keys() | graph.descriptions.keys():
+                whole.describe(key, graph.names.get(key, ()), graph.descriptions.get(key, ""))
+        whole.names = {key: list(dict.fromkeys(names)) for key, names in whole.names.items()}
+        return whole

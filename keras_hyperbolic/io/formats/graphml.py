@@ -1,0 +1,51 @@
+"""Reads GraphML. An edge's source is the child, unless `--columns 2,1` says otherwise."""
+
+from xml.etree import ElementTree
+
+from keras_hyperbolic.io.decoding import clean
+from keras_hyperbolic.io.formats import safe_xml, titles
+from keras_hyperbolic.io.formats.graph import Graph
+from keras_hyperbolic.io.formats.source import Source
+from keras_hyperbolic.io.numbers import to_number
+from keras_hyperbolic.io.tables import simplify
+
+
+def read(source: Source) -> Graph:
+    root = ElementTree.fromstring(safe_xml.vetted(source))
+    fields = {key.get("id"): simplify(key.get("attr.name", "")) for key in root.findall("{*}key")}
+    _check_direction(root, source)
+    graph = Graph(oriented=False)
+    for node in root.iterfind(".//{*}node"):
+        key, data = _attribute(node, "id", source), _data(node, fields)
+        graph.nodes.append(key)
+        drawn = node.findtext("{*}data//{*}NodeLabel", "")  # Where yEd keeps a name.
+        names = [*(data.get(title, "") for title in titles.NAME), clean(drawn)]
+        graph.describe(key, names, next((data[t] for t in titles.DESCRIPTION if t in data), ""))
+    graph.weights = []
+    for edge in root.iterfind(".//{*}edge"):
+        graph.pairs.append((_attribute(edge, "source", source), _attribute(edge, "target", source)))
+        cell = _data(edge, fields).get("weight") or "1"
+        if (weight := to_number(cell)) is None:
+            raise source.error(f"the weight of {graph.pairs[-1]} is {cell[:100]!r}, not a number.")
+        graph.weights.append(weight)
+    if source.parent_first:
+        graph.reverse()
+    return graph
+
+
+def _check_direction(root: ElementTree.Element, source: Source) -> None:
+    undirected = root.find("{*}graph[@edgedefault='undirected']") is not None
+    edges = root.iterfind(".//{*}edge")
+    if undirected and any(edge.get("directed") != "true" for edge in edges):
+        source.expect_undirected()
+
+
+def _attribute(element: ElementTree.Element, name: str, source: Source) -> str:
+    if not (value := clean(element.get(name, ""))):
+        raise source.error(f"a <{element.tag.rpartition('}')[2]}> has no {name}.")
+    return value
+
+
+def _data(element: ElementTree.Element, fields: dict[str | None, str]) -> dict[str, str]:
+    found = element.iterfind("{*}data")
+    return {fields.get(x.get("key")) or x.get("key", ""): clean(x.text or "") for x in found}

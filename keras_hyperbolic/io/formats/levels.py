@@ -1,0 +1,141 @@
+"""Reads a table with a column for each level, from the root's down."""
+
+import itertools
+import warnings
+
+from keras_hyperbolic.io.formats import table, titles
+from keras_hyperbolic.io.formats.graph import Graph
+from keras_hyperbolic.io.formats.grid import Grid
+from keras_hyperbolic.io.formats.source import Source
+from keras_hyperbolic.io.formats.steps import PathTree
+from keras_hyperbolic.io.numbers import to_number
+from keras_hyperbolic.io.rows import Row
+from keras_hyperbolic.io.tables import cell_at, split_columns
+
+_LEAVES = ("name", "item", "product", "productname", "leaf", "term")
+
+
+def read(source: Source) -> Graph:
+    return from_grid(source.grid, source)
+
+
+def fits(grid: Grid) -> bool:
+    """Whether the titles name levels, or else three or more columns nest as levels do."""
+    if titled := _titled(grid):
+        # A category and its subcategory alone are a parent and its child.
+        return len(titled) > 2 or grid.table.find(titles.CHILD) is None
+    return _is_staggered(grid) or _nests(grid, _text_columns(grid))
+
+
+def from_grid(grid: Grid, source: Source) -> Graph:
+    """A node's key is its whole path. Empty cells before a row's first repeat the row above."""
+    given = split_columns(source.options.columns)
+    titled = [grid.table.column(column) for column in given] or _titled(grid)
+    if grid.table.header is None and source.options.header is None:
+        grid = _under_any_header(grid)
+    columns = titled or _text_columns(grid)
+    roles = table.text_roles(grid, set(columns))
+    ids = grid.table.find(titles.ID)
+    tree, path = PathTree(source, guessed=not titled), list[str]()
+    for line, cells in _without_margins(grid, columns):
+        if grid.table.header:  # Without one, a row may end at its last level.
+            grid.table.check_width(line, cells)
+        steps = [cell_at(cells, column) for column in columns]
+        depth = next((i for i, step in enumerate(steps) if step), None)
+        if depth is None:
+            continue
+        if depth > len(path):
+            raise source.error(f"{steps[depth]!r} has nothing in the level above it.", line)
+        path = path[:depth] + steps[depth:]
+        key = tree.add_path(filter(None, path))
+        table.describe(tree.graph, key, cells, roles)
+        tree.graph.describe(key, [cell_at(cells, ids)])
+    return tree.graph
+
+
+def _titled(grid: Grid) -> list[int]:
+    """The columns whose titles name levels, from the root's down, if there are several."""
+    ranks = [grid.titles.index(rank) for rank in titles.RANKS if rank in grid.titles]
+    if len(ranks) > 2:
+        return ranks
+    levels: dict[int, int] = {}
+    for column, title in enumerate(grid.titles):
+        # Of `Level 1` with codes and `Level 1 name`, the names.
+        if (level := titles.level(title)) is not None and (level not in levels or "name" in title):
+            levels[level] = column
+    columns = [levels[level] for level in sorted(levels)]
+    leaves = grid.table.find(_LEAVES)
+    if len(columns) > 1 and leaves is not None and _branches(grid, [*columns, leaves]):
+        columns.append(leaves)
+    return columns if len(columns) > 1 else []
+
+
+def _branches(grid: Grid, columns: list[int]) -> bool:
+    """Whether the last column has several values under some path through the others."""
+    paths = {tuple(cell_at(cells, column) for column in columns) for _, cells in grid.full_rows}
+    return len({path[:-1] for path in paths}) < len(paths)
+
+
+def _text_columns(grid: Grid) -> list[int]:
+    """The columns that are not numbers, ids or descriptions."""
+    width = max((len(cells) for _, cells in grid.rows), default=0)
+    found = (
+        column
+        for column in range(width)
+        if any(cell and to_number(cell) is None for cell in grid.column(column))
+    )
+    others = (*titles.ID, *titles.DESCRIPTION, *titles.SYNONYMS)
+    return [column for column in found if cell_at(grid.titles, column) not in others]
+
+
+def _is_staggered(grid: Grid) -> bool:
+    """An outline in a spreadsheet: each row has one cell, in the column of its level."""
+    return not grid.full_rows and "" in grid.column(0)
+
+
+def _nests(grid: Grid, columns: list[int]) -> bool:
+    """Whether each column divides the one before, and no name is in two of them."""
+    if len(columns) < 3:
+        return False
+    values = [grid.column(column) for column in columns]
+    finer = False
+    for above, below in itertools.pairwise(values):
+        pairs = {(a, b) for a, b in zip(above, below, strict=True) if b}
+        parents, children = {a for a, _ in pairs}, {b for _, b in pairs}
+        # A name such as `Other` may come under several parents, but most names do not.
+        if "" in parents or len(children) < 0.8 * len(pairs):
+            return False
+        if len(parents & children) > 0.2 * len(parents):
+            return False
+        finer = len(children) > len(parents)
+        if not finer and above is values[0]:
+            return False
+    return finer
+
+
+def _under_any_header(grid: Grid) -> Grid:
+    """Roots repeat, so a first row that shares nothing with the others is taken for titles."""
+    for row in grid.full_rows[:1]:
+        roots = [cells[0] for _, cells in grid.full_rows]
+        repeated = len(set(roots)) < len(roots) and all(roots)
+        if repeated and all(row[1]) and grid.stands_apart(row):
+            warnings.warn(
+                f"{grid.table.name}, line {row[0]}: {row[1]} is read as the header. If it is "
+                "data, say --no-header.",
+                stacklevel=2,
+            )
+            return grid.under(row)
+    return grid
+
+
+def _without_margins(grid: Grid, columns: list[int]) -> list[Row]:
+    """The rows, less a title or a footnote: a lone cell outside the rest that no row repeats."""
+    if not grid.full_rows or not columns:
+        return grid.rows
+    first, last = grid.full_rows[0][0], grid.full_rows[-1][0]
+    roots = {cell_at(cells, columns[0]) for _, cells in grid.full_rows}
+    return [
+        (line, cells)
+        for line, cells in grid.rows
+        if first <= line <= last or len(cells) > 1 or cells[0] in roots
+    ]

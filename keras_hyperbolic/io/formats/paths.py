@@ -1,0 +1,204 @@
+"""Reads paths such as `A > B > C` or `/A/B/C`: a line each, or a column of a table."""
+
+import collections
+import logging
+import re
+from typing import NamedTuple
+
+from keras_hyperbolic.io import tables
+from keras_hyperbolic.io.decoding import clean
+from keras_hyperbolic.io.formats import edge_lists, table, titles
+from keras_hyperbolic.io.formats.graph import Graph
+from keras_hyperbolic.io.formats.grid import Grid
+from keras_hyperbolic.io.formats.source import Source
+from keras_hyperbolic.io.formats.steps import SEPARATOR, PathTree
+from keras_hyperbolic.io.tables import cell_at
+
+log = logging.getLogger(__name__)
+
+_OTHER_SEPARATORS = (" » ", " → ", " / ", "::", "/", "\\", "|")
+_WITH_ID = re.compile(r"(\d+) - (.+)|(\S+)\s+: (.+)")
+_TAG = re.compile(r"<[^\s<>]+>")
+_YEAR = re.compile(r"(19|20)\d\d")
+
+
+class _Entry(NamedTuple):
+    line: int
+    path: str
+    id: str = ""
+
+
+def read(source: Source) -> Graph:
+    """A node's key is its whole path, with ` > ` between the steps."""
+    entries = [_Entry(n, _unquoted(x)) for n, x in enumerate(source.lines, 1) if _is_filled(x)]
+    head = [source.lines[entry.line - 1] for entry in entries[:200]]
+    if source.options.columns or _is_table(head):
+        return from_grid(_grid(source), source)
+    if entries and source.options.header is not False:
+        first = entries[0].path
+        is_root = any(entry.path.startswith(first) for entry in entries[1:])
+        entries = (
+            entries[1:] if source.options.header or (_is_title(first) and not is_root) else entries
+        )
+    tree, _ = _tree(_without_ids(entries), source)
+    return tree.graph
+
+
+def from_grid(grid: Grid, source: Source) -> Graph:
+    chosen = grid.table.choose({"path": ()}, source.options.columns)
+    column = chosen["path"] if chosen else _path_column(grid)
+    log.info("%s: the paths are in column %d", source.name, column + 1)
+    for line, cells in grid.rows:
+        grid.table.check_width(line, cells)
+    ids, roles = grid.table.find(titles.ID), table.text_roles(grid, {column})
+    tree, keys = _tree([_Entry(n, cell_at(cells, column)) for n, cells in grid.rows], source)
+    # Where rows share a path, their other cells are about what is filed there.
+    if len(set(keys)) == len(keys):
+        for key, (_, cells) in zip(keys, grid.rows, strict=True):
+            table.describe(tree.graph, key, cells, roles)
+            tree.graph.describe(key, [cell_at(cells, ids)])
+    return tree.graph
+
+
+def fits_lines(head: list[str]) -> bool:
+    """Whether these first lines hold one path each, as against edges between paths."""
+    head = list(filter(_is_filled, head))
+    return _have_arrows(head) or _have_other_separator([clean(line) for line in head])
+
+
+def fits(grid: Grid) -> bool:
+    """Whether a column's title says that it holds paths, and it does."""
+    column = grid.table.find(titles.PATH)
+    cells = grid.column(column)
+    return any(">" in cell for cell in cells) or _other_separator(cells) is not None
+
+
+def _have_arrows(head: list[str]) -> bool:
+    paths = [clean(line) for line in head if re.search("(?<![-=])>", _TAG.sub("", line))]
+    if 2 * len(paths) < len(head):  # Then a `>` beside a delimiter is more likely in a name.
+        paths = [line for line in paths if SEPARATOR in line and not re.search("[\t,;]", line)]
+    roots = (_steps(_unquoted(line), ">")[0].lstrip('"')[:200] for line in paths)
+    # An edge between two paths has the root twice.
+    edges = (re.search(rf'[\t,;]\s*"?{re.escape(r)}', x) for r, x in zip(roots, paths, strict=True))
+    return not all(edges)
+
+
+def _have_other_separator(lines: list[str]) -> bool:
+    paths = [entry.path for entry in _without_ids([_Entry(0, _unquoted(x)) for x in lines])]
+    separator = _other_separator(paths)
+    if separator is None or (separator == "|" and len({x.count("|") for x in paths[1:]}) < 3):
+        return False
+    names = [path.replace(separator, "/") for path in paths]
+    if all(name.startswith("/") for name in names):  # Then `, ` is in a name, unless `/` follows.
+        names = [re.sub("[,;] (?!/)", " ", name) for name in names]
+    if edge_lists.are_delimited(names):
+        return False
+    pairs = [words for path in paths if len(words := path.split()) > 1]
+    between_paths = len(pairs) >= len(paths) - 1 and all(
+        second.startswith(first.partition(separator)[0] + separator)
+        for first, second, *_ in pairs[1:]
+    )
+    spaced = separator == separator.strip() and (between_paths or edge_lists.are_spaced(paths))
+    return not spaced
+
+
+def _other_separator(paths: list[str]) -> str | None:
+    """The one that most paths have, and by which some of them share their first step."""
+    for separator in _OTHER_SEPARATORS:
+        if 2 * sum(separator in path for path in paths) >= len(paths) > 1:
+            roots = collections.Counter(_steps(path, separator)[0] for path in paths)
+            if len(roots) < len(paths):
+                return separator
+    return None
+
+
+def _tree(entries: list[_Entry], source: Source) -> tuple[PathTree, list[str]]:
+    """The tree, and the key of each entry."""
+    paths = [entry.path for entry in entries]
+    separator = ">" if any(">" in path for path in paths) else _other_separator(paths)
+    separator = separator or next((s for s in _OTHER_SEPARATORS if any(s in p for p in paths)), ">")
+    tree, keys = (
+        PathTree(source, guessed=separator != ">" or not any(SEPARATOR in p for p in paths)),
+        [],
+    )
+    for line, path, id in entries:
+        steps = _steps(path, separator)
+        if not all(steps):
+            raise source.error(f"the path {path[:200]!r} has an empty step.", line)
+        keys.append(tree.add_path(steps))
+        tree.graph.describe(keys[-1], [id])
+    return tree, keys
+
+
+def _without_ids(entries: list[_Entry]) -> list[_Entry]:
+    """Parts the id from `12 - A > B` or `id : A > B`, if each path has an id of its own."""
+    split = [
+        _Entry(entry.line, match[2] or match[4], match[1] or match[3])
+        if (match := _WITH_ID.fullmatch(entry.path))
+        else entry
+        for entry in entries
+    ]
+    pairs = {(entry.id, entry.path) for entry in split if entry.id}
+    ids, paths = {id for id, _ in pairs}, {path for _, path in pairs}
+    if 2 * sum(bool(entry.id) for entry in split) <= len(entries) or len(ids) < len(pairs):
+        return entries
+    if all(_YEAR.fullmatch(id) for id in ids):  # Years are ids only in a list of every node.
+        parents = {path.rpartition(">")[0].strip() for path in paths} - {""}
+        return split if len(paths) == len(pairs) and parents and parents <= paths else entries
+    return split if len(paths) > 0.9 * len(pairs) else entries
+
+
+def _is_filled(line: str) -> bool:
+    return bool(line.strip("\t ,;\u00a0")) and not line.lstrip().startswith("#")
+
+
+def _is_title(cell: str) -> bool:
+    return ">" not in cell and tables.simplify(cell) in titles.PATH
+
+
+def _is_table(head: list[str]) -> bool:
+    """Names hold commas too, so it takes a header, tabs, or a number in every line."""
+    firsts = [re.split("[\t,;]", line) for line in head[:3] if ">" not in line]
+    if any(len(cells) > 1 and any(map(_is_title, cells)) for cells in firsts):
+        return True
+    patterns = (r"\S\t+\S", r'^"?\d+"?[,;]', r'[,;]"?[\d.]+"?\s*$')
+    return bool(head) and any(all(re.search(p, x) for x in head[1:] or head) for p in patterns)
+
+
+def _grid(source: Source) -> Grid:
+    options = source.options
+    known = (*titles.PATH, "id")
+    parsed = tables.parse_table(
+        source.lines,
+        source.name,
+        known,
+        options.columns,
+        delimiters="\t;,",
+        has_header=options.header,
+    )
+    return Grid(parsed, tables.without_margins(parsed))
+
+
+def _path_column(grid: Grid) -> int:
+    columns = range(grid.table.width)
+    arrows = [sum(">" in cell for cell in grid.column(column)) for column in columns]
+    if max(arrows):
+        return arrows.index(max(arrows))
+    found = (column for column in columns if _other_separator(grid.column(column)))
+    titled = grid.table.find(titles.PATH)
+    return next(found, 0) if titled is None else titled
+
+
+def _unquoted(line: str) -> str:
+    line = clean(line).rstrip("\t,;")
+    if len(line) > 1 and line[0] == line[-1] == '"':  # A spreadsheet's one column.
+        return line[1:-1].replace('""', '"')
+    return line
+
+
+def _steps(path: str, separator: str) -> list[str]:
+    if separator == ">":
+        separator = SEPARATOR if SEPARATOR in path else ">"
+    else:
+        path = path.removeprefix("." + separator).removeprefix(separator).removesuffix(separator)
+    return [step.strip() for step in path.split(separator)]

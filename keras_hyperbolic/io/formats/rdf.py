@@ -1,0 +1,142 @@
+"""Reads OWL and RDFS classes and SKOS concepts, in RDF/XML, Turtle, N-Triples or JSON-LD."""
+
+import collections
+import functools
+import logging
+import re
+import urllib.parse
+from collections.abc import Iterator
+
+import pyoxigraph as ox
+
+from keras_hyperbolic.io.decoding import clean
+from keras_hyperbolic.io.formats import detection, json_values, safe_xml
+from keras_hyperbolic.io.formats.graph import Graph
+from keras_hyperbolic.io.formats.ontology import Term, live_graph
+from keras_hyperbolic.io.formats.source import Source
+
+log = logging.getLogger(__name__)
+
+_RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+_OWL = "http://www.w3.org/2002/07/owl#"
+_SKOS = "http://www.w3.org/2004/02/skos/core#"
+_SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
+_OBO = "http://purl.obolibrary.org/obo/"
+_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
+_TERMS = "http://purl.org/dc/terms/"
+_BASE = "file:///"
+
+_UP = (f"{_RDFS}subClassOf", f"{_SKOS}broader", f"{_SKOS}broaderTransitive")
+_DOWN = (f"{_SKOS}narrower", f"{_SKOS}narrowerTransitive")
+_NAMES = (f"{_SKOS}prefLabel", f"{_SKOS_XL}prefLabel", f"{_RDFS}label")
+_SYNONYMS = (
+    *(f"{_SKOS}altLabel", f"{_SKOS_XL}altLabel", f"{_OBO}IAO_0000118"),
+    *(f"{_IN_OWL}has{kind}Synonym" for kind in ("Exact", "Narrow", "Broad", "Related")),
+)
+_DEFINITIONS = (
+    *(f"{_SKOS}definition", f"{_OBO}IAO_0000115", f"{_IN_OWL}hasDefinition"),
+    *(f"{_TERMS}description", f"{_SKOS}scopeNote", f"{_RDFS}comment"),
+)
+"""From the most fitting to the least."""
+_REPLACEMENTS = (f"{_OBO}IAO_0100001", f"{_IN_OWL}replacedBy", f"{_TERMS}isReplacedBy")
+_OTHER_IDS, _LITERAL_FORM = f"{_IN_OWL}hasAlternativeId", f"{_SKOS_XL}literalForm"
+_KEPT = {*_NAMES, *_SYNONYMS, *_DEFINITIONS, *_REPLACEMENTS, _OTHER_IDS, _LITERAL_FORM}
+_RETIRED = (f"{_OWL}DeprecatedClass", f"{_IN_OWL}ObsoleteClass")
+_OBO_IRI = re.compile(re.escape(_OBO) + r"([A-Za-z]+)_(\w+)")
+
+_MAX_QUOTED_TRIPLES = 100
+
+_Values = dict[tuple[str, str], list[ox.Literal | str]]
+"""The literals and the keys that a subject has for a predicate."""
+
+
+def read(source: Source) -> Graph:
+    """Only named classes and concepts with a link are nodes. OWL's restrictions are no links."""
+    terms: dict[str, Term] = collections.defaultdict(Term)
+    values: _Values = collections.defaultdict(list)
+    obsolete = set(_RETIRED)
+    for subject, predicate, value in _statements(source):
+        if predicate in _KEPT:
+            values[subject, predicate].append(value)
+        elif isinstance(value, ox.Literal):
+            if predicate.endswith("deprecated") and value.value.strip().lower() in ("true", "1"):
+                obsolete.add(subject)
+        elif value in _RETIRED and (predicate in _UP or predicate.endswith("#type")):
+            obsolete.add(subject)
+        elif predicate in _UP or predicate in _DOWN:
+            child, parent = (subject, value) if predicate in _UP else (value, subject)
+            if not child.startswith("_:") and not parent.startswith("_:"):
+                terms[child].parents.append(parent)
+                terms.setdefault(parent, Term())
+    obsolete |= {f"{_OWL}Thing", f"{_OWL}Nothing"}  # They are above and below every class.
+    if not terms:
+        raise source.error("found no rdfs:subClassOf or skos:broader between two named nodes.")
+    for key, term in terms.items():
+        term.parents = [p for p in dict.fromkeys(term.parents) if p != f"{_OWL}Thing"]
+        term.obsolete = key in obsolete
+        _describe(term, key, values)
+    return live_graph(terms, source.name)
+
+
+def _describe(term: Term, key: str, values: _Values) -> None:
+    texts = functools.partial(_texts, values, key)
+    term.name, *other_names = texts(_NAMES) or [_local_name(key)]
+    term.synonyms = [*texts(_SYNONYMS), *other_names]
+    term.other_ids = texts((_OTHER_IDS,))
+    term.definition = next(iter(texts(_DEFINITIONS)), "")
+    replacements = (value for p in _REPLACEMENTS for value in values.get((key, p), ()))
+    term.replaced_by = [_key(x.value) if isinstance(x, ox.Literal) else x for x in replacements]
+
+
+def _texts(values: _Values, key: str, predicates: tuple[str, ...]) -> list[str]:
+    """What a node has for these predicates, English or of no language first."""
+    literals = []
+    for predicate in predicates:
+        for value in values.get((key, predicate), ()):
+            found = values.get((value, _LITERAL_FORM), ()) if isinstance(value, str) else [value]
+            literals += [x for x in found if isinstance(x, ox.Literal)]
+    literals.sort(key=lambda literal: (literal.language or "en").partition("-")[0] != "en")
+    return [text for literal in literals if (text := clean(literal.value))]
+
+
+def _statements(source: Source) -> Iterator[tuple[str, str, ox.Literal | str]]:
+    def key(node: ox.NamedNode | ox.BlankNode) -> str:
+        return _key(source.count_key(node.value)) if isinstance(node, ox.NamedNode) else str(node)
+
+    text, syntax = _syntax(source)
+    try:
+        for subject, predicate, value, _ in ox.parse(text, syntax, base_iri=_BASE, lenient=True):
+            if not isinstance(subject, ox.Triple) and not isinstance(value, ox.Triple):
+                is_text = isinstance(value, ox.Literal)
+                yield (
+                    key(subject),
+                    source.count_key(predicate.value),
+                    value if is_text else key(value),
+                )
+    except SyntaxError as error:
+        raise source.error(f"not valid RDF: {error.msg[:300]!r}.", error.lineno) from None
+
+
+def _syntax(source: Source) -> tuple[str, ox.RdfFormat]:
+    if detection.is_xml(source):
+        return safe_xml.vetted(source), ox.RdfFormat.RDF_XML
+    if re.match(r'\s*(\[\s*)?\{\s*"', source.text):
+        json_values.parse(source)  # It limits the nesting.
+        return source.text, ox.RdfFormat.JSON_LD
+    depth = 0
+    for bracket in re.finditer("<<|>>", source.text):  # The parser recurses into these.
+        depth = depth + 1 if bracket[0] == "<<" else max(0, depth - 1)
+        if depth > _MAX_QUOTED_TRIPLES:
+            raise source.error(f"triples nest over the limit of {_MAX_QUOTED_TRIPLES} levels.")
+    return source.text, ox.RdfFormat.TRIG  # TriG includes Turtle, which includes N-Triples.
+
+
+def _key(iri: str) -> str:
+    """An IRI, or the id that it has in the ontology's OBO edition."""
+    if match := _OBO_IRI.fullmatch(iri):
+        return f"{match[1]}:{match[2]}"
+    return clean(iri.removeprefix(_BASE))
+
+
+def _local_name(key: str) -> str:
+    return clean(urllib.parse.unquote(re.split("[/#]", key.rstrip("/#"))[-1]))

@@ -1,0 +1,85 @@
+"""Small files that would grow huge, or reach outside themselves, are refused by name."""
+
+import gzip
+import io
+import zipfile
+
+import pytest
+from hierarchy_writers import RDF, as_workbook
+
+import keras_hyperbolic as kh
+from keras_hyperbolic.io import files
+from keras_hyperbolic.io.formats import source
+
+
+def rdf(entities, body):
+    return f'<!DOCTYPE r:RDF [{entities}]><r:RDF xmlns:r="{RDF}">{body}</r:RDF>'
+
+
+def workbook(rows):
+    """A workbook whose sheet has this XML for its rows."""
+    data = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(as_workbook(Sheet=[["a"]]))) as plain,
+        zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as edited,
+    ):
+        for name in plain.namelist():
+            edited.writestr(name, plain.read(name).replace(b"</sheetData>", rows + b"</sheetData>"))
+    return data.getvalue()
+
+
+LAUGHS = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(9))
+BOMBS = {
+    "nested entities": (lambda: rdf(LAUGHS, "&e9;"), "entities expand"),
+    "a repeated entity": (
+        lambda: rdf(f'<!ENTITY e "{"a" * 9999}">', "&e;" * 9999),
+        "entities expand",
+    ),
+    "an outside entity": (
+        lambda: rdf('<!ENTITY e SYSTEM "other.txt">', "&e;"),
+        "nothing is fetched",
+    ),
+    "deep XML": (lambda: '<graphml a="b">' + "<a>" * 5000, "1,000 levels"),
+    "deep JSON": (lambda: '{"a":' * 200_000, "nest over"),
+    "deep Newick": (lambda: "(" * 5000 + "a" + ")" * 5000 + ";", "400 levels"),
+    "deep triples": (lambda: "@prefix : <urn:> . :a :b " + "<<( :a :b " * 5000, "100 levels"),
+    "a long path": (lambda: "a > " * 50_000 + "a", "its keys"),
+    "a long prefix": (
+        lambda: f"@prefix : <urn:{'a' * 90_000}> ." + ":a :b :c ." * 9999,
+        "its keys",
+    ),
+    "a far cell": (lambda: workbook(b'<row r="9999"><c r="XFD9999"><v>1</v></c></row>'), "cells"),
+    "a packed sheet": (lambda: workbook(b"<row/>" * 2_000_000), "unpacked"),
+}
+
+
+@pytest.mark.parametrize("bomb", BOMBS)
+def test_past_a_limit_the_refusal_names_it(write, monkeypatch, bomb):
+    monkeypatch.setattr(source, "FREE_KEY_CHARACTERS", 1 << 20)
+    content, cause = BOMBS[bomb]
+    with pytest.raises(ValueError, match=rf"input\.txt.*{cause}"):
+        kh.data.Hierarchy.from_file(write(content()))
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "cause"),
+    [
+        (source, "MAX_BYTES", "1,000 bytes"),
+        (source, "MAX_LINES", "1,000 lines"),
+        (files, "FREE_EXPANSION", "expands"),
+    ],
+)
+def test_limits_of_size(write, monkeypatch, module, limit, cause):
+    monkeypatch.setattr(module, limit, 1000)
+    with pytest.raises(ValueError, match=rf"input\.txt.*{cause}"):
+        kh.data.Hierarchy.from_file(write(gzip.compress(b"a\tb\n" * 100_000)))
+
+
+def test_a_context_in_another_file_is_not_fetched(write):
+    context = write('{"@context": {}}', "context.json").as_uri()
+    with pytest.raises(ValueError, match=r"input\.txt.*remote context"):
+        kh.data.Hierarchy.from_file(write(f'{{"@context": "{context}", "@id": "urn:a"}}'))
+
+
+def test_newick_is_read_as_deep_as_its_limit(write):
+    assert len(kh.data.Hierarchy.from_file(write("(" * 400 + "a" + ")" * 400 + ";"))) == 401
