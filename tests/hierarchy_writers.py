@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import zipfile
 from typing import NamedTuple
 from xml.sax.saxutils import escape
 
@@ -55,6 +56,22 @@ def as_workbook(**sheets):
         for row in rows:
             sheet.append(row)
     book.save(data)
+    return data.getvalue()
+
+
+def rdf_with_entities(entities, body):
+    return f'<!DOCTYPE r:RDF [{entities}]><r:RDF xmlns:r="{RDF}">{body}</r:RDF>'
+
+
+def workbook_with(rows):
+    """A workbook whose sheet has this XML for its rows."""
+    data = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(as_workbook(Sheet=[["a"]]))) as plain,
+        zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as edited,
+    ):
+        for name in plain.namelist():
+            edited.writestr(name, plain.read(name).replace(b"</sheetData>", rows + b"</sheetData>"))
     return data.getvalue()
 
 

@@ -1,42 +1,23 @@
 """Small files that would grow huge, or reach outside themselves, are refused by name."""
 
 import gzip
-import io
-import zipfile
 
 import pytest
-from hierarchy_writers import RDF, as_workbook
+from hierarchy_writers import rdf_with_entities, workbook_with
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.io import files
 from keras_hyperbolic.io.formats import source
 
-
-def rdf(entities, body):
-    return f'<!DOCTYPE r:RDF [{entities}]><r:RDF xmlns:r="{RDF}">{body}</r:RDF>'
-
-
-def workbook(rows):
-    """A workbook whose sheet has this XML for its rows."""
-    data = io.BytesIO()
-    with (
-        zipfile.ZipFile(io.BytesIO(as_workbook(Sheet=[["a"]]))) as plain,
-        zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as edited,
-    ):
-        for name in plain.namelist():
-            edited.writestr(name, plain.read(name).replace(b"</sheetData>", rows + b"</sheetData>"))
-    return data.getvalue()
-
-
 LAUGHS = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(9))
 BOMBS = {
-    "nested entities": (lambda: rdf(LAUGHS, "&e9;"), "entities expand"),
+    "nested entities": (lambda: rdf_with_entities(LAUGHS, "&e9;"), "entities expand"),
     "a repeated entity": (
-        lambda: rdf(f'<!ENTITY e "{"a" * 9999}">', "&e;" * 9999),
+        lambda: rdf_with_entities(f'<!ENTITY e "{"a" * 9999}">', "&e;" * 9999),
         "entities expand",
     ),
     "an outside entity": (
-        lambda: rdf('<!ENTITY e SYSTEM "other.txt">', "&e;"),
+        lambda: rdf_with_entities('<!ENTITY e SYSTEM "other.txt">', "&e;"),
         "nothing is fetched",
     ),
     "deep XML": (lambda: '<graphml a="b">' + "<a>" * 5000, "1,000 levels"),
@@ -48,8 +29,11 @@ BOMBS = {
         lambda: f"@prefix : <urn:{'a' * 90_000}> ." + ":a :b :c ." * 9999,
         "its keys",
     ),
-    "a far cell": (lambda: workbook(b'<row r="9999"><c r="XFD9999"><v>1</v></c></row>'), "cells"),
-    "a packed sheet": (lambda: workbook(b"<row/>" * 2_000_000), "unpacked"),
+    "a far cell": (
+        lambda: workbook_with(b'<row r="9999"><c r="XFD9999"><v>1</v></c></row>'),
+        "cells",
+    ),
+    "a packed sheet": (lambda: workbook_with(b"<row/>" * 2_000_000), "unpacked"),
 }
 
 

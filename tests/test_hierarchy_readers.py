@@ -65,6 +65,16 @@ def read(write):
         "x://k-3 : animal > mammal > cat\n",
         "1 - animal\n2 - animal > mammal\n3 - animal > mammal > dog\n4 - animal > mammal > cat\n",
         "id,name,path\n1,animal,animal\n3,dog,animal/mammal/dog\n4,cat,animal/mammal/cat\n",
+        "1,animal,\n2,mammal,1\n3,dog,2\n4,cat,2\n",
+        "1,0,animal\n2,1,mammal\n3,2,dog\n4,2,cat\n",
+        "Class ID,Preferred Label,Parents\nx:1,animal,\nx:2,mammal,x:1\n"
+        "x:3,dog,x:2|x:1\nx:4,cat,x:1|x:2\n",
+        "11,animal\n111,mammal\n1111,dog\n1112,cat\n",
+        "Code,Description,Status\n1.0,animal,ok\n11.0,mammal,ok\n111.0,dog,ok\n112.0,cat,ok\n",
+        "# animal\n\n## mammal\n### dog\n### cat\n",
+        "Our pets\n\nanimal\n\tmammal\n\t\tdog\n\t\tcat\n",
+        "* animal\n** mammal\n*** dog\n*** cat\n",
+        '```json\n// Pets\n{"animal": ["mammal"], "mammal": ["dog", "cat"]}\n```\n',
         "animal::mammal::dog\nanimal::mammal::cat\n",
         "animal\n└── mammal\n    ├── cat\n    └── dog\n",
         '[["child", "parent"], ["dog", "mammal"], ["cat", "mammal"], ["mammal", "animal"]]',
@@ -123,6 +133,10 @@ def test_one_tree_in_many_forms(read, text):
         ("<urn:a>\t<urn:r>\n<urn:b>\t<urn:r>\n", "<urn:a><<urn:r> <urn:b><<urn:r>"),
         ("1    2\n  10 2\n  11 2\n", "10<2 11<2 1<2"),
         ("(a)\tr\n[b\tr\nc\tr\n", "(a)<r [b<r c<r"),
+        ("1)\t0)\n2)\t1)\n3)\t1)\n", "1)<0) 2)<1) 3)<1)"),
+        ("term,broader\n1,0\n2,1\n", "1<0 2<1"),
+        ("1.1 1 2.5\n1.2 1.1 2\n2 1.1 1\n", "1.1<1 1.2<1.1 2<1.1"),
+        ("subcategory,category\na/b,a/r\na/c,a/r\n", "a/b<a/r a/c<a/r"),
         ("category,subcategory\nr,a\nr,b\n", "a<r b<r"),
         (
             "((a_b,c)95,(d,d)0.8);",
@@ -140,11 +154,13 @@ def test_what_could_be_misread(read, text, expected):
     [
         ("apple,red\nsky,blue\ngrass,green\n", "3 trees of two nodes.*--format table"),
         ('{"a": "x", "b": "y", "c": "z"}', "3 trees of two nodes.*--format json"),
-        ("dog: mammal\ncat: mammal\nmammal: animal\n", "another format's syntax.*'dog:'"),
+        ("dog: mammal\ncat: mammal\nmammal: animal\n", "'dog:' under .*another format's syntax"),
         ("animal:\n  mammal:\n    - dog\n  bird:\n", "another format's syntax"),
         ("- dog\n- cat\n- owl\n", "another format's syntax"),
         ("isa(dog, mammal).\nisa(cat, mammal).\n", "another format's syntax"),
         ("Code,Description\n" + "".join(f"{i},t{i}\n" for i in range(1, 30)), "--columns"),
+        ("id,name,depth\n1,a,0\n2,b,1\n3,c,2\n4,d,1\n", "cannot tell which.*--format levels"),
+        ("id,name,price\n1,a,5\n2,b,5\n3,c,7\n", "cannot tell which"),
         ("digraph G {\n a -> b;\n}\n", "DOT"),
         ('<?xml version="1.0"?>\n<!-- <RDF> -->\n<tree><a/></tree>', "root <tree>"),
         ('<Ontology xmlns="http://www.w3.org/2002/07/owl#"/>', "OWL/XML"),
@@ -174,6 +190,11 @@ def test_a_refusal_names_the_file_and_the_cause(read, text, cause):
 )
 def test_pairs_alone_are_read_when_they_are_meant(read, header, options):
     assert links(read(header + "a,x\nb,y\nc,z\n", **options)) == "a<x b<y c<z"
+
+
+def test_a_repeated_name_among_pairs_leaves_a_warning(read):
+    with pytest.warns(UserWarning, match="mostly trees of two nodes"):
+        read("".join(f"x{i},y{min(i, 18)}\n" for i in range(20)), header=False)
 
 
 def test_a_flag_says_whether_there_is_a_header(read):

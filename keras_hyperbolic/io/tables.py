@@ -47,7 +47,12 @@ class Table:
         return {role: self.column(c) for role, c in zip(roles, wanted, strict=False) if c}
 
     def fill(
-        self, roles: dict[str, int], needed: Sequence[str], rows: list[Row], flag: str
+        self,
+        roles: dict[str, int],
+        needed: Sequence[str],
+        rows: list[Row],
+        flag: str,
+        hint: str = "",
     ) -> dict[str, int]:
         """Gives the `needed` roles that lack one the columns left over, if just so many are."""
         if not rows:
@@ -57,7 +62,7 @@ class Table:
             raise self.error(
                 rows[0][0],
                 f"cannot tell which of {self.header or rows[0][1]} are the columns {flag}. Name or "
-                f"number them with --columns {flag}.",
+                f"number them with --columns {flag}.{hint}",
             )
         return roles | dict(zip(missing, free, strict=False))
 

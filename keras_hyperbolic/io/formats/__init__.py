@@ -5,10 +5,10 @@ To add a format, write a module with `read(source: Source) -> Graph`, list it he
 """
 
 FORMATS = {
-    "table": "a row for each edge, or for each id with its parents",
-    "levels": "a column for each level",
+    "table": "a table of children and parents",
+    "levels": "a table with a column for each level",
     "codes": "codes that begin with their parent's",
-    "paths": "a path from the root to each node",
+    "paths": "paths",
     "outline": "an indented outline",
     "xlsx": "an Excel workbook",
     "json": "JSON",

@@ -1,19 +1,23 @@
 """Reads a classification whose codes begin with their parent's: `01.1.2`, or `1111` under `111`."""
 
+import itertools
 import logging
 import re
+import string
 
 from keras_hyperbolic.io.decoding import clean
-from keras_hyperbolic.io.formats import table
-from keras_hyperbolic.io.formats.graph import MAX_KEY, Graph
+from keras_hyperbolic.io.formats import edge_lists
+from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.grid import Grid
+from keras_hyperbolic.io.formats.roles import describe, text_roles
 from keras_hyperbolic.io.formats.source import Source
-from keras_hyperbolic.io.tables import cell_at
+from keras_hyperbolic.io.numbers import to_number
+from keras_hyperbolic.io.tables import Columns, cell_at
 
 log = logging.getLogger(__name__)
 
 _CODE = re.compile(r"(?=.*\d)[A-Za-z\d]{1,20}([.-][A-Za-z\d]{1,20}){0,50}\.?")
-_NUMBERED_LINE = re.compile(r"\s*([A-Z]?\d+(?:\.\d+)*\.?)\s+(?:[-–:]\s+)?(\S.*)")
+_NUMBERED_LINE = re.compile(r"\s*([A-Z]?\d+(?:\.\d+)*\.?)\s+(?:[-–:]\s+)?((?=.*[^\W\d])\S.*)")
 _RANGE = re.compile(r"(\d{2,3})-(\d{2,3})")
 
 
@@ -33,23 +37,15 @@ def fits(grid: Grid) -> bool:
 
 
 def from_grid(grid: Grid, source: Source) -> Graph:
-    roles = grid.table.choose(
-        dict.fromkeys(("code", "name", "description"), ()), source.options.columns
-    )
-    column = roles.get("code", _code_column(grid) or grid.table.find(("code",)) or 0)
-    roles = table.text_roles(grid, {column, *roles.values()}) | roles | {"code": column}
-    if "name" not in roles and (free := grid.table.free(roles, grid.rows)):
-        roles["name"] = max(free, key=lambda c: len(set(grid.column(c))))
-    if "name" not in roles and "description" in roles:
-        roles["name"] = roles.pop("description")  # The only text beside a code is its title.
-
+    roles = _roles(grid, source.options.columns)
+    codes = _codes(grid.column(roles["code"]))
+    coded = [i for i, code in enumerate(codes) if _is_code(code)]
+    inside = range(coded[0], coded[-1] + 1) if coded else ()
     graph, rows = Graph(guessed=True), dict[str, list[str]]()
-    coded = [line for line, cells in grid.rows if _CODE.fullmatch(cell_at(cells, column))]
-    for line, cells in grid.rows:
-        code = cell_at(cells, column).removesuffix(".")
-        if not coded or not (coded[0] <= line <= coded[-1] or _is_letter(code)):
+    for i, (code, (line, cells)) in enumerate(zip(codes, grid.rows, strict=True)):
+        if i not in inside:
             log.info("%s, line %d: skipped, as it has no code: %r", source.name, line, cells)
-        elif not code or len(code) > MAX_KEY:
+        elif not code:
             raise source.error(f"expected a code, but found {cells}. See --columns.", line)
         elif rows.setdefault(code, cells) != cells:
             raise source.error(
@@ -58,21 +54,44 @@ def from_grid(grid: Grid, source: Source) -> Graph:
                 line,
             )
         else:
-            table.describe(graph, code, cells, roles)
+            describe(graph, code, cells, roles)
     graph.nodes = list(rows)
     graph.pairs = list(_parents(graph.nodes, source).items())
     return graph
 
 
-def _is_letter(code: str) -> bool:
-    """The top level's codes are often letters, or Roman numerals."""
-    return bool(re.fullmatch("[A-Z]|[IVX]+", code))
+def _roles(grid: Grid, columns: Columns) -> dict[str, int]:
+    roles = grid.table.choose(dict.fromkeys(("code", "name", "description"), ()), columns)
+    if "code" not in roles:
+        found = _code_column(grid)
+        roles["code"] = (grid.table.find(("code",)) or 0) if found is None else found
+    roles = text_roles(grid, set(roles.values())) | roles
+    if "name" not in roles:  # Then a description is a code's title.
+        others = grid.table.free({"code": roles["code"]}, grid.rows)
+        if texts := [column for column in others if _holds_titles(grid.column(column))]:
+            roles = {r: c for r, c in roles.items() if c != texts[0]} | {"name": texts[0]}
+    return roles
+
+
+def _holds_titles(column: list[str]) -> bool:
+    return 2 * len({cell for cell in column if cell and to_number(cell) is None}) >= len(column)
+
+
+def _codes(column: list[str]) -> list[str]:
+    """The cells less a final dot, or less the `.0` that a data frame gives every whole number."""
+    ending = ".0" if all(cell.endswith(".0") for cell in column if cell) else "."
+    return [cell.removesuffix(ending) for cell in column]
+
+
+def _is_code(cell: str) -> bool:
+    """The top level's codes may be letters, or Roman numerals."""
+    return bool(_CODE.fullmatch(cell) or re.fullmatch("[A-Z]|[IVX]+", cell))
 
 
 def _numbered_lines(source: Source) -> Grid | None:
     head = [line for line in source.lines[:200] if line.strip()]
     matched = [line for line in head if _NUMBERED_LINE.fullmatch(line) and "\t" not in line.strip()]
-    if len(matched) < max(2, len(head) - 2):
+    if len(matched) < max(2, len(head) - 2) or edge_lists.are_spaced(matched):
         return None
     split = (m.groups() if (m := _NUMBERED_LINE.fullmatch(x)) else [x] for x in source.lines)
     grid = Grid.of(source.name, None, ([clean(cell) for cell in cells] for cells in split))
@@ -80,34 +99,38 @@ def _numbered_lines(source: Source) -> Grid | None:
 
 
 def _code_column(grid: Grid) -> int | None:
-    """The column of distinct codes, most of which have a parent among the others."""
     titled = [column for column, title in enumerate(grid.titles) if "code" in title]
+    candidates = dict.fromkeys([*titled, 0, *([1] if grid.table.width == 2 else [])])
+    return next((c for c in candidates if _holds_codes(grid, c, titled=c in titled)), None)
+
+
+def _holds_codes(grid: Grid, column: int, *, titled: bool) -> bool:
+    """Whether a column has distinct codes, most of which have a parent among the others."""
     rows = [cells for _, cells in grid.full_rows or grid.rows]
-    for column in dict.fromkeys([*titled, 0, *([1] if grid.table.width == 2 else [])]):
-        cells = [cell_at(cells, column).removesuffix(".") for cells in rows]
-        codes = {cell for cell in cells if _CODE.fullmatch(cell) or _is_letter(cell)}
-        if len(codes) < max(2, 0.9 * (len(set(cells)) - 1)) or len(codes) < len(cells) / 2:
-            continue
-        others = [cell for row in rows for c, cell in enumerate(row) if c != column and cell]
-        if grid.table.width < 4 and codes.intersection(others) and "code" not in grid.titles:
-            continue  # These are edges between codes.
-        dotted = [code for code in codes if "." in code]
-        if dotted and 2 * sum(code.rpartition(".")[0] in codes for code in dotted) > len(dotted):
-            return column
-        if not dotted and column in titled and _nest_by_prefix(codes):
-            return column
-    return None
+    cells = _codes([cell_at(row, column) for row in rows])
+    codes = set(filter(_is_code, cells))
+    if len(codes) < max(2, 0.9 * (len(set(cells)) - 1), len(cells) / 2):
+        return False
+    others = [cell for row in rows for c, cell in enumerate(row) if c != column and cell]
+    if grid.table.width < 4 and not titled and codes.intersection(others):
+        return False  # These are edges between codes.
+    if dotted := [code for code in codes if "." in code]:
+        return 2 * sum(code.rpartition(".")[0] in codes for code in dotted) > len(dotted)
+    # Without a title, it takes numbers of several digits, each with a text of its own.
+    plain = all(len(code) > 1 and code[0].isdigit() for code in codes)
+    return (titled or (plain and len(set(others)) == len(others))) and _nest_by_prefix(codes)
 
 
 def _nest_by_prefix(codes: set[str]) -> bool:
-    """Whether longer codes extend shorter ones, and not just as 10, 11 and 12 follow 1 to 9."""
-    if {str(number) for number in range(1, 10)} <= codes and len(codes) > 9:
-        counted = sum(str(number) in codes for number in range(1, len(codes) + 1))
-        if counted > 0.9 * len(codes):
-            return False
-    prefixes, shortest = _prefixes(codes), min(map(len, codes))
-    longer = [code for code in codes if len(code) > shortest and not _RANGE.fullmatch(code)]
-    return bool(longer) and sum(bool(_extended(c, prefixes)) for c in longer) > 0.9 * len(longer)
+    """Whether codes extend those of the next length down, and not just as 10 follows 9."""
+    numbers = {code.lstrip(string.ascii_letters) for code in codes}
+    if sum(str(n) in numbers for n in range(1, 2 * len(codes))) > max(9, 0.9 * len(codes)):
+        return False
+    prefixes = _prefixes(codes)
+    plain = [code for code in prefixes if not _RANGE.fullmatch(code)]
+    shorter = {b: a for a, b in itertools.pairwise(sorted(set(map(len, plain))))}
+    extends = [code[: shorter[len(code)]] in prefixes for code in plain if len(code) in shorter]
+    return sum(extends) > 0.9 * len(extends)
 
 
 def _parents(codes: list[str], source: Source) -> dict[str, str]:

@@ -36,7 +36,6 @@ _UNREAD = {
     r"(?i:(insert\s+into|create\s+table)\s.*\()": ("SQL", "CSV"),
 }
 """How some formats with no reader start, what they are, and what to convert them to."""
-_PREAMBLE = re.compile(r"(?:\s|#.*)*+")
 _XML_START = re.compile(r"<(\?xml|!--|!DOCTYPE|[\w:]+\s+[\w:]+\s*=)", re.I)
 _XML_END = re.compile(r"</[\w:]+>\s*$")
 _XML_ROOT = re.compile(r"(?:<!--(?s:.*?)(?:-->|\Z)|<\W|[^<])*+<(?:\w+:)?(\w+)")
@@ -49,14 +48,14 @@ def detect(source: Source) -> str:
 
 
 def is_xml(source: Source) -> bool:
-    text, start = source.text, _start(source)
+    text, start = source.text, source.past_comments()
     closed = text.startswith("<", start) and _XML_END.search(text[-1000:])
     return bool(closed or _XML_START.match(text, start))
 
 
 def _syntax(source: Source) -> str | None:
     """The format, if it is one with a syntax of its own."""
-    text, start = source.text, _start(source)
+    text, start = source.text, source.past_comments()
     if is_xml(source):
         root = match[1] if (match := _XML_ROOT.match(text)) else ""
         if root == "Ontology":
@@ -88,7 +87,8 @@ def _layout(source: Source) -> str:
     if columns or (has_paths and 2 * sum(SEPARATOR in line for line in head) > len(head)):
         return "paths"
     # A header outweighs the look of the lines below it, whose cells may hold anything.
-    if any(map(_is_header, head[:12])) and (layout := layouts.recognize(source.grid)):
+    titled = any(map(_is_header, head[:12])) and source.grid.titles
+    if titled and (layout := layouts.recognize(source.grid)):
         return layout
     if has_paths:
         return "paths"
@@ -101,11 +101,10 @@ def _layout(source: Source) -> str:
 
 def _is_header(line: str) -> bool:
     cells = re.split("[\t,;|]", line[:2000])
+    if len(cells) == 1:  # Spaces part the words of names too, so it takes the plainest titles.
+        words = set(map(simplify, line[:2000].split()))
+        return bool(words & set(titles.NODE)) and bool(words & {*titles.PARENT, "target", "isa"})
     return ">" not in line and sum(titles.is_title(simplify(cell)) for cell in cells) > 1
-
-
-def _start(source: Source) -> int:
-    return _PREAMBLE.match(source.text).end()  # type: ignore[union-attr]
 
 
 def _unread(source: Source, what: str, instead: str) -> ValueError:

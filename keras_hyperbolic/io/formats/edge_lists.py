@@ -12,12 +12,16 @@ def are_delimited(lines: list[str]) -> bool:
 def are_spaced(lines: list[str]) -> bool:
     """Whether the lines are edges like `dog mammal`, and not names of two words."""
     rows = [line.split() for line in lines]
-    rows = [row[:2] for row in rows if len(row) == 2 or (len(row) > 2 and _is_number(row[2]))]
+    rows = [row[:2] for row in rows if len(row) == 2 or (len(row) > 2 and _has_number(row))]
     if not rows or len(rows) < len(lines) - min(2, len(lines) // 4):
         return False
     children, parents = map(set, zip(*rows, strict=True))
     return len(parents) == 1 or bool(children & parents) or all(map(_is_number, parents))
 
 
+def _has_number(row: list[str]) -> bool:
+    return _is_number(row[1]) or _is_number(row[2])
+
+
 def _is_number(word: str) -> bool:
-    return bool(re.fullmatch(r"[-+.,\deE]+", word))
+    return bool(re.fullmatch(r"[-+]?\d[-.,\deE]*", word))

@@ -68,8 +68,8 @@ class Grid:
         """Takes the first row as the header, if it reads like one and stands apart."""
         for row in self.full_rows[:1]:
             words = [simplify(cell) for cell in row[1] if cell]
-            telling = sum(map(titles.is_title, words)) > 1 or any(map(titles.is_parent, words))
-            if telling and len(self.full_rows) > 1 and self.stands_apart(row):
+            names_parents = len(self.full_rows) > 1 and any(map(titles.is_parent, words))
+            if (names_parents or sum(map(titles.is_title, words)) > 1) and self.stands_apart(row):
                 return self.under(row)
         return self
 

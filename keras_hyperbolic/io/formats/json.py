@@ -133,11 +133,14 @@ def _has_titles(document: Object) -> bool:
 
 def _is_record(value: Object) -> bool:
     """Whether an object's keys are fields, and not the names of nodes."""
-    named = fields(value)
-    flat = (name for name, x in named.items() if isinstance(x, str | None))
-    return any(name in titles.CHILDREN or titles.is_parent(name) for name in named) or any(
-        titles.is_title(name) and named[name] is not None for name in flat
+    return any(
+        titles.is_title(name) if isinstance(x, str) else _links(name, x)
+        for name, x in fields(value).items()
     )
+
+
+def _links(name: str, value: Json) -> bool:
+    return bool(value) and (name in titles.CHILDREN or titles.is_parent(name))
 
 
 def _is_single_record(value: Object) -> bool:

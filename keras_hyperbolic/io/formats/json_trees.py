@@ -32,7 +32,9 @@ def children_field(records: list[Object]) -> str | None:
         for field, value in fields(record).items()
         if value and isinstance(value, list | dict) and not titles.is_parent(field)
     }
-    named = (field for field in (*titles.CHILDREN, *_OTHER_CHILDREN) if field in containers)
+    has_parents = any(map(titles.is_parent, fields(records[0])))
+    known = titles.CHILDREN if has_parents else (*titles.CHILDREN, *_OTHER_CHILDREN)
+    named = (field for field in known if field in containers)
     nested = (f for f, value in containers.items() if any(f in fields(x) for x in objects(value)))
     return next(named, None) or next(nested, None)
 

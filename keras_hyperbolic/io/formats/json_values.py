@@ -18,7 +18,6 @@ IDS = (*titles.ID, *titles.OTHER_ID)
 NAMES = (*titles.NAME, *titles.OTHER_NAME)
 
 _SURROGATE = re.compile(r"\\ud[89a-f]", re.I)
-_NOT_SPACE = re.compile(r"\S")
 
 
 def parse(source: Source) -> Json:
@@ -36,8 +35,8 @@ def parse(source: Source) -> Json:
     documents: list[Json] = []
     end = 0
     try:
-        while start := _NOT_SPACE.search(source.text, end):
-            document, end = decoder.raw_decode(source.text, start.start())
+        while (start := source.past_comments(end)) < len(source.text):
+            document, end = decoder.raw_decode(source.text, start)
             documents.append(document)
         if _SURROGATE.search(source.text):
             json.dumps(documents, ensure_ascii=False).encode()

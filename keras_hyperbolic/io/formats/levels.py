@@ -3,9 +3,10 @@
 import itertools
 import warnings
 
-from keras_hyperbolic.io.formats import table, titles
+from keras_hyperbolic.io.formats import titles
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.grid import Grid
+from keras_hyperbolic.io.formats.roles import describe, text_roles
 from keras_hyperbolic.io.formats.source import Source
 from keras_hyperbolic.io.formats.steps import PathTree
 from keras_hyperbolic.io.numbers import to_number
@@ -34,7 +35,7 @@ def from_grid(grid: Grid, source: Source) -> Graph:
     if grid.table.header is None and source.options.header is None:
         grid = _under_any_header(grid)
     columns = titled or _text_columns(grid)
-    roles = table.text_roles(grid, set(columns))
+    roles = text_roles(grid, set(columns))
     ids = grid.table.find(titles.ID)
     tree, path = PathTree(source, guessed=not titled), list[str]()
     for line, cells in _without_margins(grid, columns):
@@ -48,7 +49,7 @@ def from_grid(grid: Grid, source: Source) -> Graph:
             raise source.error(f"{steps[depth]!r} has nothing in the level above it.", line)
         path = path[:depth] + steps[depth:]
         key = tree.add_path(filter(None, path))
-        table.describe(tree.graph, key, cells, roles)
+        describe(tree.graph, key, cells, roles)
         tree.graph.describe(key, [cell_at(cells, ids)])
     return tree.graph
 
@@ -64,16 +65,22 @@ def _titled(grid: Grid) -> list[int]:
         if (level := titles.level(title)) is not None and (level not in levels or "name" in title):
             levels[level] = column
     columns = [levels[level] for level in sorted(levels)]
+    if len(columns) < 2:
+        return []
     leaves = grid.table.find(_LEAVES)
-    if len(columns) > 1 and leaves is not None and _branches(grid, [*columns, leaves]):
-        columns.append(leaves)
-    return columns if len(columns) > 1 else []
+    return (
+        [*columns, leaves] if leaves is not None and _are_leaves(grid, columns, leaves) else columns
+    )
 
 
-def _branches(grid: Grid, columns: list[int]) -> bool:
-    """Whether the last column has several values under some path through the others."""
-    paths = {tuple(cell_at(cells, column) for column in columns) for _, cells in grid.full_rows}
-    return len({path[:-1] for path in paths}) < len(paths)
+def _are_leaves(grid: Grid, levels: list[int], column: int) -> bool:
+    """Whether a column of names is one more level, or only names each row's last one."""
+    paths = ([cell_at(cells, level) for level in levels] for _, cells in grid.rows)
+    lasts = (next(filter(None, reversed(path)), "") for path in paths)
+    pairs = {pair for pair in zip(lasts, grid.column(column), strict=True) if all(pair)}
+    if len(levels) == 2 and grid.table.find(titles.CHILD) is not None:
+        return len(dict(pairs)) < len(pairs)  # Or else each subcategory has its name.
+    return 2 * sum(last != name for last, name in pairs) > len(pairs)
 
 
 def _text_columns(grid: Grid) -> list[int]:

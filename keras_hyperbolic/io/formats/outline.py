@@ -1,6 +1,8 @@
 """Reads an outline: a name a line, indented under its parent's."""
 
+import logging
 import re
+from typing import NamedTuple
 
 from keras_hyperbolic.io.decoding import clean
 from keras_hyperbolic.io.formats import edge_lists
@@ -8,17 +10,25 @@ from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.source import Source
 from keras_hyperbolic.io.formats.steps import PathTree
 
-# Markdown's bullets, and the branches that `tree` draws.
+log = logging.getLogger(__name__)
+
+# White space, or the branches that `tree` draws.
 _INDENT = re.compile(r"(?:[\s│]|\|(?= {2}))*(?:(?:[├└]─+|[|`+\\]--+)\s*)?")
 _OPEN_CELL = re.compile('[\t,;]"[^"]*$')
-_BULLET = re.compile(r"[-*+•◦▪]\s+")
+_BULLETS = re.compile(r"([-*+•◦▪#]+)\s+(.*)")
+
+
+class _Item(NamedTuple):
+    line: int
+    indent: int
+    name: str
 
 
 def read(source: Source) -> Graph:
     """A node's key is its whole path."""
     tree = PathTree(source, guessed=True)
     above = [(-1, "")]
-    for number, indent, name in _items(source.lines):
+    for number, indent, name in _without_title(_items(source.lines), source.name):
         closed = indent
         while above[-1][0] >= indent:
             closed, _ = above.pop()
@@ -42,13 +52,25 @@ def fits(head: list[str]) -> bool:
     return not edge_lists.are_delimited(names) and not edge_lists.are_spaced(names)
 
 
-def _items(lines: list[str]) -> list[tuple[int, int, str]]:
-    """The number, the indent and the name of each line that is not blank or a comment."""
+def _without_title(items: list[_Item], name: str) -> list[_Item]:
+    """A title has nothing under it, and a blank line parts it from a root that has."""
+    if len(items) > 2:
+        first, second, third = items[:3]
+        if first.line + 1 < second.line and first.indent == second.indent < third.indent:
+            log.info("%s, line %d: skipped the title %r", name, first.line, first.name)
+            return items[1:]
+    return items
+
+
+def _items(lines: list[str]) -> list[_Item]:
+    """The lines that are not blank or comments."""
+    headings = all(line.startswith("#") for line in lines if line.strip())
     items = []
     for number, line in enumerate(lines, 1):
-        indent = _INDENT.match(line)[0]  # type: ignore[index]
+        indent = match[0] if (match := _INDENT.match(line)) else ""
         name = clean(line[len(indent) :])
-        if name.strip(",;") and not name.startswith("# "):
-            bullet = _BULLET.match(name)
-            items.append((number, len(indent.expandtabs(4)), name[bullet.end() if bullet else 0 :]))
+        if name.strip(",;") and (headings or not name.startswith("# ")):
+            # Each further bullet, as in `** name`, is a level down.
+            bullets, name = match.groups() if (match := _BULLETS.fullmatch(name)) else ("", name)
+            items.append(_Item(number, len(indent.expandtabs(4)) + len(bullets), name))
     return items

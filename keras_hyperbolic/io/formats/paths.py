@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from keras_hyperbolic.io import tables
 from keras_hyperbolic.io.decoding import clean
-from keras_hyperbolic.io.formats import edge_lists, table, titles
+from keras_hyperbolic.io.formats import edge_lists, titles
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.grid import Grid
+from keras_hyperbolic.io.formats.roles import describe, text_roles
 from keras_hyperbolic.io.formats.source import Source
 from keras_hyperbolic.io.formats.steps import SEPARATOR, PathTree
 from keras_hyperbolic.io.tables import cell_at
@@ -50,12 +51,12 @@ def from_grid(grid: Grid, source: Source) -> Graph:
     log.info("%s: the paths are in column %d", source.name, column + 1)
     for line, cells in grid.rows:
         grid.table.check_width(line, cells)
-    ids, roles = grid.table.find(titles.ID), table.text_roles(grid, {column})
+    ids, roles = grid.table.find(titles.ID), text_roles(grid, {column})
     tree, keys = _tree([_Entry(n, cell_at(cells, column)) for n, cells in grid.rows], source)
     # Where rows share a path, their other cells are about what is filed there.
     if len(set(keys)) == len(keys):
         for key, (_, cells) in zip(keys, grid.rows, strict=True):
-            table.describe(tree.graph, key, cells, roles)
+            describe(tree.graph, key, cells, roles)
             tree.graph.describe(key, [cell_at(cells, ids)])
     return tree.graph
 
@@ -68,8 +69,9 @@ def fits_lines(head: list[str]) -> bool:
 
 def fits(grid: Grid) -> bool:
     """Whether a column's title says that it holds paths, and it does."""
-    column = grid.table.find(titles.PATH)
-    cells = grid.column(column)
+    if grid.table.find(titles.CHILD) is not None:
+        return False  # Beside a subcategory, a category is its parent.
+    cells = grid.column(grid.table.find(titles.PATH))
     return any(">" in cell for cell in cells) or _other_separator(cells) is not None
 
 
@@ -182,11 +184,12 @@ def _grid(source: Source) -> Grid:
 def _path_column(grid: Grid) -> int:
     columns = range(grid.table.width)
     arrows = [sum(">" in cell for cell in grid.column(column)) for column in columns]
+    titled = grid.table.find(titles.PATH)
+    if titled is not None and fits(grid) and 2 * max(arrows) < len(grid.rows):
+        return titled
     if max(arrows):
         return arrows.index(max(arrows))
-    found = (column for column in columns if _other_separator(grid.column(column)))
-    titled = grid.table.find(titles.PATH)
-    return next(found, 0) if titled is None else titled
+    return next((column for column in columns if _other_separator(grid.column(column))), 0)
 
 
 def _unquoted(line: str) -> str:

@@ -26,7 +26,7 @@ class References:
         self._grid, self._columns = grid, (node, parent)
         self._keys = set(grid.column(node))
         node_title, title = cell_at(grid.titles, node), cell_at(grid.titles, parent)
-        self._of_ids = _lists_each_node(node_title, title)
+        self._of_ids = _lists_each_node(node_title, title) if grid.titles else name is not None
         self._plural = title.endswith(("parents", "ids")) or title in titles.CHILDREN
         self._named = collections.defaultdict(set)
         for _, cells in grid.rows if name is not None and self._of_ids else ():
@@ -54,6 +54,8 @@ class References:
         # A data frame writes whole numbers as `7.0` in a column that has empty cells.
         if (whole := cell.removesuffix(".0")).isdecimal() and whole in self._keys:
             return whole
+        if self._of_ids and cell.isdecimal() and f"{cell}.0" in self._keys:
+            return f"{cell}.0"
         if len(rows := self._named.get(cell, ())) > 1:
             raise self._grid.table.error(
                 line, f"several rows have the name {cell!r}. See --columns."
@@ -114,6 +116,8 @@ def _lists_each_node(node_title: str, parent_title: str) -> bool:
     """Whether the titles are those of a table of ids, as against a list of edges."""
     if node_title in (*titles.CHILD, *titles.SOURCE):
         return False
+    if parent_title in titles.PARENT:
+        return parent_title.startswith("parent") or node_title in titles.ID
     if titles.is_parent(parent_title) or parent_title in titles.CHILDREN:
         return True
     return node_title in titles.ID and parent_title not in titles.TARGET

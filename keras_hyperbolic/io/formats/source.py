@@ -20,6 +20,7 @@ FREE_KEY_CHARACTERS = 1 << 27
 """Past this many characters, the keys may be at most `MAX_KEY_GROWTH` times as long as the file."""
 
 WORDNET_FILES = ("data.noun", "index.noun", "data.verb", "index.verb")
+_COMMENTS = re.compile(r"(?:\s|(?:#|//|```).*)++")
 _XML_ENCODING = re.compile(rb"""<\?xml\s[^>]*encoding\s*=\s*["']((?!(?i:utf))[\w.-]+)""")
 
 
@@ -68,6 +69,10 @@ class Source:
         if self.parts is not None:
             raise self.error("expected one file, but it holds several.")
         return self.decode(self.data, self.options.encoding or self._declared_encoding())
+
+    def past_comments(self, position: int = 0) -> int:
+        """Where the text goes on, after any blank lines, comments and fences of Markdown."""
+        return match.end() if (match := _COMMENTS.match(self.text, position)) else position
 
     @functools.cached_property
     def lines(self) -> list[str]:
