@@ -3,7 +3,7 @@
 import gzip
 
 import pytest
-from hierarchy_writers import rdf_with_entities, workbook_with
+from hierarchy_writers import RDFS, rdf_with_entities, workbook_with
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.io import files
@@ -23,7 +23,8 @@ BOMBS = {
     "deep XML": (lambda: '<graphml a="b">' + "<a>" * 5000, "1,000 levels"),
     "deep JSON": (lambda: '{"a":' * 200_000, "nest over"),
     "deep Newick": (lambda: "(" * 5000 + "a" + ")" * 5000 + ";", "400 levels"),
-    "deep triples": (lambda: "@prefix : <urn:> . :a :b " + "<<( :a :b " * 5000, "100 levels"),
+    "deep triples": (lambda: "@prefix : <urn:> . :a :b " + "<<( :a :b " * 5000, "1,000 levels"),
+    "deep Turtle": (lambda: "@prefix : <urn:> . :a :b " + "[ :b " * 5000, "1,000 levels"),
     "a long path": (lambda: "a > " * 50_000 + "a", "its keys"),
     "a long prefix": (
         lambda: f"@prefix : <urn:{'a' * 90_000}> ." + ":a :b :c ." * 9999,
@@ -67,3 +68,13 @@ def test_a_context_in_another_file_is_not_fetched(write):
 
 def test_newick_is_read_as_deep_as_its_limit(write):
     assert len(kh.data.Hierarchy.from_file(write("(" * 400 + "a" + ")" * 400 + ";"))) == 401
+
+
+def test_brackets_in_text_are_not_counted_and_turtle_is_read_to_its_limit(write):
+    text = "(" * 1001
+    statements = [
+        f"@prefix s: <{RDFS}> . <urn:a> s:subClassOf <urn:{text}> # {text}",
+        f"; s:label '{text}', \"it's {text}\", '''a'\n{text}'''",
+        "; s:seeAlso " + "<<( s:a s:b " * 500 + "s:c" + " )>>" * 500 + " .",
+    ]
+    assert len(kh.data.Hierarchy.from_file(write("\n".join(statements)))) == 2

@@ -8,6 +8,7 @@ import newick
 
 from keras_hyperbolic.io.decoding import clean
 from keras_hyperbolic.io.formats.graph import Graph
+from keras_hyperbolic.io.formats.nesting import check_depth
 from keras_hyperbolic.io.formats.source import Source
 
 MAX_DEPTH = 400
@@ -40,12 +41,7 @@ def read(source: Source) -> Graph:
 
 def _parse(source: Source) -> newick.Node:
     text = source.text.replace("\n", "").strip()  # Long lines are wrapped, even within a label.
-    brackets = re.finditer("[()]", _QUOTED_OR_COMMENT.sub("", text))
-    depths = itertools.accumulate(1 if bracket[0] == "(" else -1 for bracket in brackets)
-    if any(depth > MAX_DEPTH for depth in depths):
-        raise source.error(
-            f"brackets nest over the limit of {MAX_DEPTH} levels. A table of edges has no limit."
-        )
+    check_depth(source, _QUOTED_OR_COMMENT, MAX_DEPTH)
     try:
         trees = newick.loads(text, strip_comments=True)
     except ValueError as error:

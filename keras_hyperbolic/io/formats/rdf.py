@@ -12,10 +12,13 @@ import pyoxigraph as ox
 from keras_hyperbolic.io.decoding import clean
 from keras_hyperbolic.io.formats import detection, json_values, safe_xml
 from keras_hyperbolic.io.formats.graph import Graph
+from keras_hyperbolic.io.formats.nesting import check_depth
 from keras_hyperbolic.io.formats.ontology import Term, live_graph
 from keras_hyperbolic.io.formats.source import Source
 
 log = logging.getLogger(__name__)
+
+MAX_DEPTH = 1000
 
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 _OWL = "http://www.w3.org/2002/07/owl#"
@@ -43,8 +46,10 @@ _OTHER_IDS, _LITERAL_FORM = f"{_IN_OWL}hasAlternativeId", f"{_SKOS_XL}literalFor
 _KEPT = {*_NAMES, *_SYNONYMS, *_DEFINITIONS, *_REPLACEMENTS, _OTHER_IDS, _LITERAL_FORM}
 _RETIRED = (f"{_OWL}DeprecatedClass", f"{_IN_OWL}ObsoleteClass")
 _OBO_IRI = re.compile(re.escape(_OBO) + r"([A-Za-z]+)_(\w+)")
-
-_MAX_QUOTED_TRIPLES = 100
+_TURTLE_TEXT = re.compile(
+    r"""(\"{3}|'{3})(?:\\.|(?!\1)[^\\])*+\1?|(["'])(?:\\.|(?!\2)[^\\\n])*+\2?|<[^\s<>]*>|#.*|\\."""
+)
+"""Its long and short strings, IRIs, comments and escapes."""
 
 _Values = dict[tuple[str, str], list[ox.Literal | str]]
 """The literals and the keys that a subject has for a predicate."""
@@ -123,11 +128,7 @@ def _syntax(source: Source) -> tuple[str, ox.RdfFormat]:
     if re.match(r'\s*(\[\s*)?\{\s*"', source.text):
         json_values.parse(source)  # It limits the nesting.
         return source.text, ox.RdfFormat.JSON_LD
-    depth = 0
-    for bracket in re.finditer("<<|>>", source.text):  # The parser recurses into these.
-        depth = depth + 1 if bracket[0] == "<<" else max(0, depth - 1)
-        if depth > _MAX_QUOTED_TRIPLES:
-            raise source.error(f"triples nest over the limit of {_MAX_QUOTED_TRIPLES} levels.")
+    check_depth(source, _TURTLE_TEXT, MAX_DEPTH)
     return source.text, ox.RdfFormat.TRIG  # TriG includes Turtle, which includes N-Triples.
 
 
