@@ -192,7 +192,7 @@ WRITERS = {
     "json records": lambda tree: dumps(records(tree)),
     "json lines": lambda tree: "".join(dumps(record) + "\n" for record in records(tree)),
     "json nodes": lambda tree: dumps(
-        tree.fold(lambda node, below: {"name": tree.names[node], "children": below})[0]
+        tree.fold(lambda node, below: {"name": tree.names[node], "children": below})
     ),
     "json child ids": child_ids,
     "json children by name": children_by_name,

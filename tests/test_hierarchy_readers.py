@@ -3,9 +3,11 @@
 import csv
 import io
 import os
+import re
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -14,6 +16,7 @@ import pytest
 from hierarchy_writers import RDF, RDFS, SKOS, as_workbook
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.io.formats import FORMATS
 
 Hierarchy = kh.data.Hierarchy
 pytestmark = pytest.mark.filterwarnings("error")
@@ -137,6 +140,7 @@ def test_one_tree_in_many_forms(read, text):
         ("term,broader\n1,0\n2,1\n", "1<0 2<1"),
         ("1.1 1 2.5\n1.2 1.1 2\n2 1.1 1\n", "1.1<1 1.2<1.1 2<1.1"),
         ("subcategory,category\na/b,a/r\na/c,a/r\n", "a/b<a/r a/c<a/r"),
+        ("id,category\n1,TV/Audio\n2,TV/Audio\n", "1<TV/Audio 2<TV/Audio"),
         ("category,subcategory\nr,a\nr,b\n", "a<r b<r"),
         (
             "((a_b,c)95,(d,d)0.8);",
@@ -192,6 +196,18 @@ def test_pairs_alone_are_read_when_they_are_meant(read, header, options):
     assert links(read(header + "a,x\nb,y\nc,z\n", **options)) == "a<x b<y c<z"
 
 
+def test_the_samples_in_the_docs_are_read_as_the_docs_say(read, caplog):
+    caplog.set_level("INFO", "keras_hyperbolic")
+    page = (Path(__file__).parents[1] / "docs/inputs.md").read_text(encoding="utf-8")
+    samples = re.findall(r"^\| `(\w+)` \|.*\| (.*<br>.*?) \|", page, re.M)
+    assert {format for format, _ in samples} == set(FORMATS)
+    for format, sample in samples:
+        if format not in ("xlsx", "wordnet"):
+            caplog.clear()
+            assert len(read(sample.replace("<br>", "\n").replace("`", ""))) > 1
+            assert f"read as {FORMATS[format]}\n" in caplog.text
+
+
 def test_a_repeated_name_among_pairs_leaves_a_warning(read):
     with pytest.warns(UserWarning, match="mostly trees of two nodes"):
         read("".join(f"x{i},y{min(i, 18)}\n" for i in range(20)), header=False)
@@ -204,6 +220,7 @@ def test_a_flag_says_whether_there_is_a_header(read):
     with pytest.warns(UserWarning, match="line 1: .*--no-header"):
         assert len(read(text)) == 6
     assert len(read(text, header=False)) == 9
+    assert links(read("L1,L2,L3,L4\na,b,c,d\n", columns="L1,L2,L3")) == "b<a c<b"
     assert links(read(text, format="levels", columns="region,ort")) == "c<B d<B f<E"
 
 

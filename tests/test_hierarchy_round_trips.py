@@ -16,9 +16,14 @@ NAMES = [
 ]
 
 
-def random_tree(rng):
-    names = rng.sample(NAMES, rng.randint(4, len(NAMES)))
-    return Tree(names, [None, 0, 1, *(rng.randrange(i) for i in range(3, len(names)))])
+def random_tree(rng, forest):
+    pattern = rng.choice(["n{}", "Item {}", "Item no {}", "x{} Food", None, None, None])
+    pool = [pattern.format(i) for i in range(60)] if pattern else NAMES
+    names = rng.sample(pool, rng.randint(4, len(pool)))
+    parents = [None, 0, 1, *(rng.randrange(i) for i in range(3, len(names)))]
+    if forest and len(names) > 6:
+        parents[3:5] = None, 3
+    return Tree(names, parents)
 
 
 def saved(content, rng):
@@ -33,7 +38,7 @@ def saved(content, rng):
 def test_a_random_tree_is_read_back(write, format):
     for seed in range(6 if "xlsx" in format else 40):
         rng = random.Random(seed)
-        tree = random_tree(rng)
+        tree = random_tree(rng, forest=seed % 2 and format != "newick")
         read = kh.data.Hierarchy.from_file(write(saved(WRITERS[format](tree), rng)))
         names = [read.names.get(key, [key])[0] for key in read.keys]
         assert sorted(names) == sorted(tree.names), seed

@@ -91,7 +91,7 @@ def _is_code(cell: str) -> bool:
 def _numbered_lines(source: Source) -> Grid | None:
     head = [line for line in source.lines[:200] if line.strip()]
     matched = [line for line in head if _NUMBERED_LINE.fullmatch(line) and "\t" not in line.strip()]
-    if len(matched) < max(2, len(head) - 2) or edge_lists.are_spaced(matched):
+    if len(matched) < max(2, len(head) - 2) or edge_lists.are_linked(matched):
         return None
     split = (m.groups() if (m := _NUMBERED_LINE.fullmatch(x)) else [x] for x in source.lines)
     grid = Grid.of(source.name, None, ([clean(cell) for cell in cells] for cells in split))

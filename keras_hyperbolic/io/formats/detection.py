@@ -8,6 +8,7 @@ from keras_hyperbolic.io.formats.steps import SEPARATOR
 from keras_hyperbolic.io.tables import simplify, split_columns
 
 _IRI = r"(<[^\s<>]*>|_:\S+)"
+_STRING = r'"(?:\\.|[^"\\\n])*+"'
 _SIGNATURES = {
     "rdf": (
         r"(@prefix|@base|(?i:prefix)\s+\S*:|(?i:base))\s*(\S*:\s*)?<[^\s>]*>",
@@ -15,8 +16,8 @@ _SIGNATURES = {
         r'(\[\s*)?\{\s*"@(context|graph|id)"',
     ),
     "json": (
-        r'\{\s*("[^"\n]*"\s*:|\}\s*$)',
-        r'\[\s*(\{\s*["}]|\[\s*["\d]|"[^"\n]*"\s*[,\]]|\]\s*$)',
+        rf"\{{\s*({_STRING}\s*:|\}}\s*$)",
+        rf'\[\s*(\{{\s*["}}]|\[\s*["\d]|{_STRING}\s*[,\]]|\]\s*$)',
     ),
     "newick": (r"(\[[^\]]*\]\s*)?\((?s:.*)\)[^()\t]*;\s*$",),
 }
@@ -81,6 +82,8 @@ def _syntax(source: Source) -> str | None:
 def _layout(source: Source) -> str:
     """The format of plain lines or of a table."""
     head, columns = source.lines[:2000], split_columns(source.options.columns)
+    if len(columns) > 2 and all(titles.level(simplify(x)) is not None for x in columns):
+        return "levels"
     if len(columns) > 1:
         return "table"
     has_paths = paths.fits_lines(head)

@@ -89,7 +89,9 @@ def _cell(value: Json, name: str) -> str:
     if not isinstance(value, list):
         return text(value)
     texts = list(map(text, value))
-    return SEPARATOR.join(texts) if name in titles.PATH else "".join(x + "\n" for x in texts)
+    if name in titles.SYNONYMS:
+        return "".join(x + "\n" for x in texts)  # Then not even one alone is split at its commas.
+    return (SEPARATOR if name in titles.PATH else "\n").join(texts)
 
 
 def _from_nodes_and_edges(document: Object, edges: list[Object], source: Source) -> Graph:

@@ -25,7 +25,8 @@ def fits(grid: Grid) -> bool:
     if titled := _titled(grid):
         # A category and its subcategory alone are a parent and its child.
         return len(titled) > 2 or grid.table.find(titles.CHILD) is None
-    return _is_staggered(grid) or _nests(grid, _text_columns(grid))
+    wide = any(len(cells) > 2 for _, cells in grid.rows)
+    return _is_staggered(grid) or (wide and _nests(grid, _text_columns(grid)))
 
 
 def from_grid(grid: Grid, source: Source) -> Graph:

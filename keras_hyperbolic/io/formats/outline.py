@@ -49,7 +49,7 @@ def fits(head: list[str]) -> bool:
         return False  # A stray space.
     if any(_OPEN_CELL.search(name) for name in names):
         return False  # The indents are inside a table's cells.
-    return not edge_lists.are_delimited(names) and not edge_lists.are_spaced(names)
+    return not edge_lists.are_delimited(names) and not edge_lists.are_linked(names)
 
 
 def _without_title(items: list[_Item], name: str) -> list[_Item]:

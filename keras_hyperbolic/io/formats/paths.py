@@ -1,6 +1,5 @@
 """Reads paths such as `A > B > C` or `/A/B/C`: a line each, or a column of a table."""
 
-import collections
 import logging
 import re
 from typing import NamedTuple
@@ -35,12 +34,7 @@ def read(source: Source) -> Graph:
     head = [source.lines[entry.line - 1] for entry in entries[:200]]
     if source.options.columns or _is_table(head):
         return from_grid(_grid(source), source)
-    if entries and source.options.header is not False:
-        first = entries[0].path
-        is_root = any(entry.path.startswith(first) for entry in entries[1:])
-        entries = (
-            entries[1:] if source.options.header or (_is_title(first) and not is_root) else entries
-        )
+    entries = entries[1:] if _has_header(entries, source.options.header) else entries
     tree, _ = _tree(_without_ids(entries), source)
     return tree.graph
 
@@ -71,8 +65,11 @@ def fits(grid: Grid) -> bool:
     """Whether a column's title says that it holds paths, and it does."""
     if grid.table.find(titles.CHILD) is not None:
         return False  # Beside a subcategory, a category is its parent.
-    cells = grid.column(grid.table.find(titles.PATH))
-    return any(">" in cell for cell in cells) or _other_separator(cells) is not None
+    cells = grid.column(column := grid.table.find(titles.PATH))
+    if any(SEPARATOR in cell for cell in cells) or 2 * sum(">" in x for x in cells) > len(cells):
+        return True
+    # A category may well be called `TV/Audio`.
+    return cell_at(grid.titles, column) != "category" and _other_separator(cells) is not None
 
 
 def _have_arrows(head: list[str]) -> bool:
@@ -95,20 +92,28 @@ def _have_other_separator(lines: list[str]) -> bool:
         names = [re.sub("[,;] (?!/)", " ", name) for name in names]
     if edge_lists.are_delimited(names):
         return False
-    pairs = [words for path in paths if len(words := path.split()) > 1]
-    between_paths = len(pairs) >= len(paths) - 1 and all(
-        second.startswith(first.partition(separator)[0] + separator)
-        for first, second, *_ in pairs[1:]
+    return separator != separator.strip() or not _are_spaced_edges(paths, separator)
+
+
+def _are_spaced_edges(lines: list[str], separator: str) -> bool:
+    pairs = [words[:2] for line in lines if len(words := line.split()) > 1]
+    alike = (
+        second.startswith(first.partition(separator)[0] + separator) for first, second in pairs[1:]
     )
-    spaced = separator == separator.strip() and (between_paths or edge_lists.are_spaced(paths))
-    return not spaced
+    between_paths = len(pairs) >= max(2, len(lines) - 1) and all(alike)
+    return between_paths or edge_lists.are_linked(lines) or edge_lists.are_a_star(lines)
+
+
+def _separator(paths: list[str]) -> str:
+    present = [mark for mark in (">", *_OTHER_SEPARATORS) if any(mark in path for path in paths)]
+    return ">" if not present or ">" in present else _other_separator(paths) or present[0]
 
 
 def _other_separator(paths: list[str]) -> str | None:
     """The one that most paths have, and by which some of them share their first step."""
     for separator in _OTHER_SEPARATORS:
         if 2 * sum(separator in path for path in paths) >= len(paths) > 1:
-            roots = collections.Counter(_steps(path, separator)[0] for path in paths)
+            roots = {_steps(path, separator)[0] for path in paths}
             if len(roots) < len(paths):
                 return separator
     return None
@@ -117,12 +122,9 @@ def _other_separator(paths: list[str]) -> str | None:
 def _tree(entries: list[_Entry], source: Source) -> tuple[PathTree, list[str]]:
     """The tree, and the key of each entry."""
     paths = [entry.path for entry in entries]
-    separator = ">" if any(">" in path for path in paths) else _other_separator(paths)
-    separator = separator or next((s for s in _OTHER_SEPARATORS if any(s in p for p in paths)), ">")
-    tree, keys = (
-        PathTree(source, guessed=separator != ">" or not any(SEPARATOR in p for p in paths)),
-        [],
-    )
+    separator = _separator(paths)
+    tree = PathTree(source, guessed=not any(SEPARATOR in path for path in paths))
+    keys = []
     for line, path, id in entries:
         steps = _steps(path, separator)
         if not all(steps):
@@ -148,6 +150,14 @@ def _without_ids(entries: list[_Entry]) -> list[_Entry]:
         parents = {path.rpartition(">")[0].strip() for path in paths} - {""}
         return split if len(paths) == len(pairs) and parents and parents <= paths else entries
     return split if len(paths) > 0.9 * len(pairs) else entries
+
+
+def _has_header(entries: list[_Entry], said: bool | None) -> bool:
+    """A first line such as `Category` is a header, unless other paths start with it."""
+    if said is not None or not entries:
+        return bool(said)
+    first = entries[0].path
+    return _is_title(first) and all(_steps(x.path, ">")[0] != first for x in entries[1:])
 
 
 def _is_filled(line: str) -> bool:
