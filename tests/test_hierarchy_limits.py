@@ -30,6 +30,7 @@ BOMBS = {
         lambda: f"@prefix : <urn:{'a' * 90_000}> ." + ":a :b :c ." * 9999,
         "its keys",
     ),
+    "a long row": (lambda: "a,b\n" * 5000 + "c," * 9999, "longest row"),
     "a far cell": (
         lambda: workbook_with(b'<row r="9999"><c r="XFD9999"><v>1</v></c></row>'),
         "cells",

@@ -1,6 +1,8 @@
 """A graph from Python's objects: pairs, a mapping to parents, records or a data frame."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+import operator
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import cast
 
 import numpy as np
 
@@ -49,8 +51,8 @@ def _listed(pairs: Iterable[object]) -> list[object]:
 
 def _ends(pair: object) -> tuple[str, str]:
     ordered = not isinstance(pair, str | bytes | bytearray | Set | Mapping)
-    if ordered and isinstance(pair, Collection) and len(pair) == 2:
-        child, parent = map(as_key, pair)
+    if ordered and operator.length_hint(pair) == 2:
+        child, parent = map(as_key, cast(Iterable[object], pair))
         if child:
             return child, parent
     raise _checks.invalid("pairs", "(child, parent) pairs", [pair])

@@ -13,11 +13,23 @@ from keras_hyperbolic.io.tables import Columns, cell_at, simplify
 
 log = logging.getLogger(__name__)
 
+MAX_RAGGEDNESS = 100
+
 
 @dataclass
 class Grid:
     table: tables.Table
     rows: list[Row]
+
+    def __post_init__(self) -> None:
+        """A reader looks down each column, which takes too long if nearly all are absent."""
+        lengths = [len(cells) for _, cells in self.rows]
+        width = max([self.table.width, *lengths])
+        if width * len(lengths) > MAX_RAGGEDNESS * (sum(lengths) + 100_000):
+            raise ValueError(
+                f"{self.table.name}: its longest row is over the limit of {MAX_RAGGEDNESS} times "
+                "the others' length."
+            )
 
     @classmethod
     def of(cls, name: str, header: Sequence[str] | None, rows: Iterable[list[str]]) -> "Grid":

@@ -1,22 +1,10 @@
 """Reads JSON and JSON Lines: records, nested nodes, or a map to children or to a parent."""
 
 from keras_hyperbolic.io.decoding import clean
-from keras_hyperbolic.io.formats import json_trees, layouts, paths, titles
+from keras_hyperbolic.io.formats import json_trees, json_values, layouts, paths, titles
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.grid import Grid
-from keras_hyperbolic.io.formats.json_values import (
-    IDS,
-    NAMES,
-    Json,
-    Object,
-    fields,
-    first,
-    is_flat,
-    items,
-    objects,
-    parse,
-    text,
-)
+from keras_hyperbolic.io.formats.json_values import Json, Object, fields, first, items, objects
 from keras_hyperbolic.io.formats.source import Source
 from keras_hyperbolic.io.formats.steps import SEPARATOR
 from keras_hyperbolic.io.tables import simplify, split_columns
@@ -25,7 +13,7 @@ _MAX_FIELDS = 100
 
 
 def read(source: Source) -> Graph:
-    document = parse(source)
+    document = json_values.parse(source)
     if isinstance(document, dict):
         return _from_object(document, source)
     return _from_list(items(document), source)
@@ -33,14 +21,18 @@ def read(source: Source) -> Graph:
 
 def _from_list(values: list[Json], source: Source) -> Graph:
     if records := objects(values):
-        if any(map(_is_record, records)) or all(map(is_flat, records[0].values())):
+        if any(map(_is_record, records)) or all(map(_is_flat, records[0].values())):
             return _from_records(records, source)
         return json_trees.from_nested_names(values, source)
-    if values and all(isinstance(value, list) and is_flat(value) for value in values):
-        grid = Grid.of(source.name, None, ([text(x) for x in items(row)] for row in values))
+    if values and all(isinstance(value, list) and _is_flat(value) for value in values):
+        grid = Grid.of(
+            source.name, None, ([json_values.text(x) for x in items(row)] for row in values)
+        )
         return layouts.from_grid(grid.under_titles(), source)
-    if values and is_flat(values):
-        return paths.from_grid(Grid.of(source.name, None, ([text(x)] for x in values)), source)
+    if values and _is_flat(values):
+        return paths.from_grid(
+            Grid.of(source.name, None, ([json_values.text(x)] for x in values)), source
+        )
     raise source.error("expected a list of records, of pairs or of paths.")
 
 
@@ -57,7 +49,7 @@ def _from_object(document: Object, source: Source) -> Graph:
         return _from_records(json_trees.keyed_records(document), source)
     if len(wrapped := [value for value in values if _holds_records(value)]) == 1:
         return _from_list(items(wrapped[0]), source)
-    if all(map(is_flat, values)):
+    if all(map(_is_flat, values)):
         return _from_map(document, source)
     return json_trees.from_nested_names(document, source)
 
@@ -81,14 +73,14 @@ def _rows(values: list[Json], names: list[str]) -> list[list[str]]:
     row = [_cell(value, name) for value, name in zip(values, names, strict=True)]
     for i, (value, name) in enumerate(zip(values, names, strict=True)):
         if value and isinstance(value, list) and (titles.is_parent(name) or name in titles.TARGET):
-            return [[*row[:i], text(parent), *row[i + 1 :]] for parent in value]
+            return [[*row[:i], json_values.text(parent), *row[i + 1 :]] for parent in value]
     return [row]
 
 
 def _cell(value: Json, name: str) -> str:
     if not isinstance(value, list):
-        return text(value)
-    texts = list(map(text, value))
+        return json_values.text(value)
+    texts = list(map(json_values.text, value))
     if name in titles.SYNONYMS:
         return "".join(x + "\n" for x in texts)  # Then not even one alone is split at its commas.
     return (SEPARATOR if name in titles.PATH else "\n").join(texts)
@@ -101,7 +93,11 @@ def _from_nodes_and_edges(document: Object, edges: list[Object], source: Source)
     graph = _from_records(edges, source)
     ends = {key for pair in graph.pairs for key in pair}
     for position, node in enumerate(objects(document.get("nodes"))):
-        key = text(node) if text(node) in ends or first(fields(node), IDS) else str(position)
+        key = (
+            json_values.text(node)
+            if json_values.text(node) in ends or first(fields(node), titles.ANY_ID)
+            else str(position)
+        )
         graph.nodes.append(key)
         json_trees.describe(graph, key, fields(node))
     return graph
@@ -109,7 +105,9 @@ def _from_nodes_and_edges(document: Object, edges: list[Object], source: Source)
 
 def _from_map(document: Object, source: Source) -> Graph:
     """A name maps to a list of its children, or to one name, which is its parent's."""
-    pairs = [(clean(key), text(x)) for key, value in document.items() for x in items(value)]
+    pairs = [
+        (clean(key), json_values.text(x)) for key, value in document.items() for x in items(value)
+    ]
     graph = Graph([pair for pair in pairs if all(pair)], oriented=False, guessed=True)
     graph.nodes = list(filter(None, map(clean, document)))
     to_parents = any(isinstance(value, str) and value for value in document.values())
@@ -121,9 +119,11 @@ def _from_map(document: Object, source: Source) -> Graph:
 def _records_of_columns(document: Object) -> list[Object]:
     """The rows of a data frame that was saved by column, or as `columns` and `data`."""
     if (names := document.get("columns")) and isinstance(rows := document.get("data"), list):
-        return [dict(zip(map(text, items(names)), items(row), strict=False)) for row in rows]
+        return [
+            dict(zip(map(json_values.text, items(names)), items(row), strict=False)) for row in rows
+        ]
     columns = [list(x.values()) if isinstance(x, dict) else x for x in document.values()]
-    lists = [column for column in columns if isinstance(column, list) and is_flat(column)]
+    lists = [column for column in columns if isinstance(column, list) and _is_flat(column)]
     if len(lists) < len(columns) or len(set(map(len, lists))) != 1 or not _has_titles(document):
         return []
     return [dict(zip(document, row, strict=True)) for row in zip(*lists, strict=True)]
@@ -147,7 +147,9 @@ def _links(name: str, value: Json) -> bool:
 
 def _is_single_record(value: Object) -> bool:
     """A root with its children, or the only line of JSON Lines."""
-    if first(fields(value), (*IDS, *NAMES)) and json_trees.children_field([value]):
+    if first(fields(value), (*titles.ANY_ID, *titles.ANY_NAME)) and json_trees.children_field(
+        [value]
+    ):
         return True
     return _has_titles(value) and all(isinstance(x, str | None) for x in value.values())
 
@@ -156,3 +158,7 @@ def _holds_records(value: Json) -> bool:
     if isinstance(value, dict):
         return _is_single_record(value) and json_trees.children_field([value]) is not None
     return any(map(_is_record, objects(value)))
+
+
+def _is_flat(value: Json) -> bool:
+    return not any(isinstance(item, list | dict) for item in items(value))

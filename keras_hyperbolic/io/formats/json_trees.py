@@ -4,19 +4,9 @@ from collections.abc import Iterator
 from typing import TypeGuard
 
 from keras_hyperbolic.io.decoding import clean
-from keras_hyperbolic.io.formats import titles
+from keras_hyperbolic.io.formats import json_values, titles
 from keras_hyperbolic.io.formats.graph import Graph
-from keras_hyperbolic.io.formats.json_values import (
-    IDS,
-    NAMES,
-    Json,
-    Object,
-    fields,
-    first,
-    items,
-    objects,
-    text,
-)
+from keras_hyperbolic.io.formats.json_values import Json, Object, fields, first, items, objects
 from keras_hyperbolic.io.formats.source import Source
 from keras_hyperbolic.io.formats.steps import PathTree
 from keras_hyperbolic.io.numbers import to_number
@@ -44,24 +34,26 @@ def keyed_records(mapping: Object) -> list[Object]:
     records: list[Object] = []
     for key, value in mapping.items():
         record = fields(value) if isinstance(value, dict) else {}
-        role = "id" if first(record, NAMES) and not first(record, IDS) else "name"
+        role = (
+            "id" if first(record, titles.ANY_NAME) and not first(record, titles.ANY_ID) else "name"
+        )
         records.append({role: key, **record})
     return records
 
 
 def from_nodes(records: list[Object], field: str, source: Source) -> Graph:
     """A node's key is its id; without ids, its name if it is referred to, or else its path."""
-    listed = {first(fields(record), NAMES) for record in records}
+    listed = {first(fields(record), titles.ANY_NAME) for record in records}
     referred = (x for record in records for x in items(fields(record).get(field)))
     by_name = any(isinstance(x, str) and clean(x) in listed for x in referred)
-    by_id = any(first(fields(record), IDS) for record in records)
+    by_id = any(first(fields(record), titles.ANY_ID) for record in records)
     tree = PathTree(source)
     pending: list[tuple[str, Json]] = [("", record) for record in reversed(records)]
     while pending:
         parent, node = pending.pop()
         record = fields(node) if isinstance(node, dict) else {}
-        name = first(record, NAMES)
-        label = text(node) if by_id or not name else name
+        name = first(record, titles.ANY_NAME)
+        label = json_values.text(node) if by_id or not name else name
         if not label:
             raise source.error(f"a node has no id and no name: {str(node)[:200]}.")
         if by_id or by_name:
@@ -88,8 +80,8 @@ def from_nested_names(root: Json, source: Source) -> Graph:
 
 
 def describe(graph: Graph, key: str, record: Object) -> None:
-    synonyms = [text(x) for field in titles.SYNONYMS for x in items(record.get(field))]
-    name = first(record, NAMES) or (key if synonyms else "")
+    synonyms = [json_values.text(x) for field in titles.SYNONYMS for x in items(record.get(field))]
+    name = first(record, titles.ANY_NAME) or (key if synonyms else "")
     graph.describe(key, [name, *synonyms], first(record, titles.DESCRIPTION))
 
 
@@ -113,7 +105,7 @@ def _named_children(value: Json, source: Source) -> Iterator[tuple[str, Json]]:
             yield clean(item), None
         elif not isinstance(item, dict):
             raise source.error(f"expected a name or an object, but found {str(item)[:100]}.")
-        elif name := first(fields(item), NAMES):
+        elif name := first(fields(item), titles.ANY_NAME):
             yield name, next(filter(None, map(fields(item).get, titles.CHILDREN)), None)
         else:
             yield from ((clean(key), _below(key, x, source)) for key, x in item.items())

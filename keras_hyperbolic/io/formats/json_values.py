@@ -14,9 +14,6 @@ Json: TypeAlias = "str | bool | list[Json] | dict[str, Json] | None"
 """Numbers stay as they are written, so that the id `1.10` is not `1.1`."""
 Object: TypeAlias = dict[str, Json]
 
-IDS = (*titles.ID, *titles.OTHER_ID)
-NAMES = (*titles.NAME, *titles.OTHER_NAME)
-
 _SURROGATE = re.compile(r"\\ud[89a-f]", re.I)
 
 
@@ -57,7 +54,7 @@ def fields(record: Object) -> Object:
 def text(value: Json) -> str:
     """A string or a number; the id or the name of a record that stands for one; else empty."""
     if isinstance(value, dict):
-        return first(fields(value), (*IDS, *NAMES, "en"))
+        return first(fields(value), (*titles.ANY_ID, *titles.ANY_NAME, "en"))
     return clean(value) if isinstance(value, str) else ""
 
 
@@ -77,7 +74,3 @@ def objects(value: Json) -> list[Object]:
     """A list's items if all are objects, and else none."""
     found = [item for item in items(value) if isinstance(item, dict)]
     return found if isinstance(value, list) and len(found) == len(value) else []
-
-
-def is_flat(value: Json) -> bool:
-    return not any(isinstance(item, list | dict) for item in items(value))

@@ -18,7 +18,7 @@ _ROLES = {
     "child": titles.NODE,
     "parent": (*titles.PARENT, *titles.TARGET),
     "weight": titles.WEIGHT,
-    "name": (*titles.NAME, *titles.OTHER_NAME),
+    "name": titles.ANY_NAME,
     "description": titles.DESCRIPTION,
     "synonyms": titles.SYNONYMS,
 }

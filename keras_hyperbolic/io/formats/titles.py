@@ -19,8 +19,8 @@ KNOWN = frozenset((*NODE, *PARENT, *TARGET, *WEIGHT, *NAME))
 """Two of these in a row near the top make it the header."""
 
 # Any of the rest may as well be a node, so a row of them is a header only if it stands apart.
-OTHER_ID = ("uri", "iri", "identifier", "conceptid", "termid", "taxid")
-OTHER_NAME = ("preferredlabel", "preflabel", "preferredname", "displayname", "text")
+ANY_ID = (*ID, "uri", "iri", "identifier", "conceptid", "termid", "taxid")
+ANY_NAME = (*NAME, "preferredlabel", "preflabel", "preferredname", "displayname", "text")
 CHILDREN = (
     *("children", "childids", "childrenids", "childnodes", "subcategories", "subclasses"),
     *("subtypes", "hyponyms", "kids"),
@@ -42,7 +42,7 @@ _LEVEL = re.compile(
     r"(?:name|label|title|category)?"
 )
 _CATEGORY = re.compile("(?:main|top)?((?:sub)*)(?:category|class|group|topic|type|department)")
-_OTHERS = frozenset((*OTHER_ID, *OTHER_NAME, *CHILDREN, *DESCRIPTION, *SYNONYMS, *PATH, *RANKS))
+_OTHERS = frozenset((*ANY_ID, *ANY_NAME, *CHILDREN, *DESCRIPTION, *SYNONYMS, *PATH, *RANKS))
 
 
 def is_parent(title: str) -> bool:
