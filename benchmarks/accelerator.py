@@ -27,11 +27,11 @@ BATCH_SIZES = {
 
 
 def prepare(folders: Folders) -> None:
-    from keras_hyperbolic.training.registry import RECIPES
+    from keras_hyperbolic.training.registry import get_recipe
 
     for kind, sizes in BATCH_SIZES.items():
         source = folders.data / INPUTS[kind] if kind in INPUTS else folders.wordnet
-        recipe = RECIPES[kind](source, RECIPES[kind].settings_type())
+        recipe = get_recipe(kind)(source, get_recipe(kind).settings_type())
         recipe.build().save(folders.work / f"{kind}.keras")
         for size in sizes:
             recipe.settings = recipe.settings_type(batch_size=size)

@@ -4,6 +4,7 @@ from . import evaluation as evaluation
 from . import geometry as geometry
 from . import layers as layers
 from . import losses as losses
+from . import manifolds as manifolds
 from . import models as models
 from . import optimizers as optimizers
 from . import vectors as vectors
@@ -21,4 +22,4 @@ from .recipes import train_hierarchy as train_hierarchy
 from .recipes import train_jose as train_jose
 from .recipes import train_sentences as train_sentences
 from .recipes import train_words as train_words
-from .runs import load as load
+from .training.registry import load as load

@@ -1,13 +1,16 @@
 """Sparse rows: all that the layers and optimizers need from one back end or from internals."""
 
 import itertools
-from typing import Any
+from collections.abc import Callable
+from typing import TypeAlias
 
 import keras
 import numpy as np
 from keras import ops
 
-Tensor = Any
+from keras_hyperbolic._typing import Point, Tensor
+
+Policy: TypeAlias = str | keras.DTypePolicy | None
 
 TENSORFLOW = keras.backend.backend() == "tensorflow"
 if TENSORFLOW:
@@ -23,7 +26,7 @@ def is_concrete(x: Tensor) -> bool:
     return not isinstance(x, jax.core.Tracer)
 
 
-def traced(function: Any, like: np.ndarray) -> Any:
+def traced(function: Callable[[Tensor], Point], like: np.ndarray) -> Callable[[Tensor], Point]:
     """`function` as a TensorFlow graph, for arrays of the rank and dtype of `like`."""
     if not TENSORFLOW:
         return function
@@ -39,26 +42,34 @@ def replica_count() -> int:
     return tf.distribute.get_strategy().num_replicas_in_sync if TENSORFLOW else 1
 
 
-def schedule_of(optimizer: Any) -> Any:
+def schedule_of(optimizer: keras.Optimizer) -> object:
     """An optimizer's schedule, if it has one. Keras shows only its current value."""
     return getattr(getattr(optimizer, "inner_optimizer", optimizer), "_learning_rate", None)
 
 
-def batches_seen(optimizer: Any) -> int:
+def set_plain_rate(optimizer: keras.Optimizer, rate: float) -> None:
+    """Leaves an optimizer as if it had been made with `rate` for its schedule, as Keras cannot."""
+    inner = getattr(optimizer, "inner_optimizer", optimizer)
+    donor = keras.optimizers.SGD(rate, name=inner.name)
+    inner._variables.insert(1, donor.learning_rate)  # Where a saved file expects it.
+    object.__setattr__(inner, "_learning_rate", donor.learning_rate)
+
+
+def batches_seen(optimizer: keras.Optimizer) -> int:
     """Unlike `iterations`, this counts each batch under gradient accumulation too."""
     return int(ops.convert_to_numpy(getattr(optimizer, "inner_optimizer", optimizer)._iterations))
 
 
-def is_sparse(gradient: Any) -> bool:
+def is_sparse(gradient: Tensor) -> bool:
     return TENSORFLOW and isinstance(gradient, tf.IndexedSlices)
 
 
-def unwrapped(variable: Any) -> Any:
+def unwrapped(variable: keras.Variable) -> Tensor:
     """The TensorFlow variable inside a Keras one, which carries no Keras constraint."""
     return variable.value if TENSORFLOW and isinstance(variable, keras.Variable) else variable
 
 
-def gather(variable: Any, ids: Tensor) -> Tensor:
+def gather(variable: keras.Variable, ids: Tensor) -> Tensor:
     """Reads some rows without copying the table, and with a sparse gradient in TensorFlow."""
     if not TENSORFLOW:
         return ops.take(variable, ids, axis=0)
@@ -68,24 +79,24 @@ def gather(variable: Any, ids: Tensor) -> Tensor:
     return tf.gather(variable, ids)
 
 
-def scatter(variable: Any, ids: Tensor, rows: Tensor) -> None:
+def scatter(variable: keras.Variable, ids: Tensor, rows: Tensor) -> None:
     """Overwrites some rows. Copies of an id must bring the same row."""
     unwrapped(variable).scatter_update(tf.IndexedSlices(rows, ids))
 
 
-def sum_repeats(gradient: Any, scratch: Any) -> tuple[Tensor, Tensor]:
+def sum_repeats(gradient: Tensor, scratch: keras.Variable) -> tuple[Tensor, Tensor]:
     """Gives every copy of an id in a sparse gradient the sum of all its copies.
 
     `tf.unique` would give XLA dynamic shapes. Instead the copies write their positions to
     `scratch`, an integer for each row, and all read back the one that was written last.
     """
     ids, count = gradient.indices, tf.shape(gradient.indices)[0]
-    scatter(scratch, ids, tf.range(count))
+    scatter(scratch, ids, tf.range(tf.cast(count, scratch.dtype)))
     leaders = gather(scratch, ids)
     return ids, tf.gather(tf.math.unsorted_segment_sum(gradient.values, leaders, count), leaders)
 
 
-def scale_rows(gradient: Any, factors: np.ndarray) -> Any:
+def scale_rows(gradient: Tensor, factors: np.ndarray) -> Tensor:
     """Multiplies a table's gradient by `[rows, 1]` factors, and keeps it sparse if it is."""
     if not is_sparse(gradient):
         return gradient * factors
@@ -93,7 +104,7 @@ def scale_rows(gradient: Any, factors: np.ndarray) -> Any:
     return tf.IndexedSlices(values, gradient.indices, gradient.dense_shape)
 
 
-def lookup(table: Any, ids: Tensor) -> Tensor:
+def lookup(table: keras.Variable, ids: Tensor) -> Tensor:
     """The rows at `ids`. An id out of range raises, or gives NaN where nothing can be raised."""
     size = table.shape[0]
     ids = ops.convert_to_tensor(ids)
@@ -107,7 +118,7 @@ def lookup(table: Any, ids: Tensor) -> Tensor:
     return ops.where(valid[..., None], rows, ops.cast(np.nan, rows.dtype))
 
 
-def geometry_dtype(dtype: Any) -> str:
+def geometry_dtype(dtype: Policy) -> str:
     """The dtype to compute in under a layer's `dtype` argument: never less than float32."""
     policy = keras.config.dtype_policy() if dtype is None else keras.dtype_policies.get(dtype)
     return "float64" if policy.variable_dtype == "float64" else "float32"

@@ -1,4 +1,9 @@
-"""Lets `keras.saving.load_model` find our classes, though they and Keras are imported lazily."""
+"""Lets `keras.saving.load_model` find our classes, though they and Keras are imported lazily.
+
+Keras looks only in its own registry. Importing it here would add seconds to `--help` and to
+`kh.load`, and would fix the back end before the user has. So if Keras is not loaded yet, a hook
+waits for it, and then removes itself.
+"""
 
 import importlib
 import importlib.util
@@ -6,7 +11,8 @@ import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+
+from keras_hyperbolic._typing import Config
 
 PACKAGE = "keras_hyperbolic"
 
@@ -48,6 +54,16 @@ def register_once_keras_loads() -> None:
 def _register(keras: ModuleType) -> None:
     for name in SAVED_CLASSES:
         keras.saving.get_custom_objects().setdefault(f"{PACKAGE}>{name}", _StandIn(name))
+    # These import no Keras, so they cannot register themselves.
+    from keras_hyperbolic import geometry, manifolds
+
+    register = keras.saving.register_keras_serializable
+    for space in (manifolds.Euclidean, manifolds.PoincareBall, manifolds.Sphere):
+        register(PACKAGE)(space)
+    for name in geometry.__all__:
+        module = getattr(geometry, name)
+        for function in filter(callable, (getattr(module, member) for member in module.__all__)):
+            register(PACKAGE, f"{name}.{function.__name__}")(function)
 
 
 class _StandIn:
@@ -56,7 +72,7 @@ class _StandIn:
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def from_config(self, config: dict[str, Any]) -> Any:
+    def from_config(self, config: Config) -> object:
         module = importlib.import_module(f"{PACKAGE}.{SAVED_CLASSES[self.name]}")
         return getattr(module, self.name).from_config(config)
 
@@ -81,6 +97,7 @@ class _KerasWatcher:
 
             def execute_and_register(module: ModuleType) -> None:
                 execute(module)
+                sys.meta_path.remove(self)
                 _register(module)
 
             spec.loader.exec_module = execute_and_register  # type: ignore[method-assign]

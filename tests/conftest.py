@@ -1,3 +1,4 @@
+import fcntl
 import os
 
 import pytest
@@ -6,16 +7,21 @@ import samples
 import keras_hyperbolic as kh
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# The tests' models are tiny, so XLA's time goes into compiling them.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 
 
 @pytest.fixture(scope="session")
 def folders(tmp_path_factory):
     """A small saved run of each kind, trained when it is first asked for."""
-    root = tmp_path_factory.mktemp("runs")
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root  # The workers share them.
 
     def folder(name):
-        if not (root / name).exists():
-            samples.train(name, root / name)
+        with (root / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (root / name).exists():
+                samples.train(name, root / name)
         return root / name
 
     return folder

@@ -12,7 +12,6 @@ import samples
 import tensorflow as tf
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.training.registry import RECIPES
 
 WORKER = json.loads(os.getenv("TF_CONFIG", "{}")).get("task", {}).get("index", 0)
 LONG = {"epochs": 3, "min_steps": 100, "checkpoint_seconds": 0, "resume": True}
@@ -40,8 +39,7 @@ def every_model(strategy):
             if name == "user":
                 model, dataset = users_model()
             else:
-                kind, source, settings = samples.RECIPES[name]
-                recipe = RECIPES[kind](source(), RECIPES[kind].settings_type.make(**settings))
+                recipe = samples.recipe(name)
                 model, dataset = recipe.build(), recipe.dataset()
         # Adam would take a full step along a gradient that is nothing but rounding.
         model.optimizer.epsilon = 1e-4

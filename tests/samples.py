@@ -3,6 +3,7 @@
 import numpy as np
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.training.registry import get_recipe
 
 TOPICS = {
     "sea": ["ship", "sail", "wave", "harbour", "anchor", "tide", "fjörd", "mast"],
@@ -72,3 +73,8 @@ KINDS = ("hierarchy", "words", "jose", "sentences")
 def train(name, output=None, **options):
     kind, source, settings = RECIPES[name]
     return getattr(kh, f"train_{kind}")(source(), output, **{"verbose": False} | settings | options)
+
+
+def recipe(name, **changes):
+    kind, source, settings = RECIPES[name]
+    return get_recipe(kind)(source(), get_recipe(kind).settings_type.make(**settings | changes))

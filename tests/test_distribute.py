@@ -8,7 +8,6 @@ import tensorflow as tf
 from processes import TESTS, isolated, python
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.training.registry import RECIPES
 
 JOBS, CLUSTER = TESTS / "jobs.py", TESTS / "processes.py"
 
@@ -70,8 +69,7 @@ def test_a_killed_worker_costs_only_the_steps_since_the_checkpoint(tmp_path):
 
 @pytest.mark.parametrize("name", samples.RECIPES)
 def test_a_step_has_static_shapes_sparse_gradients_and_nothing_for_the_host(name):
-    kind, source, settings = samples.RECIPES[name]
-    recipe = RECIPES[kind](source(), RECIPES[kind].settings_type.make(**settings))
+    recipe = samples.recipe(name)
     model, batch = recipe.build(), next(iter(recipe.dataset()))
     model.optimizer.build(model.trainable_variables)
     step = tf.function(model.train_step, jit_compile=True)

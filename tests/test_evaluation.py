@@ -7,7 +7,7 @@ import samples
 import keras_hyperbolic as kh
 from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.io import trees
-from keras_hyperbolic.models.hierarchy.initializers import nested_caps
+from keras_hyperbolic.models.hierarchy.initializers import from_edges
 
 TREE = kh.data.Hierarchy.from_pairs([*samples.tree(3, 3), ("r000", "r1")])
 
@@ -27,7 +27,7 @@ def layouts():
     rng = np.random.default_rng(0)
     shallow = rng.uniform(-0.5, 0.5, (len(TREE), 3))
     huddled = sphere.normalize(1 + 1e-7 * shallow) * np.tanh(rng.uniform(8, 12, (len(TREE), 1)))
-    rows = nested_caps(TREE, 3, rng)
+    rows = from_edges(TREE, 3, kh.manifolds.PoincareBall(), rng)
     nested = sphere.normalize(rows[:, :3]) / (1 + np.exp(-rows[:, 3:]))
     return {
         "nested": nested,
@@ -40,8 +40,8 @@ def layouts():
 @pytest.mark.parametrize("geometry", ["poincare", "euclidean"])
 @pytest.mark.parametrize("layout", layouts())
 def test_ranking_matches_brute_force(layout, geometry, monkeypatch):
-    monkeypatch.setattr("keras_hyperbolic.geometry.search._BLOCK", 1)
-    monkeypatch.setattr("keras_hyperbolic.geometry.search._GROUP", 4)
+    monkeypatch.setattr("keras_hyperbolic.manifolds.search._BLOCK", 1)
+    monkeypatch.setattr("keras_hyperbolic.manifolds.search._GROUP", 4)
     x = layouts()[layout]
     if geometry == "poincare":
         distances = poincare.pairwise_polar_distance(poincare.to_polar(x), poincare.to_polar(x))

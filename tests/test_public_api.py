@@ -12,6 +12,7 @@ from keras_hyperbolic import _registration
 from keras_hyperbolic.cli import arguments
 
 LISTING = Path(__file__).with_name("public_api.txt")
+AT_ONCE = ("keras_hyperbolic.geometry", "keras_hyperbolic.manifolds")  # They need no stand-in.
 KERAS_HOOKS = {"build", "call", "update_step"} | set(dir(keras.Model))
 
 
@@ -63,7 +64,7 @@ def test_every_saved_class_can_be_found_before_its_module_is_imported():
     registered = {
         cls.__name__: cls.__module__.removeprefix("keras_hyperbolic.")
         for name, cls in keras.saving.get_custom_objects().items()
-        if name.startswith("keras_hyperbolic>")
+        if name.startswith("keras_hyperbolic>") and not cls.__module__.startswith(AT_ONCE)
     }
     assert registered == _registration.SAVED_CLASSES
 

@@ -11,10 +11,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import samples
-from processes import python
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.training.registry import RECIPES
+from keras_hyperbolic.training.registry import get_recipe
 
 STORED = sorted((Path(__file__).parent / "stored").glob("*/*/run.json"))
 PARTS = {
@@ -39,21 +38,20 @@ def test_the_short_path_gives_the_recipes_very_vectors(runs):
 
 @pytest.mark.parametrize("kind", PARTS)
 def test_settings_have_the_defaults_of_the_functions_that_take_them(kind):
-    settings = RECIPES[kind].settings_type()
+    settings = get_recipe(kind).settings_type()
     for function in PARTS[kind]:
-        for name, value in settings.arguments_for(function).items():
-            assert (
-                name == "encoder" or inspect.signature(function).parameters[name].default == value
-            )
+        parameters = inspect.signature(function).parameters
+        shared = dataclasses.asdict(settings).keys() & parameters.keys() - {"encoder"}
+        assert shared and all(parameters[n].default == getattr(settings, n) for n in shared)
 
 
 @pytest.mark.parametrize("kind", PARTS)
 def test_every_setting_is_checked_before_the_input_is_read(kind):
-    for field in dataclasses.fields(RECIPES[kind].settings_type):
+    for field in dataclasses.fields(get_recipe(kind).settings_type):
         with pytest.raises(ValueError, match=rf"`{field.name}`. Expected .* Received: .*-1"):
-            RECIPES[kind].train("no such file", **{field.name: -1})
+            get_recipe(kind).train("no such file", **{field.name: -1})
     with pytest.raises(ValueError, match="Did you mean `epochs`"):
-        RECIPES[kind].train("no such file", epoch=1)
+        get_recipe(kind).train("no such file", epoch=1)
 
 
 def test_a_loss_that_is_not_finite_stops_training(tmp_path):
@@ -158,10 +156,3 @@ def test_a_run_of_any_release_opens_whole(manifest):
     np.testing.assert_allclose(run.embed(expected["texts"]).vectors, expected["embed"], atol=1e-5)
     np.testing.assert_array_equal(run.vectors[expected["key"]], expected["vector"])
     assert run.model.step == expected["step"]
-
-
-@pytest.mark.parametrize("imports", ["keras, keras_hyperbolic", "keras_hyperbolic, keras"])
-def test_one_import_lets_keras_load_a_model(folders, imports):
-    path = folders("hierarchy") / "content-1/model.keras"
-    code = f"import {imports}; print(keras.saving.load_model({str(path)!r}).step)"
-    assert python("-c", code).stdout == "600\n"

@@ -8,7 +8,6 @@ import pytest
 import samples
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.training.registry import RECIPES
 
 
 def corpus(texts):
@@ -22,10 +21,8 @@ def stacked(dataset, epochs=1):
 
 @pytest.mark.parametrize("name", samples.RECIPES)
 def test_a_batch_depends_on_the_seed_and_the_step_alone(name):
-    kind, source, settings = samples.RECIPES[name]
-
     def batches(seed, first, count):
-        recipe = RECIPES[kind](source(), RECIPES[kind].settings_type.make(seed=seed, **settings))
+        recipe = samples.recipe(name, seed=seed)
         elements = recipe.dataset().sampler.dataset(lambda: first, count).as_numpy_iterator()
         return [str(element) for element in elements]
 
@@ -102,7 +99,7 @@ def test_triples_are_adjacent_and_never_cross_a_document(span_share):
     sentences = kh.data.Sentences.read(texts, layout="lines")
     x, starts = stacked(kh.data.sentence_dataset(sentences, span_share=span_share)), set()
     for middle, sides in zip(
-        x["sentences"].reshape(-1, 8), x["neighbors"].reshape(-1, 2, 16), strict=True
+        x["sentences"].reshape(-1, 64), x["neighbors"].reshape(-1, 2, 16), strict=True
     ):
         ids = np.r_[sides[0], middle, sides[1]]
         ids = ids[ids > 0] - 1

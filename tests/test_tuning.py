@@ -28,10 +28,24 @@ def test_a_callback_can_monitor_each_objective(kind, write):
 
 
 @pytest.mark.parametrize("tuner", ["hyperband", "bayesian"])
-def test_the_other_tuners(tuner, tmp_path):
-    source = samples.tree(2, 5)
-    found = kh.tuning.tune("hierarchy", source, tmp_path, trials=2, tuner=tuner, epochs=2, **QUICK)
+def test_the_other_tuners(tuner, tmp_path, monkeypatch):
+    fit, starts = kh.tuning.HierarchyHyperModel.fit, []
+
+    def watched(self, hp, model, **kwargs):
+        moments = model.optimizer.variables[-1].numpy()
+        model.jit_compile = False  # Compiling would take most of each trial.
+        starts.append((kwargs.get("initial_epoch", 0), model.step, moments.any()))
+        return fit(self, hp, model, **kwargs)
+
+    monkeypatch.setattr(kh.tuning.HierarchyHyperModel, "fit", watched)
+    source, epochs = samples.tree(2, 5), 3 if tuner == "hyperband" else 1
+    found = kh.tuning.tune(
+        "hierarchy", source, tmp_path, trials=2, tuner=tuner, epochs=epochs, **QUICK
+    )
     assert found["trials"] >= 2 and found["val_map"]["best"] >= found["val_map"]["median"] > 0
+    # A trial that Hyperband promotes goes on with its optimizer's state.
+    assert all(step == 32 * epoch and moved == (epoch > 0) for epoch, step, moved in starts)
+    assert any(epoch for epoch, _, _ in starts) == (tuner == "hyperband")
 
 
 def test_a_search_resumes_and_train_takes_its_settings(cli, write, tmp_path, monkeypatch):
@@ -54,3 +68,10 @@ def test_a_search_resumes_and_train_takes_its_settings(cli, write, tmp_path, mon
     best = tmp_path / "search/settings.json"
     assert cli("train", "hierarchy", source, "-o", tmp_path / "run", "--settings", best)[0] == 0
     assert json.loads(best.read_text()).items() <= kh.load(tmp_path / "run").settings.items()
+
+
+def test_only_settings_that_change_training_are_searched():
+    directed = kh.tuning.HierarchyHyperModel(samples.tree(2, 5))
+    graph = kh.tuning.HierarchyHyperModel(samples.tree(2, 5), undirected=True)
+    assert "size_power" not in directed.settings(keras_tuner.HyperParameters())
+    assert "size_power" in graph.settings(keras_tuner.HyperParameters())

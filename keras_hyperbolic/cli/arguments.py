@@ -9,14 +9,7 @@ from typing import Any
 import keras_hyperbolic
 from keras_hyperbolic.cli import commands
 from keras_hyperbolic.runs.run import EXPORT_FORMATS
-from keras_hyperbolic.training.registry import RECIPES
-
-_TASKS = """\
-hierarchy: reconstruction, link-prediction, hyperlex FILE.
-words: similarity FILE..., hyperlex FILE..., radius-frequency.
-jose: similarity FILE..., clustering [LABELS], classification [LABELS].
-sentences: perplexity [TEXT...], next-sentence TEXT..., tree-height TREES...,
-classification FILE-A-CLASS..., nli TRAIN... TEST"""
+from keras_hyperbolic.training import registry
 
 
 def parser() -> argparse.ArgumentParser:
@@ -49,7 +42,7 @@ def parser() -> argparse.ArgumentParser:
         sub.add_argument("--strategy", choices=strategies, help="the cluster comes from TF_CONFIG")
 
     sub = command(commands.evaluate)
-    sub.add_argument("task", metavar="TASK", help=_TASKS)
+    sub.add_argument("task", metavar="TASK", help=_tasks())
     sub.add_argument("data", metavar="DATA", nargs="*", default=[], help="the task's files")
     sub.add_argument("--columns", help="WORD1,WORD2,SCORE of word pairs, or LABEL,ID of labels")
     sub.add_argument("--encoding", help="if not Unicode or Windows-1252")
@@ -93,9 +86,16 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def _tasks() -> str:
+    runs = (registry.get_recipe(kind).run_type for kind in registry.kinds())
+    lists = ((run.kind, (f"{t.name} {t.files}".strip() for t in run._tasks)) for run in runs)
+    return "; ".join(f"{kind}: {', '.join(tasks)}" for kind, tasks in lists)
+
+
 def _for_each_model(parent: argparse.ArgumentParser, output: str) -> list[argparse.ArgumentParser]:
     group, parsers = parent.add_subparsers(required=True, dest="kind", metavar="MODEL"), []
-    for kind, recipe in RECIPES.items():
+    for kind in registry.kinds():
+        recipe = registry.get_recipe(kind)
         sub = group.add_parser(kind, help=recipe.__doc__, argument_default=argparse.SUPPRESS)
         sub.add_argument("inputs", metavar="INPUT", nargs="+", type=Path)
         _output(sub, output)
@@ -108,7 +108,7 @@ def _for_each_model(parent: argparse.ArgumentParser, output: str) -> list[argpar
     return parsers
 
 
-def _setting(group: Any, field: dataclasses.Field[Any]) -> None:
+def _setting(group: argparse._ArgumentGroup, field: dataclasses.Field[Any]) -> None:
     kind, choices = field.metadata["type"], field.metadata.get("choices")
     default = "" if field.default is None else f" (default: {field.default})"
     options: dict[str, Any] = {"type": kind, "choices": choices}

@@ -8,8 +8,9 @@ from typing import Any
 
 import keras_hyperbolic as kh
 from keras_hyperbolic import _atomic
+from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.keys import printable
-from keras_hyperbolic.training.registry import RECIPES
+from keras_hyperbolic.training.registry import get_recipe
 from keras_hyperbolic.training.settings import read_settings
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ def train(
     kind: str, inputs: list[Path], output: Path, settings: Path | None = None, **options: Any
 ) -> None:
     """Train a model, and save the run"""
-    RECIPES[kind].train(inputs, output, **read_settings(settings) | options)
+    get_recipe(kind).train(inputs, output, **read_settings(settings) | options)
     log.info("The run is in %s", output)
 
 
@@ -59,10 +60,7 @@ def embed(run: str, inputs: list[Path], output: Path, **options: Any) -> None:
 
 def cluster(run: str, k: int, output: Path, **options: Any) -> None:
     """Cluster a JoSE run's documents"""
-    loaded = kh.load(run)
-    if loaded.kind != "jose":
-        raise ValueError(f"cluster needs a run of `train jose`, and {run} is of `{loaded.kind}`.")
-    clusters = loaded.cluster(k, output, **options)
+    clusters = kh.load(run, kh.runs.JoseRun).cluster(k, output, **options)
     for number, words in enumerate(clusters.words):
         print(number, (clusters.labels == number).sum(), printable(" ".join(words)), sep="\t")
 
@@ -91,14 +89,14 @@ def _print_ranked(ranked: Iterable[tuple[str, float]]) -> None:
         print(f"{printable(key)}\t{value:.4f}")
 
 
-def _print_scores(scores: dict[str, Any]) -> None:
+def _print_scores(scores: Scores) -> None:
     rows = list(_flattened(scores))
     width = max(len(name) for name, _ in rows)
     for name, value in rows:
         print(f"{name:<{width}}  {value}")
 
 
-def _flattened(scores: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _flattened(scores: Scores, prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in scores.items():
         name = printable(prefix + key)
         if isinstance(value, dict) and value.keys() == {"mean", "std"}:

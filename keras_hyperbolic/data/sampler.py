@@ -2,100 +2,183 @@
 
 import abc
 import itertools
+import math
+import os
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Shape, Tensor
 
-Stack = dict[str, np.ndarray]
-"""Consecutive batches of one shape: each array is `[steps, batch, ...]`."""
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+Arrays = dict[str, np.ndarray]
+Batch = dict[str, Tensor]
+
+LANES = 8
+"""A batch is cut into this many lanes of rows, each drawn apart, so that workers can share it."""
+
+
+class Share(NamedTuple):
+    """One worker's equal part of every batch."""
+
+    worker: int = 0
+    workers: int = 1
+
+
+WHOLE = Share()
+
+
+class Draw(NamedTuple):
+    """One lane's examples for some steps in a row."""
+
+    rng: np.random.Generator
+    common_rng: np.random.Generator
+    """In the same state for every lane, for what a whole batch has in common."""
+    epoch: int
+    steps: int
+    start: int
+    """Its first example's place in the epoch."""
+    size: int
 
 
 class Sampler(abc.ABC):
-    """Draws an epoch in chunks of steps, each from a generator keyed by seed, epoch and chunk."""
+    """Draws an epoch in chunks of steps, from generators keyed by seed, epoch, chunk and lane.
 
-    def __init__(self, seed: int, steps_per_epoch: int, chunk_steps: int) -> None:
+    Args:
+        seed: With the step, this fixes every batch.
+        rows: Examples a batch.
+        steps_per_epoch: Batches an epoch.
+        chunk_steps: Batches drawn at once.
+    """
+
+    def __init__(self, seed: int, rows: int, steps_per_epoch: int, chunk_steps: int) -> None:
         self.seed = _checks.integer("seed", seed, 0)
-        self.steps_per_epoch = steps_per_epoch
-        self.chunk_steps = min(chunk_steps, steps_per_epoch)
-        self._order: tuple[int, np.ndarray] | None = None
+        self.rows, self.steps_per_epoch = rows, steps_per_epoch
+        self.chunk_steps = min(max(chunk_steps, 1), steps_per_epoch)
 
     @abc.abstractmethod
-    def sample(self, rng: np.random.Generator, epoch: int, first: int, steps: int) -> list[Stack]:
-        """The batches for `steps` steps of `epoch`, from its step `first`."""
+    def sample(self, draw: Draw) -> Arrays:
+        """Arrays with a row for each of `draw.size` examples."""
 
     @abc.abstractmethod
-    def shapes(self) -> dict[str, tuple[tuple[int | None, ...], str]]:
-        """The shape and dtype of each array in a batch."""
+    def shapes(self) -> dict[str, tuple[Shape, str]]:
+        """The shape and dtype of each array of one example."""
 
-    def element(self, batch: dict[str, Any]) -> Any:
+    def element(self, batch: Batch) -> Batch | tuple[Tensor, ...]:
         """Arranges a batch's tensors as `fit` takes them."""
         return batch
 
-    def shuffled(self, epoch: int, size: int) -> np.ndarray:
-        """The epoch's permutation of `range(size)`."""
-        order = self._order
-        if order is None or order[0] != epoch:
-            rng = np.random.default_rng([self.seed, 0, epoch])
-            order = self._order = epoch, rng.permutation(np.arange(size, dtype=np.int32))
-        return order[1]
+    def stacks(self, step: int, count: int, share: Share = WHOLE) -> Iterator[Arrays]:
+        """`count` batches from the global `step` on, in arrays of `[steps, rows, ...]`."""
+        return (self._stack(first, size, share) for first, size in self._plan(step, count))
 
-    def stacks(self, step: int, count: int) -> Iterator[Stack]:
-        """`count` batches from the global `step` on."""
-        while count > 0:
-            epoch, within = divmod(step, self.steps_per_epoch)
-            skip = within % self.chunk_steps
-            first = within - skip
-            steps = min(self.chunk_steps, self.steps_per_epoch - first)
-            rng = np.random.default_rng([self.seed, 1, epoch, first])
-            for stack in self.sample(rng, epoch, first, steps):
-                size = len(next(iter(stack.values())))
-                if (taken := min(size - skip, count)) > 0:
-                    yield {name: array[skip : skip + taken] for name, array in stack.items()}
-                    step, count = step + taken, count - taken
-                skip = max(skip - size, 0)
-
-    def dataset(self, position: Callable[[], int] | None = None, steps: int | None = None) -> Any:
-        """A `tf.data.Dataset` of `steps` batches, by default an epoch's.
+    def dataset(
+        self,
+        position: Callable[[], int] | None = None,
+        steps: int | None = None,
+        share: Share = WHOLE,
+        replicas: int = 1,
+    ) -> "tf.data.Dataset":
+        """A dataset of `steps` batches, by default an epoch's.
 
         Each iteration starts at the step that `position` returns: by default, at the next epoch.
-        The dataset's `sampler` attribute lets our models key it by their own step instead.
+        The dataset's `sampler` attribute lets our models key it by their own step instead. Of
+        each batch it draws only a `share`, and gives that as an element for each of `replicas`.
         """
         import tensorflow as tf
 
         count = self.steps_per_epoch if steps is None else steps
         start = position or itertools.count(0, self.steps_per_epoch).__next__
-        signature = {
-            name: tf.TensorSpec((None, *shape), dtype)
-            for name, (shape, dtype) in self.shapes().items()
-        }
+        rows, shapes = self._rows_of(share.workers * replicas), self.shapes()
+
+        def plan() -> np.ndarray:
+            return np.array(list(self._plan(start(), count)), np.int64).reshape(-1, 2)
+
+        def stack(chunk: np.ndarray) -> list[np.ndarray]:
+            arrays = self._stack(int(chunk[0]), int(chunk[1]), share)
+            return [arrays[name].astype(dtype, copy=False) for name, (_, dtype) in shapes.items()]
+
+        def chunks(_: Tensor) -> tf.data.Dataset:
+            planned = tf.reshape(tf.numpy_function(plan, [], tf.int64), (-1, 2))
+            return tf.data.Dataset.from_tensor_slices(planned)
+
+        def batches(chunk: Tensor) -> Batch:
+            arrays = tf.numpy_function(stack, [chunk], [dtype for _, dtype in shapes.values()])
+            named = zip(shapes.items(), arrays, strict=True)
+            return {name: tf.reshape(x, (-1, rows, *shape)) for (name, (shape, _)), x in named}
+
         options = tf.data.Options()
         options.experimental_warm_start = False  # Keras makes iterators that it never reads.
         options.autotune.enabled = False
-        # Every worker draws the same global batch, and keeps its own part.
+        # For a dataset that Keras spreads itself: each worker draws it all, and keeps its part.
         options.experimental_distribute.auto_shard_policy = (
             tf.data.experimental.AutoShardPolicy.DATA
         )
+        plain = tf.autograph.experimental.do_not_convert
         dataset = (
-            tf.data.Dataset.from_generator(
-                lambda: self.stacks(start(), count), output_signature=signature
-            )
-            .prefetch(2)
+            tf.data.Dataset.range(1)
+            .flat_map(plain(chunks))
+            .map(plain(batches), num_parallel_calls=threads())
+            .prefetch(1)
             .unbatch()
-            .map(tf.autograph.experimental.do_not_convert(lambda batch: self.element(batch)))
-            .apply(tf.data.experimental.assert_cardinality(count))
+            .map(plain(lambda batch: self.element(batch)))
+            .apply(tf.data.experimental.assert_cardinality(count * replicas))
             .with_options(options)
         )
         dataset.sampler = self
         return dataset
 
+    def _plan(self, step: int, count: int) -> Iterator[tuple[int, int]]:
+        """Cuts a run of steps where chunks end."""
+        while count > 0:
+            within = step % self.steps_per_epoch
+            size = min(
+                count, self.chunk_steps - within % self.chunk_steps, self.steps_per_epoch - within
+            )
+            yield step, size
+            step, count = step + size, count - size
+
+    def _stack(self, step: int, count: int, share: Share) -> Arrays:
+        """Some steps of one chunk, drawn from only the lanes that `share` has rows in."""
+        epoch, within = divmod(step, self.steps_per_epoch)
+        skipped = within % self.chunk_steps
+        first = within - skipped
+        steps = min(self.chunk_steps, self.steps_per_epoch - first)
+        width, rows = self.rows // math.gcd(self.rows, LANES), self._rows_of(share.workers)
+        low, high = share.worker * rows, (share.worker + 1) * rows
+
+        def rng(purpose: int) -> np.random.Generator:
+            return np.random.default_rng([self.seed, 1, epoch, first, purpose])
+
+        # A sampler may sort its examples, as by length, so the steps are taken out of order.
+        order = rng(LANES + 1).permutation(steps)[skipped : skipped + count]
+        lanes = []
+        for lane in range(low // width, -(-high // width)):
+            start = first * self.rows + lane * steps * width
+            drawn = self.sample(Draw(rng(lane), rng(LANES), epoch, steps, start, steps * width))
+            kept = slice(max(low - lane * width, 0), high - lane * width)
+            lanes.append(
+                {k: x.reshape(steps, width, *x.shape[1:])[order, kept] for k, x in drawn.items()}
+            )
+        return {name: np.concatenate([lane[name] for lane in lanes], axis=1) for name in lanes[0]}
+
+    def _rows_of(self, replicas: int) -> int:
+        if self.rows % replicas:
+            raise ValueError(
+                f"A batch has {self.rows} rows, which {replicas} replicas cannot share equally. "
+                "Change `batch_size`, or the number of replicas."
+            )
+        return self.rows // replicas
+
 
 class RankingSampler(Sampler):
     """Batches for `SoftmaxRankingLoss`, in which the true candidate comes first."""
 
-    def element(self, batch: dict[str, Any]) -> Any:
+    def element(self, batch: Batch) -> tuple[Tensor, ...]:
         import tensorflow as tf
 
         inputs = {name: ids for name, ids in batch.items() if name != "weights"}
@@ -103,24 +186,11 @@ class RankingSampler(Sampler):
         return (inputs, targets, batch["weights"]) if "weights" in batch else (inputs, targets)
 
 
-class Lottery:
-    """Draws ids in proportion to their weights, from a table in which each fills its share."""
-
-    def __init__(self, weights: np.ndarray, slots_per_id: int = 32) -> None:
-        slots = min(max(len(weights) * slots_per_id, 1 << 16), 1 << 24)
-        bounds = np.rint(np.cumsum(weights, dtype=float) * (slots / np.sum(weights, dtype=float)))
-        ids = np.arange(len(weights), dtype=np.int32)
-        self._table = np.repeat(ids, np.diff(bounds, prepend=0).astype(np.int64))
-
-    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
-        return self._table[rng.integers(len(self._table), size=shape, dtype=np.int32)]
+def threads() -> int:
+    """How many chunks are drawn at once. Half the cores are left to the step."""
+    return min(max((os.cpu_count() or 1) // 2, 1), 8)
 
 
-def below(rng: np.random.Generator, limits: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Uniform integers under `limits`: several times faster than `rng.integers` with an array."""
-    return (rng.random(shape) * limits).astype(np.int64)
-
-
-def batch_for(examples: int, steps: int, low: int, high: int) -> int:
+def batch_for(examples: float, steps: int, low: int, high: int) -> int:
     """The power of two, from `low` to `high`, that spreads `examples` over about `steps` steps."""
     return int(np.clip(2 ** int(np.log2(max(examples / steps, 1))), low, high))

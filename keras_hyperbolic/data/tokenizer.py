@@ -1,8 +1,9 @@
 """Text to tokens, by the same TensorFlow ops in training and in serving."""
 
-from typing import Any
+from collections.abc import Callable
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Tensor
 
 MODES = ("words", "punctuation", "whitespace")
 
@@ -12,13 +13,16 @@ _SPACE = r"[\p{Z}\x{0085}\x{200B}\x00-\x1f]"
 _UNSPACED = r"([\p{Han}\p{Hiragana}])"
 
 
-def tokenize(texts: Any, mode: str = "words") -> Any:
+def tokenize(
+    texts: Tensor, mode: str = "words", fold: Callable[[Tensor], Tensor] | None = None
+) -> Tensor:
     """Turns a `[n]` string tensor into a ragged `[n, None]` one of tokens.
 
     `"words"` normalizes (NFKC), folds case, and keeps runs of letters and digits in any script; a
     Han or Hiragana character is a token by itself. `"punctuation"` also keeps each other mark as a
     token. `"whitespace"` only composes accents and splits, for text that is already prepared.
     No token spans ASCII white space, so a text may be cut there and tokenized in pieces.
+    `fold` takes the place of tensorflow-text's case folding.
     """
     import tensorflow as tf
 
@@ -30,7 +34,7 @@ def tokenize(texts: Any, mode: str = "words") -> Any:
     replace = tf.strings.regex_replace
     if _checks.one_of("tokenizer", mode, MODES) == "whitespace":
         return tf.strings.split(replace(text.normalize_utf8(texts, "NFC"), _SPACE, " "))
-    texts = replace(text.case_fold_utf8(replace(texts, _SPACE, " ")), _INVISIBLE, "")
+    texts = replace((fold or text.case_fold_utf8)(replace(texts, _SPACE, " ")), _INVISIBLE, "")
     if mode == "words":
         texts = replace(texts, f"[^{_LETTER}]+", " ")
     else:
@@ -39,11 +43,9 @@ def tokenize(texts: Any, mode: str = "words") -> Any:
     return tf.strings.split(replace(texts, _UNSPACED, r" \1 "))
 
 
-def subwords(texts: Any) -> Any:
+def subwords(words: Tensor) -> Tensor:
     """Hashes each text's words, and their character 3- to 5-grams, to ragged int32."""
     import tensorflow as tf
-
-    words = tokenize(texts)
     import tensorflow_text as text
 
     marked = "<" + words.flat_values + ">"

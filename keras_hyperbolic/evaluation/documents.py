@@ -1,13 +1,13 @@
 """Clustering and classifying documents, as in the JoSE paper."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn import cluster, metrics, model_selection, neighbors
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.geometry import sphere
 
 
@@ -43,7 +43,7 @@ def _lloyd(points: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndar
     return labels, centres, fit
 
 
-def clustering(vectors: np.ndarray, labels: Sequence[str], seeds: int = 10) -> dict[str, Any]:
+def clustering(vectors: np.ndarray, labels: Sequence[str], seeds: int = 10) -> Scores:
     """MI, NMI, ARI and purity of both kinds of k-means, as mean and standard deviation over seeds.
 
     There are as many clusters as labels. Each seed keeps the best of 10 starts.
@@ -77,7 +77,7 @@ def _agreement(labels: Sequence[str], clusters: np.ndarray) -> dict[str, float]:
 
 def classification(
     vectors: np.ndarray, labels: Sequence[str], test: np.ndarray | None = None, k: int = 3
-) -> dict[str, Any]:
+) -> Scores:
     """Macro and micro F1 of k-NN on the `test` rows, or else over 5 stratified folds."""
     truth, model = np.asarray(labels), neighbors.KNeighborsClassifier(k)
     if test is None:

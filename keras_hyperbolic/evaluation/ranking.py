@@ -7,13 +7,14 @@ import numpy as np
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.manifolds import search
+from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 
 Lists = tuple[np.ndarray, np.ndarray]
 """Where each list starts, and the lists in a row."""
 
 
 def reconstruction(
-    vectors: np.ndarray, hierarchy: Hierarchy, geometry: str = "poincare"
+    vectors: np.ndarray, hierarchy: Hierarchy, geometry: Geometry = "poincare"
 ) -> dict[str, float]:
     """Ranks each node's ancestors among all other nodes, in bounded memory.
 
@@ -23,7 +24,7 @@ def reconstruction(
     Args:
         vectors: A row for each of `hierarchy.keys`; ball coordinates for `"poincare"`.
         hierarchy: The edges to rank.
-        geometry: `"poincare"`, `"euclidean"` or `"sphere"`.
+        geometry: `"poincare"`, `"euclidean"`, `"sphere"`, or a manifold.
 
     >>> star = Hierarchy.from_pairs([("a", "root"), ("b", "root")])
     >>> reconstruction(np.array([[0.5, 0], [-0.5, 0], [0, 0]]), star)
@@ -33,7 +34,7 @@ def reconstruction(
 
 
 def link_prediction(
-    vectors: np.ndarray, hierarchy: Hierarchy, held_out: np.ndarray, geometry: str = "poincare"
+    vectors: np.ndarray, hierarchy: Hierarchy, held_out: np.ndarray, geometry: Geometry = "poincare"
 ) -> dict[str, float]:
     """Like `reconstruction`, over the `held_out` edges of `Hierarchy.split` alone.
 
@@ -48,16 +49,16 @@ def link_prediction(
 
 
 def _score(
-    vectors: np.ndarray, size: int, scored: np.ndarray, known: np.ndarray, geometry: str
+    vectors: np.ndarray, size: int, scored: np.ndarray, known: np.ndarray, geometry: Geometry
 ) -> dict[str, float]:
-    space = search.space(vectors, geometry)
-    if len(space.vectors) != size:
-        raise ValueError(f"Expected {size} vectors, one a node. Received: {len(space.vectors)}")
+    index = get_manifold(geometry).index(vectors)
+    if len(index.vectors) != size:
+        raise ValueError(f"Expected {size} vectors, one a node. Received: {len(index.vectors)}")
     targets, ancestors = (ragged.group(e[:, 0], e[:, 1], size) for e in (scored, known))
     nodes = np.unique(scored[:, 0])
     ranks, precision = 0, 0.0
-    for group in space.groups(nodes):
-        for ahead in _counts_ahead(space, group, _lists(targets, group), _lists(ancestors, group)):
+    for group in index.groups(nodes):
+        for ahead in _counts_ahead(index, group, _lists(targets, group), _lists(ancestors, group)):
             found = np.arange(1, len(ahead) + 1)
             ranks += int(ahead.sum()) + len(ahead)
             precision += float((found / (found + np.sort(ahead))).sum()) / len(ahead)
@@ -76,35 +77,35 @@ def _lists(lists: Lists, rows: np.ndarray) -> Lists:
 
 
 def _counts_ahead(
-    space: search.Space, nodes: np.ndarray, targets: Lists, ancestors: Lists
+    index: search.Index, nodes: np.ndarray, targets: Lists, ancestors: Lists
 ) -> Iterator[np.ndarray]:
-    """For each node, how many rivals are at least as near as each of its targets."""
-    near = space.reach(np.repeat(nodes, np.diff(targets[0])), targets[1])
+    """For each node, how many negatives are at least as near as each of its targets."""
+    near = index.reach(np.repeat(nodes, np.diff(targets[0])), targets[1])
     near[nodes] = near[ancestors[1]] = True
     rows = np.flatnonzero(near)
-    part, own = space.keeping(rows), rows.searchsorted(nodes).tolist()
+    part, own = index.keeping(rows), rows.searchsorted(nodes).tolist()
     wanted, excluded = (np.split(rows.searchsorted(v), s[1:-1]) for s, v in (targets, ancestors))
-    for start, block in part.bounds(space.vectors[nodes]):
+    for start, block in part.bounds(index.vectors[nodes]):
         for i, scores in enumerate(block, start):
             low = scores[wanted[i]]
             scores[excluded[i]] = scores[own[i]] = np.inf
-            yield _rivals_ahead(part, own[i], wanted[i], low, scores)
+            yield _negatives_ahead(part, own[i], wanted[i], low, scores)
 
 
-def _rivals_ahead(
-    space: search.Space, node: int, wanted: np.ndarray, low: np.ndarray, scores: np.ndarray
+def _negatives_ahead(
+    index: search.Index, node: int, wanted: np.ndarray, low: np.ndarray, scores: np.ndarray
 ) -> np.ndarray:
-    """How many rivals are at least as near as each of `wanted`, given bounds on all scores."""
-    high = low + space.slack[wanted]
-    rivals = (scores <= high.max()).nonzero()[0]
-    if not len(rivals):
+    """How many negatives are at least as near as each of `wanted`, given bounds on all scores."""
+    high = low + index.slack[wanted]
+    negatives = (scores <= high.max()).nonzero()[0]
+    if not len(negatives):
         return np.zeros(len(wanted), int)
-    rival_low = scores[rivals]
-    rival_high = rival_low + space.slack[rivals]
-    at_most = np.sort(rival_low).searchsorted(high, "right")
-    ahead = np.sort(rival_high).searchsorted(low, "left")
+    negative_low = scores[negatives]
+    negative_high = negative_low + index.slack[negatives]
+    at_most = np.sort(negative_low).searchsorted(high, "right")
+    ahead = np.sort(negative_high).searchsorted(low, "left")
     for i in (ahead != at_most).nonzero()[0]:
-        close = rivals[(rival_low <= high[i]) & (rival_high >= low[i])]
-        exact = space.distance(space.vectors[node], space.vectors[np.append(close, wanted[i])])
+        close = negatives[(negative_low <= high[i]) & (negative_high >= low[i])]
+        exact = index.distance(index.vectors[node], index.vectors[np.append(close, wanted[i])])
         ahead[i] += np.count_nonzero(exact[:-1] <= exact[-1])
     return ahead

@@ -1,15 +1,16 @@
 """What the paper asks of sentence vectors."""
 
+import operator
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from sklearn import model_selection, neural_network, pipeline, preprocessing, svm
 
+from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.evaluation.lexical import spearman
-from keras_hyperbolic.geometry import euclidean, poincare, sphere
+from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io.trees import Phrase
-from keras_hyperbolic.manifolds import search
+from keras_hyperbolic.manifolds.base import Geometry, get_manifold, map_point
 
 Pairs = tuple[np.ndarray, np.ndarray, Sequence[str]]
 
@@ -19,7 +20,7 @@ def perplexity(losses: np.ndarray) -> float:
     return float(np.exp(np.mean(losses, dtype=float)))
 
 
-def tree_height(radii: np.ndarray, phrases: Sequence[Phrase]) -> dict[str, Any]:
+def tree_height(radii: np.ndarray, phrases: Sequence[Phrase]) -> Scores:
     """The correlation of radius with height in the tree, beside that of the phrase's length."""
     heights, lengths = np.array([(phrase.height, phrase.length) for phrase in phrases]).T
     return {
@@ -37,7 +38,7 @@ def next_sentence(
     documents: np.ndarray,
     count: int = 5000,
     seed: int = 0,
-) -> dict[str, Any]:
+) -> Scores:
     """How often a sentence is nearer by cosine to the next than to one of another document.
 
     `documents` holds each sentence's document, ascending, and `embed` turns rows into vectors.
@@ -56,17 +57,15 @@ def next_sentence(
 
 
 def kernel_classification(
-    vectors: np.ndarray, labels: np.ndarray, geometry: str = "poincare", folds: int = 5
-) -> dict[str, Any]:
+    vectors: np.ndarray, labels: np.ndarray, geometry: Geometry = "poincare", folds: int = 5
+) -> Scores:
     """The cross-validated accuracy of an SVM with the kernel `exp(-distance / median distance)`."""
-    vectors = search.checked(vectors, geometry)
+    manifold = get_manifold(geometry)
+    points = manifold.from_coordinates(manifold.checked(vectors))
     kernel = np.empty((len(vectors), len(vectors)))
     for rows in np.array_split(np.arange(len(vectors)), 1 + len(vectors) // 256):
-        if geometry == "poincare":
-            points = poincare.to_polar(vectors[rows]), poincare.to_polar(vectors)
-            kernel[rows] = poincare.pairwise_polar_distance(*points, exact=False)
-        else:
-            kernel[rows] = euclidean.pairwise_distance(vectors[rows], vectors, exact=False)
+        some = map_point(operator.itemgetter(rows), points)
+        kernel[rows] = manifold.pairwise_distance(some, points, exact=False)
     kernel /= -max(float(np.median(kernel[:: 1 + len(kernel) // 200])), 1e-12)
     np.exp(kernel, out=kernel)
     splits = model_selection.StratifiedKFold(folds, shuffle=True, random_state=0)
@@ -77,7 +76,7 @@ def kernel_classification(
     return {"accuracy": float(scores.mean()), "majority": float(majority), "sentences": len(labels)}
 
 
-def pair_classification(train: Pairs, test: Pairs, seed: int = 0) -> dict[str, Any]:
+def pair_classification(train: Pairs, test: Pairs, seed: int = 0) -> Scores:
     """The accuracy of an MLP on `u`, `v`, `u * v` and `|u - v|`, given `(u, v, labels)` twice."""
     seen, tested = sorted(set(train[2])), sorted(set(test[2]))
     if seen != tested:

@@ -1,4 +1,4 @@
-"""Flat space, for the Euclidean twins of the hyperbolic models."""
+"""Flat space, the baseline for the curved ones."""
 
 from keras_hyperbolic.geometry._arrays import Array, dot, namespace, safe_sqrt
 

@@ -12,7 +12,7 @@ from keras_hyperbolic.geometry._arrays import (
     stop_gradient,
 )
 
-__all__ = ["descend", "distance", "normalize", "tangent"]
+__all__ = ["descend", "distance", "normalize", "pairwise_distance", "tangent"]
 
 
 def normalize(x: Array) -> Array:
@@ -35,6 +35,15 @@ def distance(a: Array, b: Array) -> Array:
     """The angle between unit vectors, accurate near 0 and π alike."""
     xp = namespace(a, b)
     return 2 * xp.arctan2(safe_sqrt(dot(a - b, a - b)), safe_sqrt(dot(a + b, a + b)))
+
+
+def pairwise_distance(a: Array, b: Array, *, exact: bool = True) -> Array:
+    """All angles between `[..., n, d]` and `[..., m, d]`; if not `exact`, by one product."""
+    if exact:
+        return distance(a[..., :, None, :], b[..., None, :, :])
+    xp = namespace(a, b)
+    cosine = xp.einsum("...nd,...md->...nm", a, b)
+    return 2 * xp.arctan2(safe_sqrt(1 - cosine), safe_sqrt(1 + cosine))
 
 
 def tangent(x: Array, v: Array) -> Array:

@@ -1,29 +1,52 @@
-"""What the Poincaré layers share: the two forms of a point, and how a logit becomes one."""
+"""What the layers on a manifold share: the manifold, and the form in which points travel."""
 
 import math
-from typing import Any
+from typing import Self
+
+import keras
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Tensor
-from keras_hyperbolic.geometry import poincare, sphere
+from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic.manifolds import Manifold, PoincareBall
 
 COORDINATES = ("ball", "polar")
-Shape = tuple[int | None, ...]
+
+
+class PointLayer(keras.layers.Layer):
+    """Takes or gives points of `manifold`: as coordinates, or with `"polar"` in working form."""
+
+    def _set_space(self, manifold: Manifold | None, coordinates: str) -> None:
+        if not isinstance(manifold, Manifold | None):
+            raise _checks.invalid("manifold", "one such as `kh.manifolds.PoincareBall()`", manifold)
+        self.manifold = manifold or PoincareBall()
+        self.manifold_weights = self.manifold.weights_layer  # So that Keras trains and saves them.
+        self.coordinates = _checks.one_of("coordinates", coordinates, COORDINATES)
+
+    @property
+    def _in_pairs(self) -> bool:
+        """Whether a point is a `(direction, radius)` pair."""
+        return self.coordinates == "polar" and self.manifold.extra_features > 0
+
+    def _point(self, features: Tensor) -> Point:
+        point = self.manifold.from_features(features)
+        return point if self.coordinates == "polar" else self.manifold.to_coordinates(point)
+
+    def _point_shape(self, batch: Shape, dim: int) -> Shape:
+        return ((*batch, dim), tuple(batch)) if self._in_pairs else (*batch, dim)
+
+    def _point_mask(self, mask: Tensor) -> Point:
+        return (mask, mask) if self._in_pairs else mask
+
+    def get_config(self) -> Config:
+        manifold = keras.saving.serialize_keras_object(self.manifold)
+        return super().get_config() | {"coordinates": self.coordinates, "manifold": manifold}
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        manifold = keras.saving.deserialize_keras_object(config.get("manifold"))
+        return cls(**config | {"manifold": manifold})
 
 
 def norm_logit(initial_norm: float) -> float:
     norm = _checks.number("initial_norm", initial_norm, 0, 1)
     return math.log(norm / (1 - norm))
-
-
-def reparameterize(direction: Tensor, logit: Tensor, coordinates: str) -> Any:
-    point = sphere.normalize(direction), poincare.logit_to_radius(logit)
-    return point if coordinates == "polar" else poincare.to_ball(point)
-
-
-def point_shape(batch: Shape, dim: int, coordinates: str) -> Any:
-    return ((*batch, dim), tuple(batch)) if coordinates == "polar" else (*batch, dim)
-
-
-def point_mask(mask: Tensor, coordinates: str) -> Any:
-    return (mask, mask) if coordinates == "polar" else mask

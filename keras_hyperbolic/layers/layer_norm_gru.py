@@ -6,8 +6,8 @@ import keras
 from keras import ops
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Shape, Tensor
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -24,7 +24,7 @@ class LayerNormGRU(keras.layers.Layer):
             _TwoWayCell(units, seed, dtype=self.dtype_policy), dtype=self.dtype_policy
         )
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         gates = 3 * self.units
         start = keras.initializers.GlorotUniform(self.seed)
         self.kernel = self.add_weight((input_shape[-1], 2 * gates), start, name="kernel")
@@ -42,13 +42,13 @@ class LayerNormGRU(keras.layers.Layer):
         )
         return self.rnn(ops.concatenate([forward, ops.flip(backward, axis=1)], axis=-1))
 
-    def compute_output_shape(self, input_shape: Any) -> Any:
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
         return input_shape[0], 2 * self.units
 
     def compute_mask(self, inputs: Tensor, mask: Tensor = None) -> None:
         return None
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Config:
         return super().get_config() | {"units": self.units, "seed": self.seed}
 
 
@@ -60,7 +60,7 @@ class _TwoWayCell(keras.layers.Layer):
         self.units, self.seed = units, seed
         self.state_size = self.output_size = 2 * units
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         shape = self.units, 3 * self.units
         self.kernels = [
             self.add_weight(

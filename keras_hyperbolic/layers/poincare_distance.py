@@ -1,19 +1,21 @@
 """The hyperbolic distance between points."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
 from keras import ops
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Tensor, geometry_dtype
+from keras_hyperbolic._backend import Policy, geometry_dtype
 from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic.geometry import poincare
+from keras_hyperbolic._typing import Config, Point, Tensor
 from keras_hyperbolic.layers import _points
+from keras_hyperbolic.manifolds import Manifold
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
-class PoincareDistance(keras.layers.Layer):
+class PoincareDistance(_points.PointLayer):
     """The distance between two points, called on `[u, v]`. Broadcasts, and drops the last axis.
 
     A ball point on or outside the boundary counts as the deepest point in its direction. A
@@ -22,6 +24,7 @@ class PoincareDistance(keras.layers.Layer):
     Args:
         all_pairs: Whether to turn `[..., n, d]` and `[..., m, d]` into all `[..., n, m]` distances.
         coordinates: `"ball"`, or `"polar"` for points that are `(direction, radius)` pairs.
+        manifold: The space: by default `kh.manifolds.PoincareBall()`.
 
     >>> u, v = keras.ops.zeros((3, 2)), keras.ops.full((5, 2), 0.1)
     >>> PoincareDistance(all_pairs=True)([u, v]).shape == (3, 5)
@@ -33,28 +36,26 @@ class PoincareDistance(keras.layers.Layer):
         all_pairs: bool = False,
         coordinates: str = "ball",
         *,
-        dtype: Any = None,
+        manifold: Manifold | None = None,
+        dtype: Policy = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
         self.all_pairs = _checks.one_of("all_pairs", all_pairs, (False, True))
-        self.coordinates = _checks.one_of("coordinates", coordinates, _points.COORDINATES)
+        self._set_space(manifold, coordinates)
         self.supports_masking = True
 
-    def call(self, inputs: Any) -> Tensor:
+    def call(self, inputs: Sequence[Point]) -> Tensor:
         self._check(inputs)
         u, v = keras.tree.map_structure(lambda x: ops.cast(x, self.compute_dtype), inputs)
-        if self.coordinates == "ball":
-            return (poincare.pairwise_distance if self.all_pairs else poincare.distance)(u, v)
-        if self.all_pairs:
-            return poincare.pairwise_polar_distance(u, v)
-        return poincare.polar_distance(u, v)
+        measure = self.manifold.pairwise_distance if self.all_pairs else self.manifold.distance
+        return measure(u, v)
 
-    def compute_output_spec(self, inputs: Any) -> Any:
+    def compute_output_spec(self, inputs: Sequence[Point]) -> keras.KerasTensor:
         self._check(inputs)  # Here the error reaches the user without a trace wrapped around it.
         return super().compute_output_spec(inputs)
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Tensor:
+    def compute_mask(self, inputs: Sequence[Point], mask: Point = None) -> Tensor:
         if all(m is None for m in keras.tree.flatten(mask)):
             return None
         u, v = (self._mask_of(point, m) for point, m in zip(inputs, mask, strict=True))
@@ -62,14 +63,14 @@ class PoincareDistance(keras.layers.Layer):
             u, v = ops.expand_dims(u, -1), ops.expand_dims(v, -2)
         return ops.logical_and(u, v)
 
-    def _mask_of(self, point: Any, mask: Any) -> Tensor:
+    def _mask_of(self, point: Point, mask: Point) -> Tensor:
         mask = keras.tree.flatten(mask)[0]
         if mask is None:
             return ops.ones_like(keras.tree.flatten(point)[0][..., 0], dtype="bool")
         return mask
 
-    def _check(self, inputs: Any) -> None:
-        polar = self.coordinates == "polar"
+    def _check(self, inputs: Sequence[Point]) -> None:
+        polar = self._in_pairs
         if _is_pair(inputs) and all(_is_point(point, polar) for point in inputs):
             u, v = (keras.tree.flatten(point)[0].shape for point in inputs)
             if min(len(u), len(v)) > self.all_pairs and u[-1] == v[-1]:
@@ -81,15 +82,15 @@ class PoincareDistance(keras.layers.Layer):
             f"{self.coordinates!r} each is {form}. Received shapes: {shapes}"
         )
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"all_pairs": self.all_pairs, "coordinates": self.coordinates}
+    def get_config(self) -> Config:
+        return super().get_config() | {"all_pairs": self.all_pairs}
 
 
-def _is_pair(x: Any) -> bool:
+def _is_pair(x: Point) -> bool:
     return isinstance(x, list | tuple) and len(x) == 2
 
 
-def _is_point(x: Any, polar: bool) -> bool:
+def _is_point(x: Point, polar: bool) -> bool:
     if not polar:
         return hasattr(x, "shape")
     return (

@@ -6,16 +6,17 @@ import keras
 from keras import ops
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.constraints import InBall
-from keras_hyperbolic.geometry import poincare, sphere
+from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers.row_embedding import RowEmbedding
+from keras_hyperbolic.manifolds import Manifold
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
-class PoincareEmbedding(RowEmbedding):
+class PoincareEmbedding(_points.PointLayer, RowEmbedding):
     """Turns ids `[...]` into points `[..., output_dim]` in the ball.
 
     With `LazyAdam`, a step costs what the batch touches, whatever the table's size. An id out of
@@ -28,6 +29,7 @@ class PoincareEmbedding(RowEmbedding):
         coordinates: `"ball"` or `"polar"`, as in `PoincareReparam`.
         reparameterize: Whether a row holds a direction and a norm logit, which any optimizer
             trains. If not, it holds ball coordinates, for `RiemannianPoincareSGD`.
+        manifold: The space: by default `kh.manifolds.PoincareBall()`.
         **kwargs: `mask_zero` masks id 0, and `seed` fixes the start.
 
     >>> PoincareEmbedding(100, 5)(keras.ops.array([[1, 2, 3]])).shape == (1, 3, 5)
@@ -41,40 +43,45 @@ class PoincareEmbedding(RowEmbedding):
         initial_norm: float = 0.25,
         coordinates: str = "ball",
         reparameterize: bool = True,
+        *,
+        manifold: Manifold | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(input_dim, output_dim, **kwargs)
         self.initial_norm = _checks.number("initial_norm", initial_norm, 0, 1)
-        self.coordinates = _checks.one_of("coordinates", coordinates, _points.COORDINATES)
+        self._set_space(manifold, coordinates)
         self.reparameterize = _checks.one_of("reparameterize", reparameterize, (False, True))
 
-    def build(self, input_shape: Any = None) -> None:
-        constraint = None if self.reparameterize else InBall()
-        self._add_table(self.output_dim + self.reparameterize, self._initial_rows, constraint)
+    def build(self, input_shape: Shape | None = None) -> None:
+        if self.reparameterize:
+            self._add_table(self.output_dim + self.manifold.extra_features, self._initial_features)
+        else:
+            self._add_table(self.output_dim, self._initial_coordinates, InBall(self.manifold))
 
-    def _initial_rows(self, shape: Any, dtype: Any = None) -> Tensor:
+    def _initial_features(self, shape: Shape, dtype: str | None = None) -> Tensor:
         normal = keras.initializers.RandomNormal(seed=self.seed)
         directions = sphere.normalize(normal((self.input_dim, self.output_dim), dtype))
-        if not self.reparameterize:
-            return directions * self.initial_norm
-        logits = ops.zeros_like(directions[:, :1]) + _points.norm_logit(self.initial_norm)
-        return ops.concatenate([directions, logits], axis=1)
+        logits = ops.zeros_like(directions[:, : self.manifold.extra_features])
+        return ops.concatenate([directions, logits + _points.norm_logit(self.initial_norm)], axis=1)
 
-    def call(self, inputs: Tensor) -> Any:
+    def _initial_coordinates(self, shape: Shape, dtype: str | None = None) -> Tensor:
+        point = self.manifold.from_features(self._initial_features(shape, dtype))
+        return self.manifold.to_coordinates(point)
+
+    def call(self, inputs: Tensor) -> Point:
         rows = super().call(inputs)
         if self.reparameterize:
-            return _points.reparameterize(rows[..., :-1], rows[..., -1], self.coordinates)
-        return poincare.to_polar(rows) if self.coordinates == "polar" else rows
+            return self._point(rows)
+        return self.manifold.from_coordinates(rows) if self.coordinates == "polar" else rows
 
-    def compute_output_shape(self, input_shape: Any) -> Any:
-        return _points.point_shape(input_shape, self.output_dim, self.coordinates)
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return self._point_shape(input_shape, self.output_dim)
 
-    def compute_mask(self, inputs: Tensor, mask: Tensor = None) -> Any:
-        return _points.point_mask(super().compute_mask(inputs), self.coordinates)
+    def compute_mask(self, inputs: Tensor, mask: Tensor = None) -> Point:
+        return self._point_mask(super().compute_mask(inputs))
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Config:
         return super().get_config() | {
             "initial_norm": self.initial_norm,
-            "coordinates": self.coordinates,
             "reparameterize": self.reparameterize,
         }

@@ -6,13 +6,15 @@ import keras
 from keras import ops
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Tensor, geometry_dtype
+from keras_hyperbolic._backend import Policy, geometry_dtype
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers import _points
+from keras_hyperbolic.manifolds import Manifold
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
-class PoincareReparam(keras.layers.Layer):
+class PoincareReparam(_points.PointLayer):
     """Maps features to the ball as `sigmoid(logit) * direction / |direction|`.
 
     The result is inside the ball whatever the features, so any optimizer trains it (Dhingra et
@@ -25,6 +27,7 @@ class PoincareReparam(keras.layers.Layer):
             starts at this norm.
         coordinates: `"ball"` returns `[..., d]`. `"polar"` returns the pair `(direction, radius)`,
             of shapes `[..., d]` and `[...]`, which stays accurate far from the origin.
+        manifold: The space: by default `kh.manifolds.PoincareBall()`.
         seed: Fixes the start of the projections.
 
     >>> PoincareReparam(units=2)(keras.ops.ones((4, 16))).shape == (4, 2)
@@ -37,22 +40,23 @@ class PoincareReparam(keras.layers.Layer):
         initial_norm: float = 0.5,
         coordinates: str = "ball",
         *,
+        manifold: Manifold | None = None,
         seed: int | None = None,
-        dtype: Any = None,
+        dtype: Policy = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
         self.units = None if units is None else _checks.integer("units", units)
         self._offset = _points.norm_logit(initial_norm)
         self.initial_norm = float(initial_norm)
-        self.coordinates = _checks.one_of("coordinates", coordinates, _points.COORDINATES)
+        self._set_space(manifold, coordinates)
         self.seed = seed
         self.input_spec = keras.InputSpec(min_ndim=1)
         self.supports_masking = True
 
-    def build(self, input_shape: _points.Shape) -> None:
-        width = input_shape[-1]
-        if width is None or (self.units is None and width < 2):
+    def build(self, input_shape: Shape) -> None:
+        width, extra = input_shape[-1], self.manifold.extra_features
+        if width is None or (self.units is None and width <= extra):
             raise ValueError(
                 "Expected features of a known width, which with `units=None` is at least 2: a "
                 f"direction and a norm logit. Received: input_shape={input_shape}"
@@ -63,31 +67,34 @@ class PoincareReparam(keras.layers.Layer):
                 keras.initializers.GlorotUniform(self.seed),
                 name="direction_kernel",
             )
-            self.norm_kernel = self.add_weight((width, 1), "zeros", name="norm_kernel")
-            self.norm_bias = self.add_weight((1,), "zeros", name="norm_bias")
+        if self.units is not None and extra:
+            self.norm_kernel = self.add_weight((width, extra), "zeros", name="norm_kernel")
+            self.norm_bias = self.add_weight((extra,), "zeros", name="norm_bias")
         self.input_spec = keras.InputSpec(min_ndim=1, axes={-1: width})
 
-    def call(self, inputs: Tensor) -> Any:
-        inputs = ops.cast(inputs, self.compute_dtype)
+    def call(self, inputs: Tensor) -> Point:
+        inputs, extra = ops.cast(inputs, self.compute_dtype), self.manifold.extra_features
         if self.units is None:
-            direction, logit = inputs[..., :-1], inputs[..., -1]
+            dim = inputs.shape[-1] - extra
+            direction, logit = inputs[..., :dim], inputs[..., dim:]
         else:
             inputs = ops.clip(inputs, -1e33, 1e33)  # A sum of products must not overflow.
             direction = ops.matmul(inputs, self.direction_kernel)
-            logit = (ops.matmul(inputs, self.norm_kernel) + self.norm_bias)[..., 0]
-        return _points.reparameterize(direction, logit + self._offset, self.coordinates)
+            logit = ops.matmul(inputs, self.norm_kernel) + self.norm_bias if extra else None
+        if not extra:
+            return self._point(direction)
+        return self._point(ops.concatenate([direction, logit + self._offset], axis=-1))
 
-    def compute_output_shape(self, input_shape: Any) -> Any:
-        dim = self.units or input_shape[-1] - 1
-        return _points.point_shape(input_shape[:-1], dim, self.coordinates)
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        dim = self.units or input_shape[-1] - self.manifold.extra_features
+        return self._point_shape(input_shape[:-1], dim)
 
-    def compute_mask(self, inputs: Tensor, mask: Tensor = None) -> Any:
-        return _points.point_mask(mask, self.coordinates)
+    def compute_mask(self, inputs: Tensor, mask: Tensor = None) -> Point:
+        return self._point_mask(mask)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Config:
         return super().get_config() | {
             "units": self.units,
             "initial_norm": self.initial_norm,
-            "coordinates": self.coordinates,
             "seed": self.seed,
         }

@@ -1,13 +1,15 @@
-"""The lookup table under the Poincaré and sphere tables, and their Euclidean twin."""
+"""The lookup table under the Poincaré and sphere tables, and the Euclidean baseline's own."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
 from keras import ops
 
 from keras_hyperbolic import _backend, _checks
-from keras_hyperbolic._backend import Tensor
+from keras_hyperbolic._backend import Policy
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Point, Shape, Tensor
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -21,7 +23,7 @@ class RowEmbedding(keras.layers.Layer):
         *,
         mask_zero: bool = False,
         seed: int | None = None,
-        dtype: Any = None,
+        dtype: Policy = None,
         **kwargs: Any,
     ) -> None:
         kwargs["autocast"] = False
@@ -31,10 +33,15 @@ class RowEmbedding(keras.layers.Layer):
         self.mask_zero = self.supports_masking = mask_zero
         self.seed = seed
 
-    def build(self, input_shape: Any = None) -> None:
+    def build(self, input_shape: Shape | None = None) -> None:
         self._add_table(self.output_dim, keras.initializers.RandomUniform(seed=self.seed))
 
-    def _add_table(self, width: int, initializer: Any, constraint: Any = None) -> None:
+    def _add_table(
+        self,
+        width: int,
+        initializer: Callable[..., Tensor],
+        constraint: keras.constraints.Constraint | None = None,
+    ) -> None:
         if not hasattr(self, "embeddings"):
             self.embeddings = self.add_weight(
                 (self.input_dim, width),
@@ -44,16 +51,16 @@ class RowEmbedding(keras.layers.Layer):
                 name="embeddings",
             )
 
-    def call(self, inputs: Tensor) -> Any:
+    def call(self, inputs: Tensor) -> Point:
         return _backend.lookup(self.embeddings, inputs)
 
-    def compute_output_shape(self, input_shape: Any) -> Any:
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape, self.output_dim)
 
-    def compute_mask(self, inputs: Tensor, mask: Tensor = None) -> Any:
+    def compute_mask(self, inputs: Tensor, mask: Tensor = None) -> Point:
         return ops.not_equal(inputs, 0) if self.mask_zero else None
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Config:
         return super().get_config() | {
             "input_dim": self.input_dim,
             "output_dim": self.output_dim,

@@ -1,11 +1,9 @@
 """A table of points on the unit sphere."""
 
-from typing import Any
-
 import keras
 
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Shape, Tensor
 from keras_hyperbolic.constraints import OnSphere
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.layers.row_embedding import RowEmbedding
@@ -29,8 +27,8 @@ class SphereEmbedding(RowEmbedding):
     True
     """
 
-    def build(self, input_shape: Any = None) -> None:
+    def build(self, input_shape: Shape | None = None) -> None:
         self._add_table(self.output_dim, self._initial_rows, OnSphere())
 
-    def _initial_rows(self, shape: Any, dtype: Any = None) -> Tensor:
+    def _initial_rows(self, shape: Shape, dtype: str | None = None) -> Tensor:
         return sphere.normalize(keras.initializers.RandomNormal(seed=self.seed)(shape, dtype))

@@ -5,8 +5,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic._backend import Tensor, geometry_dtype
+from keras_hyperbolic._backend import Policy, geometry_dtype
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Shape, Tensor
 from keras_hyperbolic.geometry import sphere
 
 
@@ -21,7 +22,7 @@ class SphereNormalize(keras.layers.Layer):
     [[0.0, 1.0]]
     """
 
-    def __init__(self, *, dtype: Any = None, **kwargs: Any) -> None:
+    def __init__(self, *, dtype: Policy = None, **kwargs: Any) -> None:
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
         self.input_spec = keras.InputSpec(min_ndim=1)
         self.supports_masking = True
@@ -29,5 +30,5 @@ class SphereNormalize(keras.layers.Layer):
     def call(self, inputs: Tensor) -> Tensor:
         return sphere.normalize(ops.cast(inputs, self.compute_dtype))
 
-    def compute_output_shape(self, input_shape: Any) -> Any:
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
         return input_shape

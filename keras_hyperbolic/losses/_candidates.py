@@ -2,7 +2,7 @@
 
 from keras import ops
 
-from keras_hyperbolic._backend import Tensor
+from keras_hyperbolic._typing import Tensor
 
 
 def find_true(index: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,18 +1,15 @@
 """The loss of JoSE."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
 from keras import ops
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.losses._candidates import find_true
-
-
-def hinge(positive: Tensor, negative: Tensor, margin: float) -> Tensor:
-    return ops.relu(margin - positive + negative)
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -37,7 +34,11 @@ class JointMarginLoss(keras.losses.Loss):
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         is_true, true = find_true(y_true, y_pred)
-        return ops.sum(ops.where(is_true, 0.0, hinge(true[..., None], y_pred, self.margin)), -1)
+        return ops.sum(ops.where(is_true, 0.0, self.between(true[..., None], [y_pred])), -1)
 
-    def get_config(self) -> dict[str, Any]:
+    def between(self, true: Tensor, others: Sequence[Tensor]) -> Tensor:
+        """The loss of each entry, for a model that holds its candidates' scores apart."""
+        return sum(ops.relu(self.margin - true + other) for other in others)
+
+    def get_config(self) -> Config:
         return super().get_config() | {"margin": self.margin, "dtype": self.dtype}

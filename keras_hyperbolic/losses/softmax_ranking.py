@@ -6,8 +6,8 @@ import keras
 from keras import ops
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.losses._candidates import find_true
 
 
@@ -32,5 +32,5 @@ class SoftmaxRankingLoss(keras.losses.Loss):
         logits = -self.sharpness * y_pred
         return ops.logsumexp(logits, axis=-1) - find_true(y_true, logits)[1]
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Config:
         return super().get_config() | {"sharpness": self.sharpness, "dtype": self.dtype}

@@ -4,41 +4,43 @@ A matrix product in float64 bounds each distance from both sides. Only the few p
 bounds cannot order are measured with the formula in which nothing cancels.
 """
 
-import abc
 import copy
 import functools
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from typing import Self
 
 import numpy as np
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.geometry import euclidean, poincare, sphere
-from keras_hyperbolic.geometry._arrays import Array, namespace
+from keras_hyperbolic.geometry._arrays import namespace
+
+Distance = Callable[[Tensor, Tensor], Tensor]
 
 _BLOCK = 1 << 22  # Scores held at once.
 _GROUP = 1024  # Queries that share a `reach`.
 
 
-class Space(abc.ABC):
-    """Points, with a score `left(query) · right` that grows with the distance from a query."""
+class Index:
+    """Points, with a score `left(query) · right` that grows with the distance from a query.
 
-    right: np.ndarray
-    """`[n, width]`; the product is at most the true score."""
-    slack: np.ndarray
-    """`[n]`; the product plus this is at least the true score."""
+    Here the score is a constant, which orders nothing. A subclass knows a space's own.
 
-    def __init__(self, vectors: np.ndarray) -> None:
-        self.vectors = vectors
+    Attributes:
+        right: `[n, width]`; the product is at most the true score.
+        slack: `[n]`; the product plus this is at least the true score.
+    """
+
+    orders = False
+    """Whether the product alone, to within rounding, ranks the points."""
+
+    def __init__(self, vectors: np.ndarray, distance: Distance) -> None:
+        self.vectors, self.distance = vectors, distance
+        self.right, self.slack = np.zeros((len(vectors), 1)), np.ones(len(vectors))
         self._rounding = 4 * (vectors.shape[1] + 8) * np.finfo(float).eps
 
-    @staticmethod
-    @abc.abstractmethod
-    def left(queries: np.ndarray) -> np.ndarray: ...
-
-    @staticmethod
-    @abc.abstractmethod
-    def distance(u: np.ndarray, v: np.ndarray) -> np.ndarray: ...
+    def left(self, queries: Tensor) -> Tensor:
+        return queries[:, :1]
 
     def bounds(self, queries: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Yields blocks of the scores' lower bounds, each with its first query's number."""
@@ -58,7 +60,7 @@ class Space(abc.ABC):
         return np.ones(len(self.vectors), bool)
 
     def keeping(self, rows: np.ndarray) -> Self:
-        """The space of some rows, for `bounds`."""
+        """The index of some rows, for `bounds`."""
         part = copy.copy(self)
         part.vectors, part.right, part.slack = (
             array[rows] for array in (self.vectors, self.right, self.slack)
@@ -83,12 +85,15 @@ class Space(abc.ABC):
         return rows, distances
 
 
-class _Poincare(Space):
-    """The score is `cosh d / cosh r` for a query of radius `r`."""
+class BallIndex(Index):
+    """The score is `cosh d / cosh r` for a query of radius `r`, in the ball times `scale`."""
 
-    def __init__(self, vectors: np.ndarray) -> None:
-        super().__init__(vectors)
-        self.right = poincare.to_hyperboloid(poincare.to_polar(vectors))
+    orders = True
+
+    def __init__(self, vectors: np.ndarray, distance: Distance, scale: float) -> None:
+        super().__init__(vectors, distance)
+        self._scale = scale
+        self.right = poincare.to_hyperboloid(poincare.to_polar(vectors * scale))
         self.slack = 2 * self._rounding * self.right[:, 0]
         self.right[:, 0] -= self.slack / 2
 
@@ -123,73 +128,39 @@ class _Poincare(Space):
 
     @functools.cached_property
     def _polar(self) -> tuple[np.ndarray, np.ndarray]:
-        directions, radii = poincare.to_polar(self.vectors)
+        directions, radii = poincare.to_polar(self.vectors * self._scale)
         return directions, np.sinh(radii)
 
-    @staticmethod
-    def left(queries: np.ndarray) -> np.ndarray:
-        direction, radius = poincare.to_polar(queries)
+    def left(self, queries: Tensor) -> Tensor:
+        direction, radius = poincare.to_polar(queries * self._scale)
         return _after_one(-namespace(radius).tanh(radius)[:, None] * direction)
 
-    @staticmethod
-    def distance(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        return poincare.polar_distance(poincare.to_polar(u), poincare.to_polar(v))
 
-
-class _Euclidean(Space):
+class FlatIndex(Index):
     """The score is `d² - |query|²`."""
 
-    def __init__(self, vectors: np.ndarray) -> None:
-        super().__init__(vectors)
+    orders = True
+
+    def __init__(self, vectors: np.ndarray, distance: Distance) -> None:
+        super().__init__(vectors, distance)
         squares = np.sum(vectors**2, axis=1)
         self.slack = np.full(len(vectors), 4 * self._rounding * squares.max())
         self.right = np.column_stack([squares - self.slack / 2, vectors])
 
-    @staticmethod
-    def left(queries: np.ndarray) -> np.ndarray:
+    def left(self, queries: Tensor) -> Tensor:
         return _after_one(-2 * queries)
 
-    @staticmethod
-    def distance(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        return euclidean.distance(u, v)
 
-
-class _Sphere(_Euclidean):
+class SphereIndex(FlatIndex):
     """Angles order as chords do."""
 
-    def __init__(self, vectors: np.ndarray) -> None:
-        super().__init__(sphere.normalize(vectors))
+    def __init__(self, vectors: np.ndarray, distance: Distance) -> None:
+        super().__init__(sphere.normalize(vectors), distance)
 
-    @staticmethod
-    def left(queries: np.ndarray) -> np.ndarray:
-        return _Euclidean.left(sphere.normalize(queries))
-
-    @staticmethod
-    def distance(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        return sphere.distance(sphere.normalize(u), sphere.normalize(v))
+    def left(self, queries: Tensor) -> Tensor:
+        return super().left(sphere.normalize(queries))
 
 
-def _after_one(x: Array) -> Array:
+def _after_one(x: Tensor) -> Tensor:
     xp = namespace(x)
     return xp.concatenate([xp.ones_like(x[:, :1]), x], axis=1)
-
-
-SPACES: dict[str, Any] = {"poincare": _Poincare, "euclidean": _Euclidean, "sphere": _Sphere}
-GEOMETRIES = tuple(SPACES)
-
-
-def checked(vectors: Any, geometry: str) -> np.ndarray:
-    """`vectors` as a float64 matrix of valid points."""
-    _checks.one_of("geometry", geometry, GEOMETRIES)
-    vectors = np.asarray(vectors, float)
-    if vectors.ndim != 2 or not vectors.shape[1]:
-        raise _checks.invalid("vectors", "a shape of [rows, dimension]", vectors.shape)
-    if not (finite := np.isfinite(vectors).all(axis=1)).all():
-        raise ValueError(f"Expected finite vectors, but row {np.argmin(finite)} is not.")
-    if geometry == "poincare" and (outside := np.linalg.norm(vectors, axis=1) >= 1).any():
-        raise ValueError(f"Expected points in the unit ball, but row {np.argmax(outside)} is not.")
-    return vectors
-
-
-def space(vectors: Any, geometry: str) -> Space:
-    return SPACES[geometry](checked(vectors, geometry))

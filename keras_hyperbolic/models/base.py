@@ -2,76 +2,106 @@
 
 import inspect
 import os
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
 import keras
 
-from keras_hyperbolic import _allocator, _backend
-from keras_hyperbolic.distribute import MultiWorkerMixin
+from keras_hyperbolic import _backend
+from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
+from keras_hyperbolic.training import shim
+from keras_hyperbolic.training.replicas import MultiWorkerMixin
 
 
 class EmbeddingModel(MultiWorkerMixin, keras.Model):
-    """A model whose `fit` keys our datasets and `FitDecay` by the optimizer's step."""
+    """A model over a dict of arrays, which has a loss of its own and knows our datasets."""
 
-    def default_loss(self) -> Any:
+    any_length: ClassVar[tuple[str, ...]] = ()
+    """The inputs whose second axis may differ from batch to batch."""
+
+    _seen_inputs: tuple[tuple[str, tuple[int | None, ...], str], ...] = ()
+
+    def default_loss(self) -> keras.Loss | None:
         """What `compile` uses when given no loss."""
         return None
 
-    def compile(self, optimizer: Any = "rmsprop", loss: Any = None, **kwargs: Any) -> None:
+    def compile(self, *args: Any, **kwargs: Any) -> None:
         """As `keras.Model.compile`, but by default with this model's own loss, and XLA."""
-        if _backend.TENSORFLOW and not _backend.is_distributed() and not kwargs.get("run_eagerly"):
-            kwargs.setdefault("jit_compile", True)
-            kwargs.setdefault("steps_per_execution", 32)
-        super().compile(optimizer, loss or self.default_loss(), **kwargs)
+        arguments = _by_name(keras.Model.compile, *args, **kwargs)
+        arguments["loss"] = arguments.get("loss") or self.default_loss()
+        if (
+            _backend.TENSORFLOW
+            and not _backend.is_distributed()
+            and not arguments.get("run_eagerly")
+        ):
+            arguments.setdefault("jit_compile", True)
+        super().compile(**arguments)
 
-    def compile_from_config(self, config: dict[str, Any]) -> None:
-        """Keras leaves this to a model that has its own `compile`."""
-        options = keras.saving.deserialize_keras_object(config)
-        if _backend.is_distributed():  # It may have been saved outside a strategy.
-            options |= {"jit_compile": "auto", "steps_per_execution": 1}
-        self.compile(**options)
-        self.optimizer.build(self.trainable_variables)
-
-    def fit(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
+    def fit(self, *args: Any, **kwargs: Any) -> keras.callbacks.History:
         """As `keras.Model.fit`."""
-        options = dict(zip(_FIT_ARGUMENTS, args, strict=False)) | kwargs
-        if hasattr(x, "sampler") and self.optimizer is not None:
-            x = x.sampler.dataset(lambda: self.step, options.pop("steps_per_epoch", None))
-            options["shuffle"] = False
-        options["validation_data"] = _first_epoch(options.get("validation_data"))
-        self._span_schedule(x, options)
-        with _allocator.keeping_freed_memory():
-            return super().fit(x, **options)
+        self._assert_compile_called("fit")
+        with shim.adapted(self, _by_name(keras.Model.fit, *args, **kwargs)) as arguments:
+            return super().fit(**arguments)
 
     def evaluate(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
         """As `keras.Model.evaluate`. One of our datasets gives the same batches each time."""
-        return super().evaluate(_first_epoch(x), *args, **kwargs)
+        return super().evaluate(shim.same_each_time(self, x), *args, **kwargs)
 
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Any:
-        parts = {
-            k: keras.saving.deserialize_keras_object(v)
-            for k, v in config.items()
-            if k.endswith("encoder")
-        }
-        return cls(**config | parts)
+    def export(self, filepath: PathLike, *args: Any, **kwargs: Any) -> None:
+        """As `keras.Model.export`: by default, for inputs like those of the first call."""
+        arguments = _by_name(keras.Model.export, filepath, *args, **kwargs)
+        if arguments.get("input_signature") is None and self._seen_inputs:
+            specs = {
+                name: keras.InputSpec(dtype, (None, *shape), name=name)
+                for name, shape, dtype in self._seen_inputs
+            }
+            arguments["input_signature"] = [specs]
+        super().export(**arguments)
+
+    def __call__(self, inputs: dict[str, Tensor], *args: Any, **kwargs: Any) -> Tensor:
+        # Keras notes shapes only as it builds a model, and would take the ids for floats.
+        self._seen_inputs = self._seen_inputs or tuple(
+            (
+                name,
+                (None,) if name in self.any_length else tuple(x.shape[1:]),
+                "int32" if keras.backend.is_int_dtype(x.dtype) else "float32",
+            )
+            for name, x in inputs.items()
+        )
+        return super().__call__(inputs, *args, **kwargs)
 
     @property
     def step(self) -> int:
         """How many batches have been trained on."""
-        return _backend.batches_seen(self.optimizer)
+        return shim.step_of(self)
 
-    def _span_schedule(self, x: Any, options: dict[str, Any]) -> None:
-        schedule = _backend.schedule_of(self.optimizer)
-        steps = options.get("steps_per_epoch") or _count_batches(x, options.get("batch_size"))
-        if not isinstance(schedule, FitDecay) or not schedule.follows_fit:
-            return
-        first = self.step - options.get("initial_epoch", 0) * (steps or 0)
-        span = (first, first + options.get("epochs", 1) * steps) if steps else None
-        if span != schedule.span:
-            schedule.span = span
-            self.train_function = None  # The span is a constant in the traced step.
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        objects = {name: x for name, x in config.items() if isinstance(x, dict) and name != "dtype"}
+        return cls(**config | keras.saving.deserialize_keras_object(objects))
+
+    def get_build_config(self) -> Config:
+        return {"inputs": self._seen_inputs}
+
+    def build_from_config(self, config: Config) -> None:
+        self._seen_inputs = tuple((n, tuple(s), d) for n, s, d in config.get("inputs", ()))
+
+    def get_compile_config(self) -> Config:
+        return super().get_compile_config() | {"as_given": True}
+
+    def compile_from_config(self, config: Config) -> None:
+        """Keras leaves this to a model that has its own `compile`."""
+        options = keras.saving.deserialize_keras_object(config)
+        if not options.pop("as_given", False):
+            # 0.1.0 stored its own 32 steps an execution, and the span of the last `fit`.
+            options["steps_per_execution"] = 1
+            schedule = _backend.schedule_of(options["optimizer"])
+            if isinstance(schedule, FitDecay) and schedule.follows_fit:
+                schedule.span = None
+        self.compile(**options)
+        self.optimizer.build(self.trainable_variables)
 
 
 def check_memory(rows: int, width: int, copies: int) -> None:
@@ -86,15 +116,8 @@ def check_memory(rows: int, width: int, copies: int) -> None:
             )
 
 
-_FIT_ARGUMENTS = list(inspect.signature(keras.Model.fit).parameters)[2:]
-
-
-def _first_epoch(data: Any) -> Any:
-    return data.sampler.dataset(lambda: 0) if hasattr(data, "sampler") else data
-
-
-def _count_batches(x: Any, batch_size: int | None) -> int | None:
-    if hasattr(x, "cardinality"):
-        return max(int(x.cardinality()), 0) or None
-    first = keras.tree.flatten(x)[0]
-    return -(-len(first) // (batch_size or 32)) if hasattr(first, "shape") else None
+def _by_name(method: Callable[..., object], /, *args: Any, **kwargs: Any) -> dict[str, Any]:
+    """The arguments of a call to one of Keras's methods, all by name."""
+    _, *given = inspect.signature(method).bind(None, *args, **kwargs).arguments.items()
+    arguments = dict(given)
+    return arguments.pop("kwargs", {}) | arguments

@@ -1,6 +1,7 @@
 """The part of a model that turns an input into a point."""
 
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -8,15 +9,18 @@ import numpy as np
 from keras import ops
 
 from keras_hyperbolic import _backend
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic.geometry import poincare, sphere
+from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic.layers.poincare_embedding import PoincareEmbedding
 from keras_hyperbolic.layers.poincare_reparam import PoincareReparam
-
-GEOMETRIES = ("poincare", "euclidean")
+from keras_hyperbolic.layers.row_embedding import RowEmbedding
+from keras_hyperbolic.manifolds import Euclidean, Manifold
+from keras_hyperbolic.manifolds.base import map_point
 
 # Kept outside the models, whose attributes Keras would track and save.
-_GRAPHS: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
+_GRAPHS: weakref.WeakKeyDictionary[keras.Model, Callable[[Tensor], Point]] = (
+    weakref.WeakKeyDictionary()
+)
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -27,44 +31,53 @@ class Encoder(keras.Model):
         super().__init__(**kwargs)
         self.steps = list(steps)
 
-    def build(self, input_shape: Any) -> None:
+    @property
+    def manifold(self) -> Manifold:
+        """The last layer's. Plain features are points of flat space."""
+        return getattr(self.steps[-1], "manifold", None) or Euclidean()
+
+    def stored(self, points: Point) -> np.ndarray:
+        """This encoder's output as float64 coordinates."""
+        wide = map_point(lambda x: np.asarray(ops.convert_to_numpy(x), float), points)
+        return self.manifold.to_stored(wide)
+
+    def build(self, input_shape: Shape) -> None:
         x = keras.KerasTensor(input_shape)
         for step in self.steps:
             x = step(x)
 
-    def call(self, inputs: Tensor) -> Any:
+    def call(self, inputs: Tensor) -> Point:
         for step in self.steps:
             inputs = step(inputs)
         return inputs
 
-    def infer(self, inputs: np.ndarray) -> Any:
+    def infer(self, inputs: np.ndarray) -> Point:
         """Calls the encoder through one graph for all shapes, where XLA would compile each."""
         if self not in _GRAPHS:
             _GRAPHS[self] = _backend.traced(weakref.proxy(self), inputs)
         return _GRAPHS[self](inputs)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Config:
         steps = [keras.saving.serialize_keras_object(step) for step in self.steps]
         return super().get_config() | {"steps": steps}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "Encoder":
+    def from_config(cls, config: Config) -> "Encoder":
         return cls(**config | {"steps": keras.saving.deserialize_keras_object(config["steps"])})
 
 
-def head(geometry: str, dim: int, seed: int, initial_norm: float = 0.5) -> keras.Layer:
-    """The projection from an encoder's features to a point."""
-    start = keras.initializers.GlorotUniform(seed)
-    if geometry == "euclidean":
-        return keras.layers.Dense(
-            dim, kernel_initializer=start, dtype=_backend.geometry_dtype(None)
-        )
-    return PoincareReparam(dim, initial_norm, "polar", seed=seed)
+def projection(manifold: Manifold, dim: int, seed: int, initial_norm: float = 0.5) -> keras.Layer:
+    """The layer from an encoder's features to a point, in its working form."""
+    if not manifold.linear:
+        return PoincareReparam(dim, initial_norm, "polar", manifold=manifold, seed=seed)
+    initializer = keras.initializers.GlorotUniform(seed)
+    return keras.layers.Dense(
+        dim, kernel_initializer=initializer, dtype=_backend.geometry_dtype(None)
+    )
 
 
-def to_stored(points: Any) -> np.ndarray:
-    """An encoder's output in float64, with polar points as ball coordinates."""
-    points = keras.tree.map_structure(lambda x: np.asarray(ops.convert_to_numpy(x), float), points)
-    if isinstance(points, np.ndarray):
-        return points
-    return poincare.to_ball((sphere.normalize(points[0]), points[1]))
+def embedding(manifold: Manifold, rows: int, dim: int) -> RowEmbedding:
+    """The layer from an id to a point, in its working form."""
+    if manifold.linear:
+        return RowEmbedding(rows, dim)
+    return PoincareEmbedding(rows, dim, coordinates="polar", manifold=manifold)

@@ -7,14 +7,13 @@ import numpy as np
 from keras import ops
 
 from keras_hyperbolic import _backend, _checks
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic.geometry import euclidean, poincare
-from keras_hyperbolic.layers.poincare_embedding import PoincareEmbedding
-from keras_hyperbolic.layers.row_embedding import RowEmbedding
+from keras_hyperbolic._typing import Config, Point, Tensor
 from keras_hyperbolic.losses.softmax_ranking import SoftmaxRankingLoss
+from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.manifolds.base import map_point
 from keras_hyperbolic.models.base import EmbeddingModel
-from keras_hyperbolic.models.encoder import Encoder, to_stored
+from keras_hyperbolic.models.encoder import Encoder, embedding
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.optimizers.lazy_adam import LazyAdam
 
@@ -27,7 +26,7 @@ class RankingModel(EmbeddingModel):
     of `[batch, p]`, and `negatives` of `[batch, k]`.
 
     Args:
-        encoder: Turns `[n]` ids into polar points or Euclidean vectors.
+        encoder: Turns `[n]` ids into points of its manifold.
         sharpness: That of the default loss.
         exact: If false, distances to the negatives are a matrix product, for small radii.
         features_shape: If given, the encoder takes an id's row of the weight `features`.
@@ -36,7 +35,7 @@ class RankingModel(EmbeddingModel):
 
     def __init__(
         self,
-        encoder: keras.Model,
+        encoder: Encoder,
         sharpness: float = 1.0,
         exact: bool = True,
         features_shape: tuple[int, ...] | None = None,
@@ -46,10 +45,10 @@ class RankingModel(EmbeddingModel):
         super().__init__(**kwargs)
         self.encoder, self.sharpness, self.exact = encoder, sharpness, exact
         self.features_shape, self.features_dtype = features_shape, features_dtype
-        self.features: Any = features_shape and self.add_weight(
+        self.features: keras.Variable = features_shape and self.add_weight(
             features_shape,
             "zeros",
-            features_dtype,
+            "int" if keras.backend.is_int_dtype(features_dtype) else features_dtype,
             trainable=False,
             autocast=False,
             name="features",
@@ -58,10 +57,10 @@ class RankingModel(EmbeddingModel):
             encoder.build((None, *(features_shape or ())[1:]))
         self.built = True
 
-    def default_loss(self) -> Any:
+    def default_loss(self) -> keras.Loss:
         return SoftmaxRankingLoss(self.sharpness)
 
-    def encode(self, ids: Tensor, training: bool = False) -> Any:
+    def encode(self, ids: Tensor, training: bool = False) -> Point:
         """The points of `[n]` ids."""
         inputs = (
             ids if self.features is None else _backend.gather(self.features, ops.cast(ids, "int32"))
@@ -69,24 +68,34 @@ class RankingModel(EmbeddingModel):
         return self.encoder(inputs, training=training)
 
     def points(self, count: int) -> np.ndarray:
-        """The first `count` ids' points in float64, as ball coordinates or plain vectors."""
+        """The first `count` ids' points in float64, as coordinates."""
         parts = np.array_split(np.arange(count, dtype=np.int32), 1 + count // 16384)
-        return np.concatenate([to_stored(self.encode(ids)) for ids in parts])
+        return np.concatenate([self.encoder.stored(self.encode(ids)) for ids in parts])
 
-    def encode_rows(self, ids: Tensor, training: bool) -> Any:
+    def encode_rows(self, ids: Tensor, training: bool) -> Point:
         """The points of `[batch, n]` ids."""
         points = self.encode(ops.reshape(ids, (-1,)), training)
-        return keras.tree.map_structure(
-            lambda x: ops.reshape(x, (-1, ids.shape[1], *x.shape[1:])), points
-        )
+        return map_point(lambda x: ops.reshape(x, (-1, ids.shape[1], *x.shape[1:])), points)
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
         # One lookup for all ids gives the optimizer one sparse gradient.
         ids = ops.concatenate([inputs[k] for k in ("anchors", "positives", "negatives")], axis=1)
         anchors, candidates = _split(self.encode_rows(ids, training), inputs["anchors"].shape[1])
-        return candidate_distances(anchors, candidates, inputs["positives"].shape[1], self.exact)
+        return self.candidate_distances(anchors, candidates, inputs["positives"].shape[1])
 
-    def get_config(self) -> dict[str, Any]:
+    def candidate_distances(self, anchors: Point, candidates: Point, p: int) -> Tensor:
+        """`[batch, p, 1 + k]` distances, where the first `p` candidates are the anchors' own."""
+        manifold = self.encoder.manifold
+        if keras.tree.flatten(anchors)[0].shape[1] == 1:
+            near, far = _split(manifold.distance(anchors, candidates), p)
+            far = ops.tile(far[:, None], (1, p, 1))
+        else:
+            positives, negatives = _split(candidates, p)
+            near = manifold.distance(anchors, positives)
+            far = manifold.pairwise_distance(anchors, negatives, exact=self.exact)
+        return ops.concatenate([near[..., None], far], axis=-1)
+
+    def get_config(self) -> Config:
         return super().get_config() | {
             "encoder": keras.saving.serialize_keras_object(self.encoder),
             "sharpness": self.sharpness,
@@ -96,45 +105,36 @@ class RankingModel(EmbeddingModel):
         }
 
 
-def candidate_distances(anchors: Any, candidates: Any, p: int, exact: bool = True) -> Tensor:
-    """`[batch, p, 1 + k]` distances, where the first `p` candidates are the anchors' own."""
-    polar = isinstance(anchors, list | tuple)
-    paired = poincare.polar_distance if polar else euclidean.distance
-    all_pairs = poincare.pairwise_polar_distance if polar else euclidean.pairwise_distance
-    if keras.tree.flatten(anchors)[0].shape[1] == 1:
-        near, far = _split(paired(anchors, candidates), p)
-        far = ops.tile(far[:, None], (1, p, 1))
-    else:
-        positives, negatives = _split(candidates, p)
-        near, far = paired(anchors, positives), all_pairs(anchors, negatives, exact=exact)
-    return ops.concatenate([near[..., None], far], axis=-1)
-
-
-def _split(points: Any, at: int) -> tuple[Any, Any]:
-    return (
-        keras.tree.map_structure(lambda x: x[:, :at], points),
-        keras.tree.map_structure(lambda x: x[:, at:], points),
-    )
+def _split(points: Point, at: int) -> tuple[Point, Point]:
+    return map_point(lambda x: x[:, :at], points), map_point(lambda x: x[:, at:], points)
 
 
 def table_model(
-    rows: np.ndarray, polar: bool, sharpness: float, exact: bool = True
+    rows: np.ndarray, manifold: Manifold, sharpness: float, exact: bool = True
 ) -> RankingModel:
-    """A model whose encoder is a table that starts as `rows`."""
-    size, dim = len(rows), rows.shape[1] - polar
-    table = PoincareEmbedding(size, dim, coordinates="polar") if polar else RowEmbedding(size, dim)
+    """A model whose encoder is a table that starts with the features `rows`."""
+    table = embedding(manifold, len(rows), rows.shape[1] - manifold.extra_features)
     model = RankingModel(Encoder([table]), sharpness, exact)
     table.embeddings.assign(rows)
     return model
 
 
-def compile_ranking(model: RankingModel, optimizer: str, learning_rate: float) -> RankingModel:
+def compile_ranking(
+    model: RankingModel, optimizer: str, learning_rate: float, total_steps: int | None = None
+) -> RankingModel:
     """Compiles with the paper's `"adam"`, or with `"lazy-adam"` on a decaying rate."""
     _checks.number("learning_rate", learning_rate)
     if _checks.one_of("optimizer", optimizer, ("lazy-adam", "adam")) == "adam":
         model.compile(keras.optimizers.Adam(learning_rate, global_clipnorm=5.0))
     else:
         # Momentum does not help a row that is seldom touched, and costs a gather and a scatter.
-        rate = FitDecay(learning_rate, hold=0.5, power=2)
+        rate = FitDecay(learning_rate, hold=0.5, power=2, total_steps=total_steps)
         model.compile(LazyAdam(rate, beta_1=0.0, beta_2=0.95, epsilon=1e-8))
     return model
+
+
+def near_origin(size: int, dim: int, manifold: Manifold, rng: np.random.Generator) -> np.ndarray:
+    """The papers' initial rows: uniform within ±0.001, and any norm around `sigmoid(-5)`."""
+    rows = rng.uniform(-0.001, 0.001, (size, dim + manifold.extra_features))
+    rows[:, dim:] -= 5
+    return rows

@@ -1,24 +1,14 @@
-"""Where words start: directions from a factorization of the graph, and radii from frequency."""
+"""Directions for words, from a factorization of the graph of their co-occurrences."""
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from keras_hyperbolic.data.cooccurrence import Cooccurrences
-from keras_hyperbolic.geometry import poincare, sphere
+from keras_hyperbolic.geometry import sphere
 
 _CONTEXTS = 30_000
 _MAX_PAIRS = 25_000_000  # Of a larger graph, the rarest pairs are left out, to bound memory.
-_DIRECTION_LENGTH = 8.0  # Adam then turns a direction slowly, while its radius moves freely.
-
-
-def word_rows(graph: Cooccurrences, directions: np.ndarray, polar: bool) -> np.ndarray:
-    """Rows for the word table, with rarer words further out."""
-    counts = graph.vocabulary.counts
-    radius = 1 + 0.15 * np.log(counts.max() / counts)
-    if not polar:
-        return directions * radius[:, None]
-    return np.column_stack([directions * _DIRECTION_LENGTH, poincare.radius_to_logit(radius)])
 
 
 def spectral_directions(graph: Cooccurrences, dim: int, rng: np.random.Generator) -> np.ndarray:

@@ -7,9 +7,9 @@ import keras
 from keras import ops
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic.optimizers.rowwise import RowwiseOptimizer
+from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic.optimizers.rowwise import Rate, RowwiseOptimizer
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -32,7 +32,7 @@ class LazyAdam(RowwiseOptimizer):
 
     def __init__(
         self,
-        learning_rate: Any = 0.001,
+        learning_rate: Rate = 0.001,
         beta_1: float = 0.9,
         beta_2: float = 0.999,
         epsilon: float = 1e-7,
@@ -43,7 +43,7 @@ class LazyAdam(RowwiseOptimizer):
         self.beta_2 = _checks.number("beta_2", beta_2, 0, 1, ends="[)")
         self.epsilon = _checks.number("epsilon", epsilon)
 
-    def build(self, variables: Sequence[Any]) -> None:
+    def build(self, variables: Sequence[keras.Variable]) -> None:
         if self.built:
             return
         super().build(variables)
@@ -53,7 +53,9 @@ class LazyAdam(RowwiseOptimizer):
             for variable in variables
         ]
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+    def update_step(
+        self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor
+    ) -> None:
         step = ops.cast(self.iterations + 1, variable.dtype)
         correction = ops.sqrt(1 - self.beta_2**step) / (1 - self.beta_1**step)
         rate = ops.cast(learning_rate, variable.dtype) * correction
@@ -69,7 +71,7 @@ class LazyAdam(RowwiseOptimizer):
         moments = self._moments[self._get_variable_index(variable)]
         self._update_rows(gradient, [variable, *moments], adam)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Config:
         return super().get_config() | {
             "beta_1": self.beta_1,
             "beta_2": self.beta_2,

@@ -6,11 +6,11 @@ import keras
 from keras import ops
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.constraints import InBall
-from keras_hyperbolic.geometry import poincare
-from keras_hyperbolic.optimizers.rowwise import ManifoldSGD
+from keras_hyperbolic.manifolds import PoincareBall
+from keras_hyperbolic.optimizers.rowwise import ManifoldSGD, Rate
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -22,7 +22,8 @@ class RiemannianPoincareSGD(ManifoldSGD):
 
     Args:
         learning_rate: A number or a schedule. The default suits a loss summed over the batch.
-        burn_in_steps: For this many first steps, the rate in the ball is reduced.
+        burn_in_steps: For this many first steps, the rate in the ball is reduced. If `None`,
+            the first `fit` of a built-in model sets it to ten epochs, or half of a shorter run.
         burn_in_factor: What the rate is multiplied by during burn-in.
         epsilon: Points are projected back to norm `1 - epsilon`.
     """
@@ -31,23 +32,32 @@ class RiemannianPoincareSGD(ManifoldSGD):
 
     def __init__(
         self,
-        learning_rate: Any = 0.3,
-        burn_in_steps: int = 0,
+        learning_rate: Rate = 0.3,
+        burn_in_steps: int | None = 0,
         burn_in_factor: float = 0.1,
         epsilon: float = 1e-5,
         **kwargs: Any,
     ) -> None:
         super().__init__(learning_rate, **kwargs)
-        self.burn_in_steps = _checks.integer("burn_in_steps", burn_in_steps, 0)
+        self.burn_in_steps = burn_in_steps
+        if burn_in_steps is not None:
+            _checks.integer("burn_in_steps", burn_in_steps, 0)
         self.burn_in_factor = _checks.number("burn_in_factor", burn_in_factor, 0, 1, ends="(]")
         self.epsilon = _checks.number("epsilon", epsilon, 0, 1)
 
-    def _step_on_manifold(self, points: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:
-        rate = ops.where(self.iterations < self.burn_in_steps, rate * self.burn_in_factor, rate)
-        inverse_metric = ops.square(1 - ops.sum(points * points, axis=-1, keepdims=True)) / 4
-        return poincare.project(points - rate * inverse_metric * gradient, 1 - self.epsilon)
+    def _follow_fit(self, epochs: int, steps_per_epoch: int) -> None:
+        """Settles a burn-in that was left open."""
+        if self.burn_in_steps is None:
+            self.burn_in_steps = min(10, epochs // 2) * steps_per_epoch
 
-    def get_config(self) -> dict[str, Any]:
+    def _step(
+        self, manifold: PoincareBall, points: Tensor, gradient: Tensor, rate: Tensor
+    ) -> Tensor:
+        burning_in = self.iterations < (self.burn_in_steps or 0)
+        rate = ops.where(burning_in, rate * self.burn_in_factor, rate)
+        return manifold.step(points, gradient, rate, margin=self.epsilon)
+
+    def get_config(self) -> Config:
         return super().get_config() | {
             "burn_in_steps": self.burn_in_steps,
             "burn_in_factor": self.burn_in_factor,

@@ -7,11 +7,11 @@ import keras
 from keras import ops
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.constraints import OnSphere
-from keras_hyperbolic.geometry import sphere
-from keras_hyperbolic.optimizers.rowwise import ManifoldSGD
+from keras_hyperbolic.manifolds import Sphere
+from keras_hyperbolic.optimizers.rowwise import ManifoldSGD, Rate
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -40,7 +40,7 @@ class RiemannianSphereSGD(ManifoldSGD):
 
     def __init__(
         self,
-        learning_rate: Any = 0.04,
+        learning_rate: Rate = 0.04,
         angular_multiplier: bool = True,
         max_step: float | None = None,
         max_gradient: float | None = None,
@@ -55,13 +55,15 @@ class RiemannianSphereSGD(ManifoldSGD):
             None if max_gradient is None else _checks.number("max_gradient", max_gradient)
         )
 
-    def _step_on_manifold(self, points: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:
+    def _step(self, manifold: Sphere, points: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:
         cap = self.max_step
         if self.max_gradient is not None:
             cap = ops.minimum(rate * self.max_gradient, cap or math.inf)
-        return sphere.descend(points, gradient, rate, self.angular_multiplier, cap)
+        return manifold.step(
+            points, gradient, rate, angular_multiplier=self.angular_multiplier, max_step=cap
+        )
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Config:
         return super().get_config() | {
             "angular_multiplier": self.angular_multiplier,
             "max_step": self.max_step,

@@ -2,35 +2,39 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import keras
 from keras import ops
 
 from keras_hyperbolic import _backend, _checks
-from keras_hyperbolic._backend import Tensor
+from keras_hyperbolic._typing import Tensor
 
+Rate: TypeAlias = float | keras.optimizers.schedules.LearningRateSchedule | Callable[[], Tensor]
 Rule = Callable[..., Sequence[Tensor]]
 
 
 class RowwiseOptimizer(keras.optimizers.Optimizer):
     """Applies a rule to the rows that have a gradient, and leaves the rest bit-identical."""
 
-    def __init__(self, learning_rate: Any, **kwargs: Any) -> None:
+    def __init__(self, learning_rate: Rate, **kwargs: Any) -> None:
         if isinstance(learning_rate, int | float):
             learning_rate = float(learning_rate)
             if not learning_rate >= 0:
                 raise _checks.invalid("learning_rate", "a number of at least 0", learning_rate)
         super().__init__(learning_rate=learning_rate, **kwargs)
 
-    def build(self, variables: Sequence[Any]) -> None:
+    def build(self, variables: Sequence[keras.Variable]) -> None:
         super().build(variables)
+        # "int" is int64 in TensorFlow, which would keep an int32 variable off a GPU.
         self._scratch = [
-            self.add_variable(tuple(v.shape)[:1], dtype="int32", name=f"scratch_{i}")
+            self.add_variable(tuple(v.shape)[:1], dtype="int", name=f"scratch_{i}")
             for i, v in enumerate(variables)
         ]
 
-    def _update_rows(self, gradient: Any, variables: Sequence[Any], rule: Rule) -> None:
+    def _update_rows(
+        self, gradient: Tensor, variables: Sequence[keras.Variable], rule: Rule
+    ) -> None:
         """Sets a weight and its slots to `rule(gradient, *rows)`, after summing repeated ids."""
         sparse = _backend.is_sparse(gradient)
         if sparse:
@@ -57,26 +61,28 @@ class ManifoldSGD(RowwiseOptimizer):
 
     _mark: type
 
-    def _step_on_manifold(self, points: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:
+    def _step(self, manifold: Any, points: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:
         raise NotImplementedError
 
-    def build(self, variables: Sequence[Any]) -> None:
+    def build(self, variables: Sequence[keras.Variable]) -> None:
         if self.built:
             return
         super().build(variables)
-        # `update_step` gets bare variables, so which are marked is settled here.
-        self._marked = [self._is_marked(v) for v in variables]
-        if not any(self._marked):
+        # `update_step` gets bare variables, so their manifolds are settled here.
+        self._manifolds = [v.constraint.manifold if self._is_marked(v) else None for v in variables]
+        if not any(self._manifolds):
             warnings.warn(
                 f"{type(self).__name__} found no weight with `constraint=kh.constraints."
                 f"{self._mark.__name__}()`, so it acts as plain SGD.",
                 stacklevel=2,
             )
 
-    def _is_marked(self, variable: Any) -> bool:
+    def _is_marked(self, variable: keras.Variable) -> bool:
         return isinstance(variable.constraint, self._mark)
 
-    def apply(self, grads: Sequence[Any], trainable_variables: Any = None) -> None:
+    def apply(
+        self, grads: Sequence[Tensor], trainable_variables: Sequence[keras.Variable] | None = None
+    ) -> None:
         variables = (
             self._trainable_variables if trainable_variables is None else trainable_variables
         )
@@ -88,11 +94,11 @@ class ManifoldSGD(RowwiseOptimizer):
             variables = [_backend.unwrapped(v) if self._is_marked(v) else v for v in variables]
         super().apply(grads, variables or None)
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+    def update_step(
+        self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor
+    ) -> None:
         rate = ops.cast(learning_rate, variable.dtype)
-        if self._marked[self._get_variable_index(variable)]:
-            self._update_rows(
-                gradient, [variable], lambda g, x: [self._step_on_manifold(x, g, rate)]
-            )
+        if manifold := self._manifolds[self._get_variable_index(variable)]:
+            self._update_rows(gradient, [variable], lambda g, x: [self._step(manifold, x, g, rate)])
         else:
             self._update_rows(gradient, [variable], lambda g, x: [x - rate * g])

@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib import collections, patches, ticker
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -35,9 +36,10 @@ def disk(table: Vectors, importance: np.ndarray, hierarchy: Hierarchy | None = N
     place = np.full(len(table), -1)
     place[shown] = np.arange(len(shown))
     links = place[links][(place[links] >= 0).all(axis=1)]
-    hyperbolic = table.geometry == "poincare"
+    hyperbolic = table.manifold.hyperbolic
     points = layout.flatten(table.vectors[shown], importance[shown])
     if hyperbolic:
+        points = table.manifold.to_unit_ball(points)
         axes.add_patch(patches.Circle((0, 0), 1, facecolor="#f7f8fa", edgecolor="0.5", zorder=0))
         axes.set(xlim=(-1.2, 1.2), ylim=(-1.08, 1.08))
     lines = layout.geodesics(*points[links.T]) if hyperbolic else points[links]
@@ -48,7 +50,9 @@ def disk(table: Vectors, importance: np.ndarray, hierarchy: Hierarchy | None = N
             list(lines), colors="#7f93ad", linewidths=widths, alpha=0.6, zorder=1
         )
     )
-    axes.scatter(*points.T, s=4 + 70 * weight, color="#1f4e8c", linewidths=0, zorder=2)
+    axes.scatter(
+        points[:, 0], points[:, 1], s=4 + 70 * weight, color="#1f4e8c", linewidths=0, zorder=2
+    )
     axes.set_aspect("equal")
     axes.set_axis_off()
     dim = table.vectors.shape[1]
@@ -89,7 +93,7 @@ def document_map(vectors: np.ndarray, labels: np.ndarray) -> Figure:
     points, labels = layout.neighbour_map(vectors[some]), labels[some]
     names, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     colours = mpl.colormaps["tab10" if len(names) <= 10 else "tab20"](groups % 20)
-    axes.scatter(*points.T, s=12, c=colours, linewidths=0)
+    axes.scatter(points[:, 0], points[:, 1], s=12, c=colours, linewidths=0)
     axes.set_axis_off()
     axes.set_title(f"{len(some):,} of {len(vectors):,} documents, mapped by t-SNE")
     largest = np.argsort(-sizes)[:_MOST_LABELS]
@@ -119,7 +123,7 @@ def save(figure: Figure, path: PathLike) -> None:
         figure.savefig(draft, dpi=110)
 
 
-def _figure(width: float, height: float) -> tuple[Figure, Any]:
+def _figure(width: float, height: float) -> tuple[Figure, Axes]:
     figure = Figure((width, height), dpi=110, layout="constrained")
     FigureCanvasAgg(figure)
     axes = figure.subplots()

@@ -1,28 +1,38 @@
 """What all runs share."""
 
-import importlib
 import inspect
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from keras_hyperbolic import _atomic, _checks, serving, vectors
+from keras_hyperbolic._typing import History, Ranked, Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.vectors import exchange
 from keras_hyperbolic.vectors.table import Vectors
 
-KINDS = {
-    "hierarchy": "HierarchyRun",
-    "words": "WordRun",
-    "sentences": "SentenceRun",
-    "jose": "JoseRun",
-}
+if TYPE_CHECKING:
+    import keras
+    import tensorflow as tf
+    from matplotlib.figure import Figure
+
+T = TypeVar("T")
+
 EXPORT_FORMATS = ("npz", "word2vec", "word2vec-binary", "projector", "saved-model")
+
+
+class Task(NamedTuple):
+    """An evaluation: `score(run, *files)`, whose docstring tells the user what to give."""
+
+    name: str
+    score: Callable[..., Scores]
+    files: str = ""
+    """Its files, as the command line's help shows them."""
 
 
 class Run:
@@ -36,14 +46,15 @@ class Run:
     """
 
     kind: ClassVar[str]
-    pictures: ClassVar[tuple[str, ...]]
+    pictures: ClassVar[tuple[str, ...]] = ("curves",)
+    _tasks: ClassVar[Sequence[Task]] = ()
 
     def __init__(
         self,
         settings: Mapping[str, Any],
         tables: Mapping[str, Vectors],
-        history: Mapping[str, list[float]],
-        model: Any,
+        history: History,
+        model: "keras.Model | Path",
         data: Mapping[str, Any],
     ) -> None:
         self.settings, self.tables, self.history = dict(settings), dict(tables), dict(history)
@@ -58,7 +69,7 @@ class Run:
         return next(iter(self.tables.values()))
 
     @property
-    def model(self) -> Any:
+    def model(self) -> "keras.Model":
         """The compiled `keras.Model`. Further training does not change `tables`."""
         if isinstance(self._model, Path):
             import keras
@@ -82,7 +93,7 @@ class Run:
         table: str | None = None,
         metric: str | None = None,
         relation: str | None = None,
-    ) -> list[tuple[str, float]]:
+    ) -> Ranked:
         """The `k` nearest `(key, value)`, or else the `"parents"`, `"children"` or `"chain"`."""
         rows, k = self.table(table) if table else self._table_for(key), _checks.integer("k", k)
         if _checks.one_of("relation", relation, (None, "parents", "children", "chain")):
@@ -92,24 +103,22 @@ class Run:
     def _table_for(self, key: str) -> Vectors:
         return self.vectors
 
-    def _related(self, key: str, k: int, relation: str, table: Vectors) -> list[tuple[str, float]]:
+    def _related(self, key: str, k: int, relation: str, table: Vectors) -> Ranked:
         return getattr(table, relation)(self._query(key, table), k)
 
-    def _query(self, key: str, table: Vectors) -> Any:
+    def _query(self, key: str, table: Vectors) -> str | np.ndarray:
         """The key, or the vector of a text that is no key."""
         return key
 
-    def evaluate(self, task: str, *data: PathLike, **options: Any) -> dict[str, Any]:
+    def evaluate(self, task: str, *data: PathLike, **options: Any) -> Scores:
         """Scores the run on one of its `tasks`, with the files that the task needs."""
-        method = getattr(
-            self, "_evaluate_" + _checks.one_of("task", task, self.tasks).replace("-", "_")
-        )
-        return _call(method, task, *data, **options)
+        _checks.one_of("task", task, self.tasks)
+        score = next(known.score for known in self._tasks if known.name == task)
+        return _call(score, task, self, *data, **options)
 
     @property
     def tasks(self) -> list[str]:
-        names = (name for name in dir(type(self)) if name.startswith("_evaluate_"))
-        return [name.removeprefix("_evaluate_").replace("_", "-") for name in names]
+        return sorted(task.name for task in self._tasks)
 
     def plot(self, path: PathLike, kind: str | None = None, **options: Any) -> None:
         """Saves one of the run's `pictures`, by default the first, as PNG or SVG."""
@@ -118,7 +127,7 @@ class Run:
         _atomic.check_file(path)
         vectors.plots.save(_call(getattr(self, f"_plot_{kind}"), kind, **options), path)
 
-    def _plot_curves(self) -> Any:
+    def _plot_curves(self) -> "Figure":
         return vectors.plots.curves(self.history)
 
     def export(
@@ -148,13 +157,31 @@ class Run:
             exchange.save_word2vec(self.table(table), path, format != "word2vec", coordinates)
         return Path(path)
 
-    def _signatures(self) -> Any:
-        raise NotImplementedError
+    def _signatures(self) -> "tf.Module":
+        return serving.Table(self.vectors)
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
         """Writes the run to `folder`. If that fails midway, an earlier run there stays whole."""
         run_folder.check_output(Path(folder), overwrite)
         self._write(Path(folder))
+
+    @classmethod
+    def _read(cls, folder: Path) -> Self:
+        manifest, content = run_folder.read(folder)
+        with run_folder.reporting_damage(folder):
+            stored = json.loads((content / "data.json").read_bytes())
+            with np.load(content / "tables.npz", allow_pickle=False) as file:
+                arrays = dict(file)
+            tables = {
+                name: Vectors(
+                    vectors=arrays.pop(f"{name}.vectors"),
+                    known=arrays.pop(f"{name}.known"),
+                    **fields,
+                )
+                for name, fields in stored["tables"].items()
+            }
+            model, data = content.absolute() / "model.keras", arrays | stored["values"]
+            return cls(manifest["settings"], tables, manifest["history"], model, data)
 
     def _write(self, folder: Path) -> None:
         manifest = {"kind": self.kind, "settings": self.settings, "history": self.history}
@@ -179,30 +206,10 @@ class Run:
             self._model.save(content / "model.keras")
 
 
-def _call(method: Any, name: str, *arguments: Any, **options: Any) -> Any:
+def _call(method: Callable[..., T], name: str, /, *arguments: object, **options: object) -> T:
     """Calls `method`, whose docstring tells the user what it takes."""
     try:
         inspect.signature(method).bind(*arguments, **options)
     except TypeError as error:
         raise ValueError(f"{name}: {error}. {inspect.getdoc(method) or ''}".strip()) from None
     return method(*arguments, **options)
-
-
-def load(folder: PathLike) -> Any:
-    """Opens a saved run. No code in it is executed, and Keras loads only if `model` is used."""
-    manifest, content = run_folder.read(Path(folder))
-    with run_folder.reporting_damage(Path(folder)):
-        name = KINDS[manifest["kind"]]
-        stored = json.loads((content / "data.json").read_bytes())
-        with np.load(content / "tables.npz", allow_pickle=False) as file:
-            arrays = dict(file)
-        tables = {
-            table: Vectors(
-                vectors=arrays.pop(f"{table}.vectors"), known=arrays.pop(f"{table}.known"), **fields
-            )
-            for table, fields in stored["tables"].items()
-        }
-        parts = manifest["settings"], tables, manifest["history"]
-        data = arrays | stored["values"]
-    kind = getattr(importlib.import_module("keras_hyperbolic.runs"), name)
-    return kind(*parts, content.absolute() / "model.keras", data)

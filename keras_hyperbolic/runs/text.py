@@ -4,12 +4,15 @@ import functools
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from keras_hyperbolic import _checks, evaluation
+from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.word_pairs import read_word_pairs
-from keras_hyperbolic.runs.run import Run
+from keras_hyperbolic.runs.run import Run, Task
 from keras_hyperbolic.vectors.table import Vectors
 
 
@@ -20,7 +23,7 @@ class TextRun(Run):
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.tables["words"].keys, self._data["counts"])
 
-    def _read(self, texts: Any, **reading: Any) -> Corpus:
+    def _corpus(self, texts: Any, **reading: Any) -> Corpus:
         """New texts, tokenized and numbered as in training."""
         if isinstance(texts, str):
             raise _checks.invalid("texts", "a list of strings, or a `Path`", texts[:40])
@@ -28,18 +31,20 @@ class TextRun(Run):
             texts, tokenizer=self.settings["tokenizer"], vocabulary=self.vocabulary, **reading
         )
 
-    def _query(self, key: str, table: Vectors) -> Any:
+    def _query(self, key: str, table: Vectors) -> str | np.ndarray:
         folded = key.casefold()
         return folded if key not in table and folded in table else key
 
-    def _evaluate_similarity(
-        self, pairs: PathLike, *more: PathLike, **reading: Any
-    ) -> dict[str, Any]:
-        """Give files of rated word pairs, such as WordSim-353, MEN or SimLex-999."""
-        return {
-            name: evaluation.word_similarity(self.tables["words"], read_word_pairs(path, **reading))
-            for name, path in by_name(pairs, *more).items()
-        }
+
+def similarity(run: TextRun, pairs: PathLike, *more: PathLike, **reading: Any) -> Scores:
+    """Give files of rated word pairs, such as WordSim-353, MEN or SimLex-999."""
+    return {
+        name: evaluation.word_similarity(run.tables["words"], read_word_pairs(path, **reading))
+        for name, path in by_name(pairs, *more).items()
+    }
+
+
+SIMILARITY = Task("similarity", similarity, "FILE...")
 
 
 def by_name(*paths: PathLike) -> dict[str, PathLike]:

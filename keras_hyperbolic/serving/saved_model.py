@@ -1,14 +1,13 @@
 """Writes signatures as a SavedModel, in the layout that TF Serving watches."""
 
 from pathlib import Path
-from typing import Any
 
 import tensorflow as tf
 
 from keras_hyperbolic import _atomic
 
 
-def save(module: Any, folder: Path) -> Path:
+def save(module: tf.Module, folder: Path) -> Path:
     """Saves `module.signatures()` as the next numbered version under `folder`, and returns that."""
     versions = [int(p.name) for p in folder.glob("*") if p.name.isascii() and p.name.isdecimal()]
     target = folder / str(max(versions, default=0) + 1)

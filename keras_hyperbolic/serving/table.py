@@ -1,96 +1,112 @@
 """The signatures of a table: lookup, distance and neighbours."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic.geometry import poincare
-from keras_hyperbolic.manifolds import search
+from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic.manifolds import Manifold, Sphere
 from keras_hyperbolic.serving import text as strings
+from keras_hyperbolic.serving.blocks import in_blocks
 from keras_hyperbolic.vectors.table import Vectors
 
+Outputs = dict[str, Tensor]
+Signatures = dict[str, tuple[Callable[..., Outputs], dict[str, tf.TensorSpec]]]
+
 TEXT = tf.TensorSpec([None], tf.string)
-K = tf.TensorSpec([], tf.int32)
+K = tf.TensorSpec(None, tf.int32)
+"""A scalar, or one for each text, as a batching server needs."""
+MAX_K = 10_000
+
 _SHORTLIST = 64  # Rows beyond the k best by matrix product that are measured exactly.
+_BLOCK = 1 << 22  # Numbers held at once.
 
 
-def constant(array: np.ndarray) -> Any:
+def constant(array: np.ndarray) -> tf.Variable:
     """A variable, as a constant would count against the graph's limit of 2 GB."""
     return tf.Variable(array, trainable=False)
 
 
-def outputs(points: Any, known: Any, geometry: str) -> dict[str, Any]:
+def outputs(points: Tensor, known: Tensor, manifold: Manifold) -> Outputs:
     """What `serving_default` returns."""
     points = tf.where(known[:, None], points, tf.zeros_like(points))
-    radius = {"radius": poincare.radius(points)} if geometry == "poincare" else {}
+    radius = {"radius": manifold.radius(points)} if manifold.hyperbolic else {}
     return {"embedding": points, "known": known, **radius}
+
+
+def distance_between(a: Outputs, b: Outputs, manifold: Manifold) -> Outputs:
+    known = a["known"] & b["known"]
+    distance = manifold.stored_distance(a["embedding"], b["embedding"])
+    return {"distance": tf.where(known, distance, tf.zeros_like(distance)), "known": known}
 
 
 class Table(tf.Module):
     """Serves `Vectors`. With a `tokenizer`, a text is known if it is one known token."""
 
-    def __init__(self, vectors: Vectors, tokenizer: str | None = None) -> None:
+    def __init__(self, vectors: Vectors, tokenizer: strings.Tokenizer | None = None) -> None:
         super().__init__()
-        self.geometry, self.tokenizer = vectors.geometry, tokenizer
+        self.manifold, self.tokenizer = vectors.manifold, tokenizer
         self.cosine = vectors.metric == "cosine"
         self.rows = strings.hash_table(vectors.key_index.spellings())
         self.keys = constant(np.array(vectors.keys, object))
         self.vectors = constant(vectors.vectors)
-        space = search.space(vectors.vectors, "sphere" if self.cosine else self.geometry)
-        self.columns = constant(space.right.T)
+        self.index = (Sphere() if self.cosine else self.manifold).index(vectors.vectors)
+        self.columns = constant(self.index.right.T)
 
-    def signatures(self) -> dict[str, Any]:
+    def signatures(self) -> Signatures:
         return {
             "serving_default": (self.embed, {"text": TEXT}),
             "distance": (self.distance, {"a": TEXT, "b": TEXT}),
             "neighbors": (self.neighbors, {"text": TEXT, "k": K}),
         }
 
-    def find(self, text: Any) -> Any:
+    def find(self, text: Tensor) -> Tensor:
         """Each text's row, or -1."""
         if self.tokenizer is None:
             return self.rows.lookup(strings.cleaned(text))
-        ids = strings.token_ids(text, self.rows, self.tokenizer)
+        ids = self.tokenizer.ids(text, self.rows)
         return tf.where(ids.row_lengths() == 1, tf.reduce_max(ids, axis=1), -1)
 
-    def embed(self, text: Any) -> dict[str, Any]:
+    def embed(self, text: Tensor) -> Outputs:
         rows = self.find(text)
-        return outputs(tf.gather(self.vectors, tf.maximum(rows, 0)), rows >= 0, self.geometry)
+        return outputs(tf.gather(self.vectors, tf.maximum(rows, 0)), rows >= 0, self.manifold)
 
-    def distance(self, a: Any, b: Any) -> dict[str, Any]:
-        return distance_between(self.embed(a), self.embed(b), self.geometry)
+    def distance(self, a: Tensor, b: Tensor) -> Outputs:
+        return distance_between(self.embed(a), self.embed(b), self.manifold)
 
-    def neighbors(self, text: Any, k: Any) -> dict[str, Any]:
+    def neighbors(self, text: Tensor, k: Tensor) -> Outputs:
         found = self.embed(text)
         return self.nearest(found["embedding"], found["known"], self.find(text), k)
 
-    def nearest(self, points: Any, known: Any, own: Any, k: Any) -> dict[str, Any]:
-        """The `k` rows nearest `points` besides their `own`: `keys`, and distances or cosines."""
-        geometry, size = "sphere" if self.cosine else self.geometry, self.vectors.shape[0]
-        k = tf.clip_by_value(k, 0, size - (own is not None))
-        scores = tf.matmul(-search.SPACES[geometry].left(points), self.columns)
-        rows = tf.math.top_k(scores, tf.minimum(k + _SHORTLIST, size), sorted=False).indices
-        rows = tf.sort(rows)  # So that ties fall as in Python.
-        exact = _distance(points[:, None], tf.gather(self.vectors, rows), geometry)
-        if own is not None:
-            exact = tf.where(rows == own[:, None], tf.constant(np.inf, tf.float64), exact)
-        best = tf.math.top_k(-exact, k)
-        keys = tf.gather(self.keys, tf.gather(rows, best.indices, batch_dims=1))
+    def nearest(self, points: Tensor, known: Tensor, own: Tensor, k: Tensor) -> Outputs:
+        """The `k` rows nearest `points` besides their `own`: `keys`, and distances or cosines.
+
+        The answers are as wide as the largest `k`, and a row that asked for fewer is filled up.
+        """
+        size, dim = self.vectors.shape
+        k = tf.clip_by_value(tf.reshape(k, (-1, 1)), 0, min(size - (own is not None), MAX_K))
+        width = tf.maximum(tf.reduce_max(k), 0)
+        shortlist = tf.minimum(width + _SHORTLIST, size) if self.index.orders else size
+
+        def search(block: slice) -> list[Tensor]:
+            scores = tf.matmul(-self.index.left(points[block]), self.columns)
+            rows = tf.math.top_k(scores, shortlist, sorted=False).indices
+            rows = tf.sort(rows)  # So that ties fall as in Python.
+            exact = self.index.distance(points[block][:, None], tf.gather(self.vectors, rows))
+            if own is not None:
+                exact = tf.where(rows == own[block][:, None], np.float64(np.inf), exact)
+            best = tf.math.top_k(-exact, width)
+            return [tf.gather(rows, best.indices, batch_dims=1), -best.values]
+
+        at_once = tf.maximum(_BLOCK // (size + shortlist * dim), 1)
+        rows, distances = in_blocks(search, tf.size(known), at_once)
         name, values = (
-            ("similarities", tf.cos(best.values)) if self.cosine else ("distances", -best.values)
+            ("similarities", tf.cos(distances)) if self.cosine else ("distances", distances)
         )
+        asked = known[:, None] & (tf.range(width) < k)
         return {
-            "keys": tf.where(known[:, None], keys, ""),
-            name: tf.where(known[:, None], values, tf.zeros_like(values)),
+            "keys": tf.where(asked, tf.gather(self.keys, rows), ""),
+            name: tf.where(asked, values, tf.zeros_like(values)),
             "known": known,
         }
-
-
-def distance_between(a: dict[str, Any], b: dict[str, Any], geometry: str) -> dict[str, Any]:
-    known, distance = a["known"] & b["known"], _distance(a["embedding"], b["embedding"], geometry)
-    return {"distance": tf.where(known, distance, tf.zeros_like(distance)), "known": known}
-
-
-def _distance(u: Any, v: Any, geometry: str) -> Any:
-    return search.SPACES[geometry].distance(u, v)

@@ -1,25 +1,33 @@
 """Strings to rows, inside a SavedModel."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
+from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.data.tokenizer import tokenize
 
+_UNCHANGED = "A"  # No character folds to a capital.
 
-def hash_table(rows: Mapping[Any, int], missing: int = -1) -> Any:
+MAX_BYTES = 1_000_000
+"""A longer text is answered as unknown. An error would fail every request in its batch."""
+
+
+def hash_table(rows: Mapping[Any, int], missing: int = -1) -> tf.lookup.StaticHashTable:
     keys, values = tf.constant(list(rows)), np.fromiter(rows.values(), np.int32)
     return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), missing)
 
 
-def valid_text(text: Any) -> Any:
-    """Replaces bytes that are not UTF-8, on which the tokenizer's ops would raise."""
+def valid_text(text: Tensor, max_bytes: int = MAX_BYTES) -> Tensor:
+    """Empties a text that is too long, and replaces bytes that are not UTF-8."""
+    text = tf.where(tf.strings.length(text) <= max_bytes, text, "")
     return tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")
 
 
-def cleaned(text: Any) -> Any:
+def cleaned(text: Tensor) -> Tensor:
     """`decoding.clean` in ops. Without tensorflow-text, as on Windows, accents stay as sent."""
     text = valid_text(text)
     try:
@@ -31,6 +39,38 @@ def cleaned(text: Any) -> Any:
     return tf.strings.strip(tf.strings.regex_replace(text, "[\u00a0\u2007\u202f]", " "))
 
 
-def token_ids(text: Any, table: Any, tokenizer: str) -> Any:
-    """Each text's tokens as a ragged row of what `table` has for them."""
-    return tf.ragged.map_flat_values(table.lookup, tokenize(valid_text(text), tokenizer))
+class Tokenizer(tf.Module):
+    """`tokenize`, with case folded by a table: some servers lack the data for `CaseFoldUTF8`."""
+
+    def __init__(self, mode: str, max_bytes: int = MAX_BYTES) -> None:
+        super().__init__()
+        self.mode, self.max_bytes = mode, max_bytes
+        initializer = tf.lookup.KeyValueTensorInitializer(*_foldings())
+        self.foldings = tf.lookup.StaticHashTable(initializer, _UNCHANGED)
+
+    def ids(self, text: Tensor, table: tf.lookup.StaticHashTable) -> tf.RaggedTensor:
+        """Each text's tokens as a ragged row of what `table` has for them."""
+        return tf.ragged.map_flat_values(table.lookup, self(text))
+
+    def __call__(self, text: Tensor) -> tf.RaggedTensor:
+        return tokenize(valid_text(text, self.max_bytes), self.mode, self.fold)
+
+    def fold(self, text: Tensor) -> Tensor:
+        """NFKC_Casefold, as Unicode defines it: each character is mapped, and then NFC applied."""
+        import tensorflow_text
+
+        characters = tf.strings.unicode_split(text, "UTF-8")
+        mapped = self.foldings.lookup(characters.values)
+        mapped = characters.with_values(tf.where(mapped == _UNCHANGED, characters.values, mapped))
+        return tensorflow_text.normalize_utf8(tf.strings.reduce_join(mapped, axis=1), "NFC")
+
+
+@functools.cache
+def _foldings() -> tuple[Tensor, Tensor]:
+    """The characters that case folding changes, and what each becomes."""
+    import tensorflow_text
+
+    codes = np.r_[1:0xD800, 0xE000:0x30000, 0xE0000:0xE1000].astype(np.int32)
+    characters = tf.strings.unicode_encode(codes[:, None], "UTF-8")
+    folded = tensorflow_text.case_fold_utf8(characters)
+    return characters[folded != characters], folded[folded != characters]

@@ -8,14 +8,14 @@ import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import keras
 import numpy as np
 
 from keras_hyperbolic import _atomic
+from keras_hyperbolic._typing import Config, Scores
 from keras_hyperbolic.runs import folder as run_folder
-from keras_hyperbolic.runs.run import load
+from keras_hyperbolic.training.shim import STEPS_AT_ONCE, step_of
 
 log = logging.getLogger(__name__)
 
@@ -26,16 +26,16 @@ class Checkpoints(keras.callbacks.Callback):
     Batches are keyed by the optimizer's step, so there is no state of the pipeline to save.
     """
 
-    def __init__(
-        self, folder: Path | None, identity: dict[str, Any], seconds: float, write: bool
-    ) -> None:
+    steps_between_calls = STEPS_AT_ONCE
+
+    def __init__(self, folder: Path | None, identity: Config, seconds: float, write: bool) -> None:
         super().__init__()
         self.path = None if folder is None else folder / run_folder.CHECKPOINT
         self.history: dict[str, list[float]] = {}
         self._identity, self._seconds, self._write = identity, seconds, write
         self._saved_at, self._interrupted = time.monotonic(), False
 
-    def start(self, model: Any, steps_per_epoch: int, resume: bool) -> None:
+    def start(self, model: keras.Model, steps_per_epoch: int, resume: bool) -> None:
         """Restores the checkpoint, if asked to and there is one."""
         self.set_model(model)
         self._steps_per_epoch = steps_per_epoch
@@ -50,18 +50,23 @@ class Checkpoints(keras.callbacks.Callback):
         if state["format_version"] > run_folder.FORMAT_VERSION:
             raise ValueError(f"{self.path} has a newer format. Upgrade keras-hyperbolic.")
         check_same(state["identity"], self._identity, self.path.parent)
+        if len(arrays) - 1 != len(self._variables()):
+            raise ValueError(
+                f"{self.path} holds other variables than this model's. If a callback set the "
+                "learning rate before, one has to now, and the reverse."
+            )
         with run_folder.reporting_damage(self.path):
             for i, variable in enumerate(self._variables()):
                 variable.assign(arrays[f"arr_{i}"])
         self.history = state["history"]
-        log.info("Resuming from step %d", model.step)
+        log.info("Resuming from step %d", step_of(model))
 
-    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+    def on_train_batch_end(self, batch: int, logs: Scores | None = None) -> None:
         # An epoch's last step waits for `on_epoch_end`, which adds its line of history.
-        if self._is_due() and self.model.step % self._steps_per_epoch:
+        if self._is_due() and step_of(self.model) % self._steps_per_epoch:
             self._save()
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Scores | None = None) -> None:
         for name, value in (logs or {}).items():
             self.history.setdefault(name, []).append(float(np.mean(value)))
         if self._is_due():
@@ -74,7 +79,7 @@ class Checkpoints(keras.callbacks.Callback):
             yield
             return
 
-        def remember(*_: Any) -> None:
+        def remember(*_: object) -> None:
             self._interrupted = True
             signal.signal(signal.SIGINT, previous)
 
@@ -98,20 +103,16 @@ class Checkpoints(keras.callbacks.Callback):
         if self._interrupted:
             raise KeyboardInterrupt("Repeat the command with --resume to go on.")
 
-    def _variables(self) -> list[Any]:
+    def _variables(self) -> list[keras.Variable]:
         return [*self.model.variables, *self.model.optimizer.variables]
 
 
-def is_complete(folder: Path, identity: dict[str, Any]) -> bool:
-    """Whether the run to resume has finished. Raises if it is another run."""
-    if not run_folder.is_finished(folder) or (folder / run_folder.CHECKPOINT).exists():
-        return False
-    check_same(load(folder)._data.get("identity", {}), identity, folder)
-    log.info("%s has finished already", folder)
-    return True
+def is_complete(folder: Path) -> bool:
+    """Whether the run to resume has finished."""
+    return run_folder.is_finished(folder) and not (folder / run_folder.CHECKPOINT).exists()
 
 
-def check_same(saved: dict[str, Any], current: dict[str, Any], folder: Path) -> None:
+def check_same(saved: Config, current: Config, folder: Path) -> None:
     current = json.loads(json.dumps(current))
     # A setting that is newer than the checkpoint cannot differ from it.
     changes = [

@@ -1,5 +1,6 @@
 """Calls `model.fit` for a recipe: under a strategy, with progress, from where it left off."""
 
+import functools
 import sys
 import time
 from collections.abc import Sequence
@@ -7,61 +8,58 @@ from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 from rich import progress
 from rich.console import Console
 
-from keras_hyperbolic import _backend
-from keras_hyperbolic.optimizers.fit_decay import FitDecay
+from keras_hyperbolic._typing import Scores
+from keras_hyperbolic.training import shim
 from keras_hyperbolic.training.checkpoint import Checkpoints
+from keras_hyperbolic.training.recipe import Recipe
+from keras_hyperbolic.training.shim import step_of
 
 
 def fit(
-    recipe: Any,
-    strategy: Any,
+    recipe: Recipe[Any, Any],
+    strategy: tf.distribute.Strategy,
     checkpoints: Checkpoints,
     resume: bool,
-    callbacks: Sequence[Any],
+    callbacks: Sequence[keras.callbacks.Callback],
     verbose: bool,
-) -> Any:
+) -> keras.Model:
     dataset, epochs = recipe.dataset(), recipe.settings.epochs
-    steps = dataset.sampler.steps_per_epoch
+    steps = len(dataset)
     with strategy.scope():
         model = recipe.build()
         model.optimizer.build(model.trainable_variables)
+        shim.hand_rate_to(callbacks, model)  # That rate is part of a checkpoint.
         checkpoints.start(model, steps, resume)
-    done, within = divmod(model.step, steps)
+    done, within = divmod(step_of(model), steps)
     bar = _Progress(epochs, steps, verbose)
-    options = {"verbose": 0, "callbacks": [_FiniteLoss(), *callbacks, bar, checkpoints]}
-    with checkpoints.catching_interrupts(), bar.display:
+    callbacks = [_FiniteLoss(), *callbacks, bar, checkpoints]
+    train = functools.partial(model.fit, dataset, shuffle=False, callbacks=callbacks, verbose=0)
+    with checkpoints.catching_interrupts(), bar.display, shim.spanning(model, 0, epochs, steps):
         if within:
-            _finish_epoch(model, dataset, done, steps - within, epochs * steps, options)
+            train(initial_epoch=done, epochs=done + 1, steps_per_epoch=steps - within)
         if (first := done + bool(within)) < epochs:
-            model.fit(dataset, initial_epoch=first, epochs=epochs, **options)
+            train(initial_epoch=first, epochs=epochs)
     return model
 
 
-def _finish_epoch(
-    model: Any, dataset: Any, epoch: int, steps: int, total: int, options: dict[str, Any]
-) -> None:
-    """Trains the rest of an epoch, on the schedule of the whole run."""
-    schedule = _backend.schedule_of(model.optimizer)
-    if decays := isinstance(schedule, FitDecay):
-        schedule.span, schedule.follows_fit = (0, total), False
-    model.fit(dataset, initial_epoch=epoch, epochs=epoch + 1, steps_per_epoch=steps, **options)
-    if decays:
-        schedule.follows_fit = True
-
-
 class _FiniteLoss(keras.callbacks.Callback):
-    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+    steps_between_calls = shim.STEPS_AT_ONCE
+
+    def on_train_batch_end(self, batch: int, logs: Scores) -> None:
         if not np.isfinite(logs["loss"]).all():
             raise FloatingPointError(
-                f"The loss is not finite by step {self.model.step}. Lower the learning rate."
+                f"The loss is not finite by step {step_of(self.model)}. Lower the learning rate."
             )
 
 
 class _Progress(keras.callbacks.Callback):
     """A bar on a terminal, and elsewhere a line an epoch, on standard error."""
+
+    steps_between_calls = shim.STEPS_AT_ONCE
 
     def __init__(self, epochs: int, steps: int, verbose: bool) -> None:
         super().__init__()
@@ -76,11 +74,11 @@ class _Progress(keras.callbacks.Callback):
         )
         self._task = self.display.add_task("compiling", total=epochs * steps)
 
-    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+    def on_train_batch_end(self, batch: int, logs: Scores) -> None:
         loss = f"loss {np.mean(logs['loss']):.4f}"
-        self.display.update(self._task, completed=self.model.step, description=loss)
+        self.display.update(self._task, completed=step_of(self.model), description=loss)
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Scores) -> None:
         if self._lines:
             scores = ", ".join(f"{name} {np.mean(value):.4f}" for name, value in logs.items())
             seconds = time.monotonic() - self._started

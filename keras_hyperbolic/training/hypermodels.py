@@ -8,8 +8,13 @@ from typing import Any, ClassVar
 
 import keras
 import keras_tuner
+import tensorflow as tf
 
-from keras_hyperbolic.training.registry import RECIPES
+from keras_hyperbolic._typing import Config, Scores
+from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.runs.run import Run
+from keras_hyperbolic.training.recipe import Recipe
+from keras_hyperbolic.training.registry import get_recipe
 
 log = logging.getLogger(__name__)
 
@@ -17,11 +22,11 @@ log = logging.getLogger(__name__)
 class HeldOutScore(keras.callbacks.Callback):
     """Adds `score(model)` to each epoch's logs, for the callbacks after it to monitor."""
 
-    def __init__(self, name: str, score: Callable[[Any], float]) -> None:
+    def __init__(self, name: str, score: Callable[[keras.Model], float]) -> None:
         super().__init__()
         self.name, self.score = name, score
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Scores) -> None:
         logs[self.name] = self.score(self.model)
 
 
@@ -39,9 +44,9 @@ class RecipeHyperModel(keras_tuner.HyperModel):
 
     kind: ClassVar[str]
 
-    def __init__(self, source: Any, validation: Any = None, **settings: Any) -> None:
+    def __init__(self, source: Any, validation: PathLike | None = None, **settings: Any) -> None:
         super().__init__()
-        recipe = RECIPES[self.kind]
+        recipe = get_recipe(self.kind)
         self.fixed = {
             **recipe.settings_type.presets.get(settings.get("preset", ""), {}),
             **settings,
@@ -52,9 +57,9 @@ class RecipeHyperModel(keras_tuner.HyperModel):
         self.objective = keras_tuner.Objective(*recipe.objective)
         self._score = self.recipe.scorer(validation)
 
-    def settings(self, hp: keras_tuner.HyperParameters) -> dict[str, Any]:
+    def settings(self, hp: keras_tuner.HyperParameters) -> Config:
         """A trial's settings, as the recipe's `train_` function takes them."""
-        space = self.recipe.search_space
+        space = self.recipe.search_space()
         return {
             name: _draw(hp, name, values)
             for name, values in space.items()
@@ -65,13 +70,18 @@ class RecipeHyperModel(keras_tuner.HyperModel):
         """Logs the objective during any `fit` of a model from `build`."""
         return HeldOutScore(self.objective.name, self._score)
 
-    def dataset(self, hp: keras_tuner.HyperParameters) -> Any:
+    def dataset(self, hp: keras_tuner.HyperParameters) -> tf.data.Dataset:
         return self._trial(hp).dataset()
 
-    def build(self, hp: keras_tuner.HyperParameters) -> Any:
-        return self._trial(hp).build()
+    def build(self, hp: keras_tuner.HyperParameters) -> keras.Model:
+        model = self._trial(hp).build()
+        # Hyperband loads a promoted trial's weights next, and only a built optimizer gets its own.
+        model.optimizer.build(model.trainable_variables)
+        return model
 
-    def fit(self, hp: keras_tuner.HyperParameters, model: Any, *args: Any, **kwargs: Any) -> Any:
+    def fit(
+        self, hp: keras_tuner.HyperParameters, model: keras.Model, *args: Any, **kwargs: Any
+    ) -> keras.callbacks.History:
         kwargs.setdefault("epochs", self.recipe.settings.epochs)
         kwargs["callbacks"] = [self.callback(), *kwargs.get("callbacks", ())]
         history = model.fit(self.dataset(hp), *args, **kwargs)
@@ -83,7 +93,7 @@ class RecipeHyperModel(keras_tuner.HyperModel):
         )
         return history
 
-    def _trial(self, hp: keras_tuner.HyperParameters) -> Any:
+    def _trial(self, hp: keras_tuner.HyperParameters) -> Recipe[Any, Run]:
         trial = copy.copy(self.recipe)
         drawn = {name: value for name, value in self.settings(hp).items() if name not in self.fixed}
         trial.settings = dataclasses.replace(trial.settings, **drawn)
@@ -97,25 +107,7 @@ def _draw(hp: keras_tuner.HyperParameters, name: str, values: Any) -> Any:
     return float(hp.Float(name, low, high, sampling="log" if 0 < 4 * low < high else "linear"))
 
 
-class HierarchyHyperModel(RecipeHyperModel):
-    """Maximizes `val_map`, the MAP of held-out edges."""
-
-    kind = "hierarchy"
-
-
-class WordHyperModel(RecipeHyperModel):
-    """Maximizes `val_spearman`, the correlation with the word pairs in `validation`."""
-
-    kind = "words"
-
-
-class SentenceHyperModel(RecipeHyperModel):
-    """Minimizes `val_perplexity`, on held-out documents."""
-
-    kind = "sentences"
-
-
-class JoseHyperModel(RecipeHyperModel):
-    """Maximizes `val_nmi`, the agreement of clusters with labels that training never sees."""
-
-    kind = "jose"
+def hypermodel_of(kind: str) -> type[RecipeHyperModel]:
+    """The class for one of the registry's models, made now if it has none."""
+    own = (model for model in RecipeHyperModel.__subclasses__() if model.kind == kind)
+    return next(own, None) or type("HyperModel", (RecipeHyperModel,), {"kind": kind})

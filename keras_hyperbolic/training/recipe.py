@@ -3,54 +3,80 @@
 import abc
 import dataclasses
 import hashlib
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Config, History
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs import folder as run_folder
-from keras_hyperbolic.runs.run import load
+from keras_hyperbolic.runs.run import Run
 from keras_hyperbolic.training.settings import Settings
 
+if TYPE_CHECKING:
+    import keras
+    import tensorflow as tf
 
-class Recipe(abc.ABC):
-    """Reads an input when it is made, and then builds models and datasets over it."""
 
-    kind: ClassVar[str]
-    settings_type: ClassVar[type[Settings]]
-    objective: ClassVar[tuple[str, str]]
+log = logging.getLogger(__name__)
+
+S = TypeVar("S", bound=Settings)
+R = TypeVar("R", bound=Run)
+SearchSpace = Mapping[str, object]
+"""For some settings, a `(low, high)` range or a list of values."""
+
+
+class Recipe(abc.ABC, Generic[S, R]):
+    """A model's entry in the registry: all that the command line, the tuner and `load` need.
+
+    It reads an input when it is made, and then builds models and datasets over it. Its docstring
+    is the command line's help.
+    """
+
+    settings_type: type[S]
+    run_type: type[R]
+    """Its `kind` is the model's name."""
+    objective: ClassVar[tuple[str, str]] = ("loss", "min")
     """The name of the held-out score, and whether its `"max"` or `"min"` is best."""
-    search_space: ClassVar[Mapping[str, tuple[float, float] | list[Any]]]
-    """For some settings, the range or the list of values to search."""
-    tuning_defaults: ClassVar[Mapping[str, Any]] = {}
+    tuning_defaults: ClassVar[Config] = {}
     """Settings that a search needs, to have something to score on."""
-    settings: Any
+    settings: S
 
     @abc.abstractmethod
-    def __init__(self, source: Any, settings: Any) -> None: ...
+    def __init__(self, source: Any, settings: S) -> None: ...
 
     @abc.abstractmethod
-    def build(self) -> Any:
+    def build(self) -> "keras.Model":
         """The compiled model."""
 
     @abc.abstractmethod
-    def dataset(self) -> Any:
+    def dataset(self) -> "tf.data.Dataset":
         """What the model's `fit` takes."""
 
     @abc.abstractmethod
-    def fingerprint(self) -> dict[str, Any]:
+    def fingerprint(self) -> Config:
         """Facts about the input, by which a resumed run tells that it is the same."""
 
     @abc.abstractmethod
-    def collect(self, model: Any, history: Mapping[str, list[float]]) -> Any:
+    def collect(self, model: "keras.Model", history: History) -> R:
         """The run that a trained model makes."""
 
-    @abc.abstractmethod
-    def scorer(self, validation: Any) -> Callable[[Any], float]:
+    def identity(self) -> Config:
+        """What a run to resume must have in common with this one."""
+        settings = dataclasses.asdict(self.settings)
+        return {"model": self.run_type.kind, **settings, **self.fingerprint()}
+
+    def search_space(self) -> SearchSpace:
+        """What the tuner may vary."""
+        return {}
+
+    def scorer(self, validation: PathLike | None) -> Callable[["keras.Model"], float]:
         """A function from a model to its `objective`, on data that training does not see."""
+        raise ValueError(f"The {self.run_type.kind} model has no held-out score to tune by.")
 
     @classmethod
     def train(
@@ -60,29 +86,31 @@ class Recipe(abc.ABC):
         *,
         overwrite: bool = False,
         resume: bool = False,
-        strategy: Any = None,
-        callbacks: Sequence[Any] = (),
+        strategy: "str | tf.distribute.Strategy | None" = None,
+        callbacks: "Sequence[keras.callbacks.Callback]" = (),
         verbose: bool = True,
         checkpoint_seconds: float = 60,
         **values: Any,
-    ) -> Any:
+    ) -> R:
         settings = cls.settings_type.make(**values)
         _checks.number("checkpoint_seconds", checkpoint_seconds, ends="[)")
         folder = None if output is None else Path(output)
         _check_output(folder, overwrite, resume)
 
-        from keras_hyperbolic import distribute
-        from keras_hyperbolic.training import checkpoint, fitting
+        from keras_hyperbolic.training import checkpoint, fitting, strategies
 
-        strategy = distribute.get_strategy(strategy)  # A cluster must start before any other op.
+        strategy = strategies.get_strategy(strategy)  # A cluster must start before any other op.
         recipe = cls(source, settings)
-        identity = {"model": cls.kind, **dataclasses.asdict(settings), **recipe.fingerprint()}
-        if folder is not None and resume and checkpoint.is_complete(folder, identity):
-            return load(folder)
-        chief = distribute.is_chief(strategy)
+        identity = recipe.identity() | dataclasses.asdict(settings)  # As given, not as read.
+        if folder is not None and resume and checkpoint.is_complete(folder):
+            finished = cls.run_type._read(folder)
+            checkpoint.check_same(finished._data.get("identity", {}), identity, folder)
+            log.info("%s has finished already", folder)
+            return finished
+        chief = strategies.is_chief(strategy)
         keeper = checkpoint.Checkpoints(folder, identity, checkpoint_seconds, write=chief)
         model = fitting.fit(recipe, strategy, keeper, resume, callbacks, verbose and chief)
-        run = recipe.collect(distribute.local_copy(model), keeper.history)
+        run = recipe.collect(strategies.local_copy(model), keeper.history)
         run._data["identity"] = identity
         if folder is not None and chief:
             if run_folder.is_finished(folder):  # Another process may have got there first.
@@ -103,7 +131,7 @@ def _check_output(folder: Path | None, overwrite: bool, resume: bool) -> None:
         )
 
 
-def digest(*parts: Any) -> str:
+def digest(*parts: object) -> str:
     """A short hash of arrays and of anything with a stable `repr`."""
     state = hashlib.sha256()
     for part in parts:

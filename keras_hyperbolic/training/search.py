@@ -12,12 +12,12 @@ from typing import Any
 import keras_tuner
 
 from keras_hyperbolic import _atomic, _checks
+from keras_hyperbolic._typing import Config, Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs.folder import reporting_damage
 from keras_hyperbolic.training import hypermodels
 from keras_hyperbolic.training.checkpoint import check_same
 
-_MODELS = {model.kind: model for model in hypermodels.RecipeHyperModel.__subclasses__()}
 _MARKER, _TRIALS, _RESULT = "search.json", "trials", "settings.json"
 
 
@@ -28,10 +28,10 @@ def tune(
     *,
     trials: int = 10,
     tuner: str = "random",
-    validation: Any = None,
+    validation: PathLike | None = None,
     overwrite: bool = False,
     **settings: Any,
-) -> dict[str, Any]:
+) -> Scores:
     """Searches, or resumes the search in `output`, and writes the best `settings.json` there.
 
     Args:
@@ -50,7 +50,7 @@ def tune(
     _atomic.check_writable(folder)
     if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).is_file():
         raise FileExistsError(f"{folder} is not empty, and is not a search. Choose another folder.")
-    model = _MODELS[_checks.one_of("kind", kind, _MODELS)](source, validation, **settings)
+    model = hypermodels.hypermodel_of(kind)(source, validation, **settings)
     fixed = model.recipe.settings
     _checks.integer("epochs", fixed.epochs)
     identity = {"model": kind, "tuner": tuner, "validation": validation and Path(validation).name}
@@ -82,7 +82,7 @@ def tune(
     return {model.objective.name: summary, "trials": len(done), "settings": best}
 
 
-def _claim(folder: Path, identity: dict[str, Any], overwrite: bool) -> None:
+def _claim(folder: Path, identity: Config, overwrite: bool) -> None:
     """Marks `folder` as this search's. Trials of another search must not be mixed in."""
     marker = folder / _MARKER
     if marker.exists() and not overwrite:

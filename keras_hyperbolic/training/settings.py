@@ -3,16 +3,24 @@
 import dataclasses
 import difflib
 import functools
-import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Config
+from keras_hyperbolic.manifolds.base import MANIFOLDS
+
+if TYPE_CHECKING:
+    import keras
+    import tensorflow as tf
 
 
-def _field(default: Any, kind: type, help: str, check: Callable[..., Any], **more: Any) -> Any:
+# These return `Any`, as `dataclasses.field` does, so that a setting keeps its declared type.
+def _field(
+    default: object, kind: type, help: str, check: Callable[..., object], **more: object
+) -> Any:
     return dataclasses.field(
         default=default, metadata={"type": kind, "help": help, "check": check, **more}
     )
@@ -31,6 +39,12 @@ def choice(default: str | None, help: str, *options: str) -> Any:
     return _field(default, str, help, check, choices=options)
 
 
+def space(help: str = "the space") -> Any:
+    """A manifold's name. The table is read at each check, so that one added later counts."""
+    check = functools.partial(_checks.one_of, options=MANIFOLDS)
+    return _field("poincare", str, help, check, choices=MANIFOLDS.keys())
+
+
 def switch(default: bool, help: str) -> Any:
     return _field(default, bool, help, functools.partial(_checks.one_of, options=(False, True)))
 
@@ -39,7 +53,7 @@ def text(default: str | None, help: str) -> Any:
     return _field(default, str, help, _check_text)
 
 
-def _check_text(name: str, value: Any) -> Any:
+def _check_text(name: str, value: object) -> str | list[str]:
     if isinstance(value, list | tuple | set | frozenset):
         items = [str(item) for item in value]
         return items if isinstance(value, list | tuple) else sorted(items)
@@ -48,11 +62,30 @@ def _check_text(name: str, value: Any) -> Any:
     raise _checks.invalid(name, "a string", value)
 
 
+class TrainingOptions(TypedDict, total=False):
+    """How a run is trained, as against what it is."""
+
+    overwrite: bool
+    resume: bool
+    strategy: "str | tf.distribute.Strategy | None"
+    callbacks: "Sequence[keras.callbacks.Callback]"
+    verbose: bool
+    checkpoint_seconds: float
+
+
+class Options(TrainingOptions, total=False):
+    """A `train_` function's keywords, for editors. A test holds each model's to its settings."""
+
+    preset: str | None
+    seed: int
+    encoding: str | None
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Settings:
     """The settings that every recipe has."""
 
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    presets: ClassVar[Mapping[str, Config]] = {}
 
     seed: int = count(0, "fixes the start and every batch", minimum=0)
     encoding: str | None = text(None, "the input's encoding, if not Unicode or Windows-1252")
@@ -82,13 +115,8 @@ class Settings:
                 raise _checks.invalid(field.name, "its default, as the input is read", value)
         return dataclasses.replace(self, **actual)
 
-    def arguments_for(self, function: Callable[..., Any]) -> dict[str, Any]:
-        """The settings that `function` has a parameter for."""
-        parameters = inspect.signature(function).parameters
-        return {name: x for name, x in dataclasses.asdict(self).items() if name in parameters}
 
-
-def read_settings(path: Path | None) -> dict[str, Any]:
+def read_settings(path: Path | None) -> Config:
     """The settings in a JSON file, such as `tune` writes."""
     try:
         values = {} if path is None else json.loads(path.read_bytes())

@@ -1,13 +1,20 @@
 """What the recipes over text share."""
 
 import dataclasses
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
-from keras_hyperbolic import data
+from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data import tokenizer
+from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.io import documents
+from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.io.tables import Columns
 from keras_hyperbolic.training.recipe import digest
-from keras_hyperbolic.training.settings import Settings, choice, count, text
+from keras_hyperbolic.training.settings import Options, Settings, choice, count, text
+
+Texts = PathLike | Sequence[PathLike] | Iterable[str] | Mapping[Any, str]
+"""Files, or texts in memory: a list of strings holds texts, and a list of `Path`s names files."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -21,20 +28,41 @@ class TextSettings(Settings):
     max_size: int | None = count(None, "the most words that get a vector")
 
 
-def read_corpus(source: Any, settings: Any) -> tuple[Any, Any]:
+class TextOptions(Options, total=False):
+    format: str | None
+    columns: Columns
+    tokenizer: str
+    min_count: int
+    max_size: int | None
+
+
+T = TypeVar("T", bound=TextSettings)
+
+
+def read_corpus(source: Texts | Corpus, settings: T) -> tuple[Corpus, T]:
     """The corpus, and the settings as they hold for it."""
-    if isinstance(source, data.Corpus):
+    if isinstance(source, Corpus):
         return source, as_tokenized(settings, source)
-    names = ("format", "columns", "encoding", "tokenizer", "min_count", "max_size")
-    return data.Corpus.read(source, **{name: getattr(settings, name) for name in names}), settings
+    corpus = Corpus.read(
+        source,
+        format=settings.format,
+        columns=settings.columns,
+        encoding=settings.encoding,
+        tokenizer=settings.tokenizer,
+        min_count=settings.min_count,
+        max_size=settings.max_size,
+    )
+    return corpus, settings
 
 
-def as_tokenized(settings: Any, corpus: Any) -> Any:
-    limits = {name: getattr(type(settings), name) for name in ("min_count", "max_size")}
-    return settings._as_read(tokenizer=corpus.tokenizer, **limits)
+def as_tokenized(settings: T, corpus: Corpus) -> T:
+    usual = type(settings)()
+    return settings._as_read(
+        tokenizer=corpus.tokenizer, min_count=usual.min_count, max_size=usual.max_size
+    )
 
 
-def fingerprint(corpus: Any) -> dict[str, Any]:
+def fingerprint(corpus: Corpus) -> Config:
     """What tells this corpus from any other."""
     parts = (digest(ids) for ids, _ in corpus.chunks())
     whole = digest(corpus.vocabulary.words, corpus.offsets, *parts)

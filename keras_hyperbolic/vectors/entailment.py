@@ -1,4 +1,4 @@
-"""Reads "is a kind of" from points in the ball."""
+"""Reads "is a kind of" from points in the unit ball."""
 
 from collections.abc import Callable, Iterator
 
@@ -47,15 +47,15 @@ def parent_cost(distance: np.ndarray, parent_radius: np.ndarray) -> np.ndarray:
     return distance - _DEPTH_BONUS * parent_radius
 
 
-def parents(space: search.Space, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
+def parents(index: search.Index, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
     """For each point, the rows of its likeliest parents."""
-    for rows, _ in _ranked_parents(space, points, topn):
+    for rows, _ in _ranked_parents(index, points, topn):
         yield rows
 
 
-def children(space: search.Space, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
+def children(index: search.Index, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
     """For each point, the deeper rows that lose the least by taking it as their parent."""
-    direction, radii = poincare.to_polar(space.vectors)
+    direction, radii = poincare.to_polar(index.vectors)
     for point in points:
         radius = poincare.radius(point)
         distances = poincare.polar_distance(poincare.to_polar(point), (direction, radii))
@@ -64,23 +64,23 @@ def children(space: search.Space, points: np.ndarray, topn: int) -> Iterator[np.
         orders = (np.argsort(c[deeper])[: 20 * topn] for c in (distances, distances - radii))
         rows = deeper[np.union1d(*orders)]
         best = [
-            costs.min(initial=np.inf) for _, costs in _ranked_parents(space, space.vectors[rows], 1)
+            costs.min(initial=np.inf) for _, costs in _ranked_parents(index, index.vectors[rows], 1)
         ]
         regret = np.maximum(parent_cost(distances[rows], radius) - best, 0).round(6)
         yield rows[np.lexsort((distances[rows], regret))[:topn]]
 
 
 def _ranked_parents(
-    space: search.Space, points: np.ndarray, topn: int
+    index: search.Index, points: np.ndarray, topn: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    radii = poincare.radius(space.vectors)
+    radii = poincare.radius(index.vectors)
     for start in range(0, len(points), 1024):
         batch = points[start : start + 1024]
-        for point, rows, distances in zip(batch, *space.nearest(batch, 64 + topn), strict=True):
+        for point, rows, distances in zip(batch, *index.nearest(batch, 64 + topn), strict=True):
             above = radii[rows] < poincare.radius(point)
             if above.sum() < topn:  # Deeper nodes crowd them out: look at all that are shallower.
                 rows = np.flatnonzero(radii < poincare.radius(point))
-                distances = _distance(point, space.vectors[rows])
+                distances = _distance(point, index.vectors[rows])
             else:
                 rows, distances = rows[above], distances[above]
             costs = parent_cost(distances, radii[rows])

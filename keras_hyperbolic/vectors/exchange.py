@@ -15,10 +15,10 @@ import numpy as np
 
 from keras_hyperbolic import _atomic, _checks
 from keras_hyperbolic.data.keys import printable
-from keras_hyperbolic.geometry import poincare, sphere
+from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.io import files, word2vec
 from keras_hyperbolic.io.csv_writer import inert
-from keras_hyperbolic.manifolds import search
+from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.vectors.table import Vectors
 
 COORDINATES = ("native", "hyperboloid")
@@ -53,8 +53,8 @@ def coordinates_of(table: Vectors, coordinates: str = "native") -> np.ndarray:
     """
     if _checks.one_of("coordinates", coordinates, COORDINATES) == "native":
         return table.vectors
-    _checks.one_of("geometry", table.geometry, ("poincare",))
-    return poincare.to_hyperboloid(poincare.to_polar(table.vectors)) * table.known[:, None]
+    unit = table.manifold.to_unit_ball(table.vectors)
+    return poincare.to_hyperboloid(poincare.to_polar(unit)) * table.known[:, None]
 
 
 def save_npz(table: Vectors, path: files.PathLike, coordinates: str = "native") -> None:
@@ -76,9 +76,9 @@ def save_word2vec(
     if Path(path).suffix.lower() in (".zip", ".tar", ".tgz", ".zst", ".7z", ".lz4"):
         raise ValueError(f"{path}: the compressed forms are {', '.join(_COMPRESSORS)}.")
     vectors = coordinates_of(table, coordinates)
-    if binary and table.geometry == "poincare" and coordinates == "native":
-        single = poincare.project(vectors.astype(np.float32))
-        if lost := np.count_nonzero(poincare.radius(vectors) - poincare.radius(single) > 0.5):
+    if binary and table.manifold.hyperbolic and coordinates == "native":
+        single, radius = table.manifold.project(vectors.astype(np.float32)), table.manifold.radius
+        if lost := np.count_nonzero(radius(vectors) - radius(single) > 0.5):
             warnings.warn(
                 f"{lost:,} points are too deep for the binary format's float32, and are written "
                 "nearer the origin. The text format keeps them.",
@@ -114,7 +114,7 @@ def save_projector(table: Vectors, folder: files.PathLike, coordinates: str = "n
 
 
 def load_word2vec(
-    path: files.PathLike, geometry: str = "euclidean", encoding: str | None = None
+    path: files.PathLike, geometry: Geometry = "euclidean", encoding: str | None = None
 ) -> Vectors:
     """Reads word2vec's text or binary format, or text without a header, as GloVe's.
 
@@ -127,12 +127,7 @@ def load_word2vec(
     rows = word2vec.without_repeats(entries, str(path))
     keys, vectors = list(rows), np.array(list(rows.values()), float)
     try:
-        if geometry == "poincare" and np.linalg.norm(vectors, axis=1).max() < 1 + 1e-6:
-            vectors = poincare.project(vectors)  # Float32 may have rounded a point onto the edge.
-        if geometry != "sphere":
-            return Vectors(keys, vectors, geometry)
-        known = np.count_nonzero(vectors, axis=1) > 0
-        vectors = sphere.normalize(search.checked(vectors, geometry)) * known[:, None]
+        vectors, known = get_manifold(geometry).imported(vectors)
         return Vectors(keys, vectors, geometry, known=known)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None

@@ -1,15 +1,17 @@
 """Vectors by name."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Ranked
 from keras_hyperbolic.data.keys import KeyIndex
-from keras_hyperbolic.geometry import poincare
-from keras_hyperbolic.manifolds import search
+from keras_hyperbolic.manifolds import PoincareBall, Sphere, search
+from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.vectors import entailment
 
 Query = str | Sequence[str] | np.ndarray
@@ -26,7 +28,7 @@ class Vectors:
     Args:
         keys: A distinct string for each row.
         vectors: `[rows, dim]`: ball coordinates, unit rows, or plain vectors.
-        geometry: `"poincare"`, `"sphere"` or `"euclidean"`.
+        geometry: `"poincare"`, `"sphere"`, `"euclidean"`, or a manifold.
         metric: How `most_similar` ranks by default: `"distance"` in the geometry, or `"cosine"`.
         names: Other names for some keys. One that a single key has finds its row.
         known: Which rows have a vector. The others are zero, and no search returns them.
@@ -39,18 +41,17 @@ class Vectors:
     def __init__(
         self,
         keys: Sequence[str],
-        vectors: Any,
-        geometry: str = "poincare",
+        vectors: ArrayLike,
+        geometry: Geometry = "poincare",
         *,
         metric: str | None = None,
         names: Mapping[str, Sequence[str]] | None = None,
-        known: Any = None,
+        known: ArrayLike | None = None,
     ) -> None:
         self.keys = tuple(keys)
-        self.vectors = search.checked(vectors, geometry)
-        self.geometry = geometry
-        default = "cosine" if geometry == "sphere" else "distance"
-        self.metric = _checks.one_of("metric", metric or default, METRICS)
+        self.manifold = get_manifold(geometry)
+        self.vectors, self.geometry = self.manifold.checked(vectors), self.manifold.name
+        self.metric = _checks.one_of("metric", metric or self.manifold.metric, METRICS)
         self.names = names or {}
         self.known = np.ones(len(self.keys), bool) if known is None else np.asarray(known, bool)
         if not len(self.keys) == len(self.vectors) == len(self.known):
@@ -58,7 +59,7 @@ class Vectors:
                 f"Expected {len(self.keys)} vectors, one a key. Received: {len(self.vectors)}"
             )
         self.key_index = KeyIndex(self.keys, self.names)
-        self._spaces: dict[str, search.Space] = {}
+        self._indexes: dict[bool, search.Index] = {}
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -69,7 +70,7 @@ class Vectors:
     def __contains__(self, key: str) -> bool:
         return (row := self.key_index.get(key)) is not None and bool(self.known[row])
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[str]:
         return iter(self.keys)
 
     def __getitem__(self, keys: str | Sequence[str]) -> np.ndarray:
@@ -88,8 +89,7 @@ class Vectors:
         _checks.integer("topn", topn)
         cosine = _checks.one_of("metric", metric or self.metric, METRICS) == "cosine"
         points, own = self._resolve(query)
-        space = self._space("sphere" if cosine else self.geometry)
-        rows, values = space.nearest(np.atleast_2d(points), topn + 1)
+        rows, values = self._index(cosine).nearest(np.atleast_2d(points), topn + 1)
         rows, values = self._searched[rows], np.cos(values) if cosine else values
         answers = [
             [(self.keys[r], v) for r, v in zip(rs, vs, strict=True) if r != itself][:topn]
@@ -99,11 +99,11 @@ class Vectors:
 
     def distance(self, a: Query, b: Query) -> Any:
         """The distance in the table's geometry. On the sphere that is the angle."""
-        return search.SPACES[self.geometry].distance(self._resolve(a)[0], self._resolve(b)[0])
+        return self.manifold.stored_distance(self._resolve(a)[0], self._resolve(b)[0])
 
     def similarity(self, a: Query, b: Query) -> Any:
         """The cosine of the angle between vectors."""
-        return np.cos(search.SPACES["sphere"].distance(self._resolve(a)[0], self._resolve(b)[0]))
+        return np.cos(Sphere().stored_distance(self._resolve(a)[0], self._resolve(b)[0]))
 
     def norm(self, query: Query) -> Any:
         """The Euclidean length."""
@@ -111,19 +111,17 @@ class Vectors:
 
     def radius(self, query: Query) -> Any:
         """The distance from the origin, in the table's geometry."""
-        points = self._resolve(query)[0]
-        return poincare.radius(points) if self.geometry == "poincare" else self.norm(points)
+        return self.manifold.radius(self._resolve(query)[0])
 
-    def by_radius(self, keys: Sequence[str] | None = None) -> list[tuple[str, float]]:
+    def by_radius(self, keys: Sequence[str] | None = None) -> Ranked:
         """`(key, radius)` for `keys` or for all, from the most general to the most specific."""
         keys = [self.keys[row] for row in self._searched] if keys is None else keys
         return sorted(zip(keys, self.radius(keys).tolist(), strict=True), key=lambda item: item[1])
 
     def is_a(self, a: Query, b: Query, score: str = "paper") -> Any:
         """How strongly `a` is a kind of `b`, by `"paper"`, `"detour"` or `"radius-cosine"`."""
-        _checks.one_of("geometry", self.geometry, ("poincare",))
         formula = entailment.SCORES[_checks.one_of("score", score, entailment.SCORES)]
-        return formula(self._resolve(a)[0], self._resolve(b)[0])
+        return formula(*(self.manifold.to_unit_ball(self._resolve(query)[0]) for query in (a, b)))
 
     def parents(self, query: Query, topn: int = 5) -> Any:
         """The likeliest parents, as `(key, distance)`: near, and only a little more general."""
@@ -133,10 +131,10 @@ class Vectors:
         """The likeliest children, as `(key, distance)`: those that fit no other parent better."""
         return self._relatives(entailment.children, query, topn)
 
-    def chain(self, query: str | np.ndarray, length: int = 6) -> list[tuple[str, float]]:
+    def chain(self, query: str | np.ndarray, length: int = 6) -> Ranked:
         """`(key, radius)` of ever more specific rows, each the nearest by cosine to the last."""
         point, radii = self._resolve(query)[0], self.radius(self.vectors)
-        found: list[tuple[str, float]] = []
+        found: Ranked = []
         while len(found) < _checks.integer("length", length):
             deeper = np.flatnonzero((radii > self.radius(point)) & self.known)
             if not len(deeper):
@@ -146,13 +144,12 @@ class Vectors:
             found.append((self.keys[row], float(radii[row])))
         return found
 
-    def _relatives(self, find: Any, query: Query, topn: int) -> Any:
-        _checks.one_of("geometry", self.geometry, ("poincare",))
+    def _relatives(self, find: Callable[..., Iterator[np.ndarray]], query: Query, topn: int) -> Any:
         _checks.integer("topn", topn)
-        points, space, answers = self._resolve(query)[0], self._space("poincare"), []
-        for point, rows in zip(
-            np.atleast_2d(points), find(space, np.atleast_2d(points), topn), strict=True
-        ):
+        points, answers = self._resolve(query)[0], []
+        unit = self.manifold.to_unit_ball(np.atleast_2d(points))
+        found = find(self._unit_ball, unit, topn)
+        for point, rows in zip(np.atleast_2d(points), found, strict=True):
             keys = [self.keys[row] for row in self._searched[rows]]
             answers.append(list(zip(keys, self.distance(point, keys).tolist(), strict=True)))
         return answers if points.ndim == 2 else answers[0]
@@ -161,12 +158,20 @@ class Vectors:
     def _searched(self) -> np.ndarray:
         return np.flatnonzero(self.known)
 
-    def _space(self, geometry: str) -> search.Space:
-        if geometry not in self._spaces:
-            if not self.known.any():
-                raise ValueError("The table has no known vector to search.")
-            self._spaces[geometry] = search.space(self.vectors[self._searched], geometry)
-        return self._spaces[geometry]
+    def _searched_vectors(self) -> np.ndarray:
+        if not self.known.any():
+            raise ValueError("The table has no known vector to search.")
+        return self.vectors[self._searched]
+
+    def _index(self, cosine: bool) -> search.Index:
+        if cosine not in self._indexes:
+            manifold = Sphere() if cosine else self.manifold
+            self._indexes[cosine] = manifold.index(self._searched_vectors())
+        return self._indexes[cosine]
+
+    @functools.cached_property
+    def _unit_ball(self) -> search.Index:
+        return PoincareBall().index(self.manifold.to_unit_ball(self._searched_vectors()))
 
     def _resolve(self, query: Query) -> tuple[np.ndarray, list[int]]:
         """The query's points, and for each its own row, or -1."""
@@ -182,4 +187,4 @@ class Vectors:
             raise _checks.invalid(
                 "query", f"vectors of {self.vectors.shape[1]} numbers", points.shape
             )
-        return points, [-1] * len(search.checked(np.atleast_2d(points), self.geometry))
+        return points, [-1] * len(self.manifold.checked(np.atleast_2d(points)))

@@ -11,6 +11,7 @@ from scipy.special import logsumexp
 from tensors import numpy, policy, reloaded
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.manifolds import Euclidean, PoincareBall
 from keras_hyperbolic.models.ranking import compile_ranking, table_model
 
 RNG = np.random.default_rng(0)
@@ -61,7 +62,7 @@ MODELS = {
     "hierarchy": (lambda: kh.models.build_hierarchy_model(TREE, 3), ranking_batch(1), TARGETS),
     "words": (
         lambda: compile_ranking(
-            table_model(RNG.normal(size=(7, 4)), True, 2.0, False), "lazy-adam", 0.05
+            table_model(RNG.normal(size=(7, 4)), PoincareBall(), 2.0, False), "lazy-adam", 0.05
         ),
         ranking_batch(3),
         TARGETS,
@@ -88,7 +89,8 @@ def test_each_model_trains_under_xla_with_float32_geometry_and_reloads(kind, nam
 @pytest.mark.parametrize("polar", [True, False])
 @pytest.mark.parametrize(("anchors", "exact"), [(1, True), (3, True), (3, False)])
 def test_the_ranking_model_returns_distances(polar, anchors, exact):
-    model, x = table_model(RNG.normal(size=(7, 4)), polar, 1.0, exact), ranking_batch(anchors)
+    manifold = PoincareBall() if polar else Euclidean()
+    model, x = table_model(RNG.normal(size=(7, 4)), manifold, 1.0, exact), ranking_batch(anchors)
     a, p, n = (model.points(7)[ids] for ids in x.values())
     measure = distance if polar else lambda u, v: np.linalg.norm(u - v, axis=-1)
     expected = np.dstack(

@@ -1,14 +1,14 @@
 """Adds nodes to a trained hierarchy model, and trains them alone."""
 
 from dataclasses import replace
-from typing import Any
 
+import keras
 import numpy as np
 from keras import ops
 
 from keras_hyperbolic import _backend
+from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.layers.poincare_embedding import PoincareEmbedding
 from keras_hyperbolic.models.hierarchy.initializers import LEAF_DEPTH
 from keras_hyperbolic.models.hierarchy.sampler import hierarchy_dataset
 from keras_hyperbolic.models.ranking import RankingModel, compile_ranking, table_model
@@ -21,13 +21,13 @@ def grow(
 ) -> RankingModel:
     """A model of `grown`, whose nodes `old` keep the rows that they have in `model`."""
     table = model.encoder.steps[0]
-    polar, new = isinstance(table, PoincareEmbedding), ~np.isin(np.arange(len(grown)), old)
+    new = ~np.isin(np.arange(len(grown)), old)
     if not new.any():
         raise ValueError("The pairs bring no new node.")
     rows = np.zeros((len(grown), table.embeddings.shape[1]), table.embeddings.dtype)
     rows[old] = ops.convert_to_numpy(table.embeddings)
-    _start_near_neighbours(rows, grown, new, polar, np.random.default_rng(seed))
-    bigger = table_model(rows, polar, model.sharpness)
+    _start_near_neighbours(rows, grown, new, table.output_dim, np.random.default_rng(seed))
+    bigger = table_model(rows, model.encoder.manifold, model.sharpness)
 
     # Half the examples are edges of the new nodes; in the rest they can still be negatives.
     theirs = new[grown.edges].any(axis=1)
@@ -40,10 +40,10 @@ def grow(
 
 
 def _start_near_neighbours(
-    rows: np.ndarray, grown: Hierarchy, new: np.ndarray, polar: bool, rng: np.random.Generator
+    rows: np.ndarray, grown: Hierarchy, new: np.ndarray, dim: int, rng: np.random.Generator
 ) -> None:
     """Places new nodes outward from the old ones, each beside the neighbours placed before it."""
-    placed, dim = ~new, rows.shape[1] - polar
+    placed = ~new
     links = np.vstack([grown.links, grown.links[:, ::-1]])
     while (reached := ~placed[links[:, 0]] & placed[links[:, 1]]).any():
         nodes, counts = np.unique(links[reached, 0], return_counts=True)
@@ -61,5 +61,7 @@ class NewRowsAdam(LazyAdam):
         super().__init__(FitDecay(0.07, hold=0.5, power=2), beta_1=0.0, beta_2=0.95, epsilon=1e-8)
         self._new = new.astype(np.float32)[:, None]
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+    def update_step(
+        self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor
+    ) -> None:
         super().update_step(_backend.scale_rows(gradient, self._new), variable, learning_rate)

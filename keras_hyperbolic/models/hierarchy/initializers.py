@@ -1,18 +1,31 @@
-"""Where a table's rows start."""
+"""The rows that a hierarchy's table starts with."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.geometry import poincare, sphere
+from keras_hyperbolic.geometry import sphere
+from keras_hyperbolic.manifolds import Manifold
 
 LEAF_DEPTH = 6.0
 """How much further out a leaf starts. It is nobody's ancestor, so it should own no cap."""
 
 
-def nested_caps(hierarchy: Hierarchy, dim: int, rng: np.random.Generator) -> np.ndarray:
-    """Rows for a `PoincareEmbedding`, laid out so that most of a tree is right before training.
+def from_edges(
+    hierarchy: Hierarchy, dim: int, manifold: Manifold, rng: np.random.Generator
+) -> np.ndarray:
+    """A layout of the hierarchy, in which most of a tree is right before training."""
+    if manifold.hyperbolic:
+        return manifold.features_at(*_nested_caps(hierarchy, dim, rng))
+    points = _path_sums(hierarchy, dim, rng)
+    return manifold.features_at(points, np.linalg.norm(points, axis=1))
+
+
+def _nested_caps(
+    hierarchy: Hierarchy, dim: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Directions and radii in a hyperbolic space.
 
     Seen from a deep node, `v` is nearer than the origin when their directions are within about
     `2 exp(-radius(v) / 2)`. So each node owns a cap of directions, and the layout nests them: a
@@ -30,13 +43,12 @@ def nested_caps(hierarchy: Hierarchy, dim: int, rng: np.random.Generator) -> np.
         aside = sphere.normalize(sphere.tangent(centre, direction[nodes]))
         angle = (room[nodes] * np.where(inner[nodes], 1.2, 0.6))[:, None]
         direction[nodes] = centre * np.cos(angle) + aside * np.sin(angle)
-    logit = poincare.radius_to_logit(radius + LEAF_DEPTH * ~inner)
     # Adam's steps have a set length, so a longer direction turns more slowly where room is tight.
-    return np.column_stack([direction / room[:, None] ** 0.6, logit])
+    return direction / room[:, None] ** 0.6, radius + LEAF_DEPTH * ~inner
 
 
-def path_sums(hierarchy: Hierarchy, dim: int, rng: np.random.Generator) -> np.ndarray:
-    """Euclidean rows: each node a random step from its parents, longest for a leaf."""
+def _path_sums(hierarchy: Hierarchy, dim: int, rng: np.random.Generator) -> np.ndarray:
+    """Each node a random step from its parents, longest for a leaf."""
     steps = sphere.normalize(rng.normal(size=(len(hierarchy), dim)))
     points = steps * hierarchy.sizes[:, None] ** -0.2
     if np.count_nonzero(hierarchy.depths == 0) == 1:
@@ -47,20 +59,15 @@ def path_sums(hierarchy: Hierarchy, dim: int, rng: np.random.Generator) -> np.nd
     return points
 
 
-def by_degree(degrees: np.ndarray, dim: int, polar: bool, rng: np.random.Generator) -> np.ndarray:
-    """Random directions, with the best connected nodes nearest the origin."""
+def by_degree(
+    degrees: np.ndarray, dim: int, manifold: Manifold, rng: np.random.Generator
+) -> np.ndarray:
+    """Random directions. Where radius means depth, the best connected nodes start shallowest."""
     direction = sphere.normalize(rng.normal(size=(len(degrees), dim)))
-    if not polar:
-        return 0.1 * direction
-    radius = 1 + 0.5 * np.log(degrees.max() / degrees)
-    return np.column_stack([direction, poincare.radius_to_logit(radius)])
-
-
-def near_origin(size: int, dim: int, polar: bool, rng: np.random.Generator) -> np.ndarray:
-    """The papers' start: uniform within ±0.001, and if `polar` a norm around `sigmoid(-5)`."""
-    rows = rng.uniform(-0.001, 0.001, (size, dim + polar))
-    rows[:, dim:] -= 5
-    return rows
+    depth = 1 + 0.5 * np.log(degrees.max() / degrees)
+    return manifold.features_at(
+        direction, depth if manifold.hyperbolic else np.full_like(depth, 0.1)
+    )
 
 
 def _levels(hierarchy: Hierarchy) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:

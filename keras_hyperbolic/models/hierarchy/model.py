@@ -1,19 +1,19 @@
 """The hierarchy model (Dhingra et al. 2018, section 3.1)."""
 
-import math
-from typing import Any
-
 import keras
 import numpy as np
+from numpy.typing import ArrayLike
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.layers.poincare_embedding import PoincareEmbedding
 from keras_hyperbolic.losses.softmax_ranking import SoftmaxRankingLoss
+from keras_hyperbolic.manifolds import Euclidean, Manifold
+from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.models.base import check_memory
-from keras_hyperbolic.models.encoder import GEOMETRIES, Encoder, head
-from keras_hyperbolic.models.hierarchy import initializers as starts
-from keras_hyperbolic.models.ranking import RankingModel, compile_ranking, table_model
+from keras_hyperbolic.models.encoder import Encoder, projection
+from keras_hyperbolic.models.hierarchy import initializers
+from keras_hyperbolic.models.ranking import RankingModel, compile_ranking, near_origin, table_model
 from keras_hyperbolic.optimizers.riemannian_poincare_sgd import RiemannianPoincareSGD
 
 
@@ -21,14 +21,15 @@ def build_hierarchy_model(
     hierarchy: Hierarchy,
     dim: int = 10,
     *,
-    geometry: str = "poincare",
+    geometry: Geometry = "poincare",
     encoder: keras.Layer | None = None,
-    features: Any = None,
+    features: ArrayLike | None = None,
     start: str = "hierarchy",
     optimizer: str = "lazy-adam",
     learning_rate: float | None = None,
     sharpness: float = 4.0,
     seed: int = 0,
+    total_steps: int | None = None,
 ) -> RankingModel:
     """A compiled model to `fit` on `kh.data.hierarchy_dataset(hierarchy)`.
 
@@ -37,7 +38,7 @@ def build_hierarchy_model(
     Args:
         hierarchy: What to embed.
         dim: The dimension of the space.
-        geometry: `"poincare"`, or `"euclidean"` for the twin.
+        geometry: `"poincare"`, `"euclidean"` for the baseline, or any manifold.
         encoder: A layer or model to use instead of a lookup table. It turns `[n]` ids into
             `[n, width]` features, which are then projected to points.
         features: An array with a row for each node, which `encoder` takes instead of ids.
@@ -45,47 +46,51 @@ def build_hierarchy_model(
             random directions, and `"paper"` is appendix A.1's, next to the origin.
         optimizer: `"lazy-adam"` with a decaying rate; `"adam"` as in appendix A.1; or
             `"riemannian-sgd"` on ball coordinates, as in Nickel and Kiela (2017). Its burn-in is
-            ten passes of 1,024 edges a step: for other batches, set its `burn_in_steps`.
+            ten epochs of the first `fit`, or half of a shorter one.
         learning_rate: By default, one that suits the optimizer and the encoder.
         sharpness: The loss's inverse temperature.
         seed: Fixes the start.
+        total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
 
     >>> hierarchy = Hierarchy.from_pairs([("dog", "mammal"), ("cat", "mammal")])
     >>> direction, radius = build_hierarchy_model(hierarchy, dim=5).encoder(np.arange(3))
     >>> tuple(direction.shape), tuple(radius.shape)
     ((3, 5), (3,))
     """
-    polar = _checks.one_of("geometry", geometry, GEOMETRIES) == "poincare"
+    manifold = get_manifold(geometry)
     _checks.one_of("start", start, ("hierarchy", "random", "paper"))
-    check_memory(len(hierarchy), _checks.integer("dim", dim, 2 if polar else 1), copies=10)
+    check_memory(len(hierarchy), _checks.integer("dim", dim, manifold.min_dim), copies=10)
     rng = np.random.default_rng(_checks.integer("seed", seed, 0))
     if learning_rate is not None:
         _checks.number("learning_rate", learning_rate)
     if optimizer == "riemannian-sgd":
-        if encoder is not None or not polar:
+        if encoder is not None or not manifold.hyperbolic:
             raise _checks.invalid("optimizer", "an Adam, except for a Poincaré table", optimizer)
-        return _riemannian_model(hierarchy, dim, learning_rate or 0.3, sharpness, rng)
+        return _riemannian_model(
+            len(hierarchy), dim, manifold, learning_rate or 0.3, sharpness, rng
+        )
     if encoder is not None:
         model = _parametric_model(
-            hierarchy, [encoder, head(geometry, dim, seed)], features, sharpness
+            hierarchy, [encoder, projection(manifold, dim, seed)], features, sharpness
         )
-        return compile_ranking(model, optimizer, learning_rate or 0.01)
+        return compile_ranking(model, optimizer, learning_rate or 0.01, total_steps)
     if features is not None:
         raise _checks.invalid("encoder", "a layer that takes the `features`", encoder)
 
-    size = len(hierarchy)
     if start == "hierarchy" and hierarchy.directed:
-        rows = (starts.nested_caps if polar else starts.path_sums)(hierarchy, dim, rng)
+        rows = initializers.from_edges(hierarchy, dim, manifold, rng)
     elif start == "paper":
-        rows = starts.near_origin(size, dim, polar, rng)
+        rows = near_origin(len(hierarchy), dim, manifold, rng)
     else:
-        rows = starts.by_degree(hierarchy.sizes, dim, polar, rng)
-    rate = learning_rate or (0.005 if optimizer == "adam" else 0.07 if polar else 0.02)
-    return compile_ranking(table_model(rows, polar, sharpness), optimizer, rate)
+        rows = initializers.by_degree(hierarchy.sizes, dim, manifold, rng)
+    rate = learning_rate or (
+        0.005 if optimizer == "adam" else 0.07 if manifold.hyperbolic else 0.02
+    )
+    return compile_ranking(table_model(rows, manifold, sharpness), optimizer, rate, total_steps)
 
 
 def _parametric_model(
-    hierarchy: Hierarchy, steps: list[keras.Layer], features: Any, sharpness: float
+    hierarchy: Hierarchy, steps: list[keras.Layer], features: ArrayLike | None, sharpness: float
 ) -> RankingModel:
     if features is None:
         return RankingModel(Encoder(steps), sharpness)
@@ -101,13 +106,13 @@ def _parametric_model(
 
 
 def _riemannian_model(
-    hierarchy: Hierarchy, dim: int, rate: float, sharpness: float, rng: np.random.Generator
+    size: int, dim: int, manifold: Manifold, rate: float, sharpness: float, rng: np.random.Generator
 ) -> RankingModel:
-    table = PoincareEmbedding(len(hierarchy), dim, coordinates="polar", reparameterize=False)
-    model = RankingModel(Encoder([table]), sharpness)
-    table.embeddings.assign(starts.near_origin(len(hierarchy), dim, False, rng))
-    burn_in = 10 * math.ceil(len(hierarchy.edges) / 1024)
-    model.compile(
-        RiemannianPoincareSGD(rate, burn_in), SoftmaxRankingLoss(sharpness, reduction="sum")
+    table = PoincareEmbedding(
+        size, dim, coordinates="polar", reparameterize=False, manifold=manifold
     )
+    model = RankingModel(Encoder([table]), sharpness)
+    table.embeddings.assign(near_origin(size, dim, Euclidean(), rng))
+    optimizer = RiemannianPoincareSGD(rate, burn_in_steps=None)
+    model.compile(optimizer, SoftmaxRankingLoss(sharpness, reduction="sum"))
     return model

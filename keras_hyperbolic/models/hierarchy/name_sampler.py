@@ -1,24 +1,26 @@
 """Adds the nodes' names to a hierarchy's batches, to train an encoder of names."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from keras_hyperbolic._typing import Shape
 from keras_hyperbolic.data import ragged
+from keras_hyperbolic.data.drawing import uniform_integers
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.data.sampler import RankingSampler, Stack, below
-from keras_hyperbolic.data.tokenizer import subwords
+from keras_hyperbolic.data.sampler import Arrays, Draw, RankingSampler, Sampler
+from keras_hyperbolic.data.tokenizer import subwords, tokenize
 
 _PIECES = 24  # Subwords drawn from a name. Seeing only some of them makes the encoder general.
-_NAMES, _RIVALS = 4, 32  # For each example.
+_NAMES, _NEGATIVES = 4, 32  # For each example.
 
 
 def subword_hashes(names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The names' subwords in a row, and how many each has. An id is a hash's rank, from 1."""
     import tensorflow as tf
 
-    hashes = subwords(tf.constant([name.encode(errors="replace") for name in names], tf.string))
+    texts = tf.constant([name.encode(errors="replace") for name in names], tf.string)
+    hashes = subwords(tokenize(texts))
     return hashes.flat_values.numpy(), hashes.row_lengths().numpy()
 
 
@@ -28,10 +30,10 @@ def names_of(hierarchy: Hierarchy) -> list[str]:
 
 
 class NameSampler(RankingSampler):
-    """Each name's `home` is its node's parent, or at times an inner node itself."""
+    """A name's positive is its node's parent, or at times an inner node itself."""
 
-    def __init__(self, inner: Any, hierarchy: Hierarchy) -> None:
-        super().__init__(inner.seed, inner.steps_per_epoch, inner.chunk_steps)
+    def __init__(self, inner: Sampler, hierarchy: Hierarchy) -> None:
+        super().__init__(inner.seed, inner.rows, inner.steps_per_epoch, inner.chunk_steps)
         self._inner, self._parents = inner, np.flatnonzero(hierarchy.sizes > 1).astype(np.int32)
         hashes, self._lengths = subword_hashes(names_of(hierarchy))
         self._ids = 1 + np.unique(hashes, return_inverse=True)[1].astype(np.int32)
@@ -42,16 +44,19 @@ class NameSampler(RankingSampler):
         if not len(self._links):
             raise ValueError("No node has a name with a letter or a digit for the encoder to read.")
 
-    def shapes(self) -> dict[str, tuple[tuple[int | None, ...], str]]:
-        widths = {"names": (_NAMES, _PIECES), "homes": (_NAMES,), "rivals": (_RIVALS,)}
-        batch = self._inner.batch_size
-        return self._inner.shapes() | {name: ((batch, *w), "int32") for name, w in widths.items()}
+    def shapes(self) -> dict[str, tuple[Shape, str]]:
+        return self._inner.shapes() | {
+            "names": ((_NAMES, _PIECES), "int32"),
+            "name_positives": ((_NAMES,), "int32"),
+            "name_negatives": ((_NEGATIVES,), "int32"),
+        }
 
-    def sample(self, rng: np.random.Generator, epoch: int, first: int, steps: int) -> list[Stack]:
-        (stack,) = self._inner.sample(rng, epoch, first, steps)
-        shape = steps, self._inner.batch_size
-        links = rng.choice(self._links, (*shape, _NAMES))
+    def sample(self, draw: Draw) -> Arrays:
+        links = draw.rng.choice(self._links, (draw.size, _NAMES))
         nodes = links[..., :1]
-        pieces = self._starts[nodes] + below(rng, self._lengths[nodes], (*shape, _NAMES, _PIECES))
-        rivals = rng.choice(self._parents, (*shape, _RIVALS))
-        return [stack | {"names": self._ids[pieces], "homes": links[..., 1], "rivals": rivals}]
+        pieces = uniform_integers(draw.rng, self._lengths[nodes], (draw.size, _NAMES, _PIECES))
+        return self._inner.sample(draw) | {
+            "names": self._ids[self._starts[nodes] + pieces],
+            "name_positives": links[..., 1],
+            "name_negatives": draw.rng.choice(self._parents, (draw.size, _NEGATIVES)),
+        }

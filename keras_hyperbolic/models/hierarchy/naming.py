@@ -7,15 +7,15 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Shape, Tensor
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.layers.row_embedding import RowEmbedding
 from keras_hyperbolic.losses.softmax_ranking import SoftmaxRankingLoss
-from keras_hyperbolic.models.encoder import Encoder, head, to_stored
+from keras_hyperbolic.models.encoder import Encoder, projection
 from keras_hyperbolic.models.hierarchy.name_sampler import names_of, subword_hashes
-from keras_hyperbolic.models.ranking import RankingModel, candidate_distances
+from keras_hyperbolic.models.ranking import RankingModel
 
 WIDTH = 64
 _RANKING = SoftmaxRankingLoss(sharpness=3.0, reduction=None)
@@ -23,11 +23,16 @@ _WEIGHT = 10.0  # Against the table's own loss, so that the nodes make room for 
 
 
 def with_name_encoder(
-    model: RankingModel, hierarchy: Hierarchy, geometry: str, dim: int, seed: int
+    model: RankingModel, hierarchy: Hierarchy, dim: int, seed: int
 ) -> "NamingModel":
     """The compiled table `model`, with an encoder of names beside its table."""
     hashes = np.unique(subword_hashes(names_of(hierarchy))[0])
-    names = Encoder([SubwordMean(len(hashes) + 1, WIDTH, seed=seed), head(geometry, dim, seed)])
+    names = Encoder(
+        [
+            SubwordMean(len(hashes) + 1, WIDTH, seed=seed),
+            projection(model.encoder.manifold, dim, seed),
+        ]
+    )
     naming = NamingModel(model.encoder, names, sharpness=model.sharpness)
     naming.hashes.assign(hashes)
     naming.compile(model.optimizer)
@@ -44,29 +49,31 @@ class SubwordMean(RowEmbedding):
             ops.sum(present, axis=-2), 1
         )
 
-    def compute_output_shape(self, input_shape: Any) -> Any:
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape[:-1], self.output_dim)
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
 class NamingModel(RankingModel):
-    """Adds a loss that asks each of `names` to lie nearer its `homes` entry than `rivals`."""
+    """Adds a loss that asks each of `names` to lie nearer its positive than the negatives."""
 
-    def __init__(self, encoder: keras.Model, name_encoder: keras.Model, **kwargs: Any) -> None:
+    def __init__(self, encoder: Encoder, name_encoder: Encoder, **kwargs: Any) -> None:
         super().__init__(encoder, **kwargs)
         self.built = False
         self.name_encoder = name_encoder
         size = name_encoder.steps[0].input_dim - 1
-        self.hashes = self.add_weight((size,), "zeros", "int32", trainable=False, name="hashes")
+        self.hashes = self.add_weight((size,), "zeros", "int", trainable=False, name="hashes")
         name_encoder.build((None, None))
         self.built = True
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
-        homes, rivals = inputs["homes"], inputs["rivals"]
-        nodes = self.encode_rows(ops.concatenate([homes, rivals], axis=1), training)
-        distances = candidate_distances(self.name_encoder(inputs["names"]), nodes, homes.shape[1])
-        is_home = ops.pad(homes[..., None] == rivals[:, None], [[0, 0], [0, 0], [1, 0]])
-        losses = _RANKING(ops.zeros_like(homes), ops.where(is_home, 1e9, distances))
+        positives, negatives = inputs["name_positives"], inputs["name_negatives"]
+        nodes = self.encode_rows(ops.concatenate([positives, negatives], axis=1), training)
+        distances = self.candidate_distances(
+            self.name_encoder(inputs["names"]), nodes, positives.shape[1]
+        )
+        is_positive = ops.pad(positives[..., None] == negatives[:, None], [[0, 0], [0, 0], [1, 0]])
+        losses = _RANKING(ops.zeros_like(positives), ops.where(is_positive, 1e9, distances))
         self.add_loss(_WEIGHT * ops.mean(losses))
         return super().call(inputs, training)
 
@@ -78,10 +85,10 @@ class NamingModel(RankingModel):
             ids = (1 + seen.searchsorted(hashes)) * np.isin(hashes, seen)
             ids = ragged.padded(ids, lengths, lengths.max(initial=1))
             known.append(np.count_nonzero(ids, axis=1) > 0)
-            points.append(to_stored(self.name_encoder(ids)) * known[-1][:, None])
+            points.append(self.name_encoder.stored(self.name_encoder(ids)) * known[-1][:, None])
         return np.concatenate(points), np.concatenate(known)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Config:
         return super().get_config() | {
             "name_encoder": keras.saving.serialize_keras_object(self.name_encoder)
         }

@@ -2,16 +2,23 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from keras_hyperbolic import _checks, evaluation, serving, vectors
+from keras_hyperbolic import _checks, vectors
+from keras_hyperbolic._typing import History, Ranked
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.io import documents, files
-from keras_hyperbolic.io.word_pairs import WordPairs, read_word_pairs
+from keras_hyperbolic.io import documents
+from keras_hyperbolic.models.hierarchy.tasks import TASKS
 from keras_hyperbolic.runs.run import Run
 from keras_hyperbolic.vectors.table import Vectors
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+    from matplotlib.figure import Figure
+
+    from keras_hyperbolic.models.ranking import RankingModel
 
 _FIELDS = ("edges", "weights", "links", "depths", "directed", "closed")
 
@@ -21,15 +28,16 @@ class HierarchyRun(Run):
 
     kind = "hierarchy"
     pictures = ("disk", "radius", "curves")
+    _tasks = TASKS
 
     @classmethod
     def _of(
         cls,
-        model: Any,
+        model: "RankingModel",
         hierarchy: Hierarchy,
         held_out: np.ndarray,
         settings: Mapping[str, Any],
-        history: Mapping[str, list[float]],
+        history: History,
     ) -> "HierarchyRun":
         points = model.points(len(hierarchy))
         nodes = Vectors(hierarchy.keys, points, settings["geometry"], names=hierarchy.names)
@@ -53,7 +61,11 @@ class HierarchyRun(Run):
         known = known | placed if self._reads_names else known
         return Vectors(keys, points, self.vectors.geometry, known=known)
 
-    def parents(self, names: str | Sequence[str], k: int = 5) -> Any:
+    @overload
+    def parents(self, names: str, k: int = 5) -> Ranked: ...
+    @overload
+    def parents(self, names: list[str] | tuple[str, ...], k: int = 5) -> list[Ranked]: ...
+    def parents(self, names: str | Sequence[str], k: int = 5) -> Ranked | list[Ranked]:
         """`(key, distance)` of the likeliest parents of a node; with a text encoder, any name."""
         if isinstance(names, str):
             return self.parents([names], k)[0]
@@ -61,7 +73,7 @@ class HierarchyRun(Run):
         placed = dict(zip(new, self._placements(new, k), strict=True)) if new else {}
         return [placed[name] if name in placed else self.vectors.parents(name, k) for name in names]
 
-    def _placements(self, names: list[str], k: int) -> list[list[tuple[str, float]]]:
+    def _placements(self, names: list[str], k: int) -> list[Ranked]:
         points, known = self.model.place(names)
         if not known.all():
             raise ValueError(f"{names[np.argmin(known)]!r} has nothing in common with any name.")
@@ -75,12 +87,12 @@ class HierarchyRun(Run):
         ]
         return Vectors(keys, self.vectors[keys], self.vectors.geometry)
 
-    def _related(self, key: str, k: int, relation: str, table: Vectors) -> list[tuple[str, float]]:
+    def _related(self, key: str, k: int, relation: str, table: Vectors) -> Ranked:
         if relation == "parents":
             return self.parents(key, k)
         return super()._related(key, k, relation, table)
 
-    def _query(self, key: str, table: Vectors) -> Any:
+    def _query(self, key: str, table: Vectors) -> str | np.ndarray:
         if key not in table and self._reads_names and (placed := self.embed([key])).known[0]:
             return placed.vectors[0]
         return key
@@ -106,36 +118,15 @@ class HierarchyRun(Run):
     def _reads_names(self) -> bool:
         return bool(self.settings["encoder"] == "text")
 
-    def _evaluate_reconstruction(self) -> dict[str, Any]:
-        """It takes no files."""
-        nodes = self.vectors
-        return evaluation.reconstruction(nodes.vectors, self.hierarchy, nodes.geometry)
-
-    def _evaluate_link_prediction(self) -> dict[str, Any]:
-        """It takes no files."""
-        nodes, held_out = self.vectors, self._data["held_out"]
-        if not len(held_out):
-            raise ValueError("This run held out no edges. Train with --holdout 0.05.")
-        return evaluation.link_prediction(nodes.vectors, self.hierarchy, held_out, nodes.geometry)
-
-    def _evaluate_hyperlex(self, pairs: files.PathLike, **reading: Any) -> dict[str, Any]:
-        """Give HyperLex's file for the run's part of speech."""
-        rated = read_word_pairs(pairs, **reading)
-        if rated.pos is not None:  # A verb's senses as a noun say nothing of it.
-            kept = [i for i, pos in enumerate(rated.pos) if pos == self.vectors.keys[0][-4:-3]]
-            if kept:
-                rated = WordPairs([rated.pairs[i] for i in kept], rated.scores[kept])
-        return {s: evaluation.sense_entailment(self.vectors, rated, s) for s in ("paper", "detour")}
-
-    def _plot_disk(self) -> Any:
+    def _plot_disk(self) -> "Figure":
         return vectors.plots.disk(self.vectors, self.hierarchy.sizes, self.hierarchy)
 
-    def _plot_radius(self) -> Any:
+    def _plot_radius(self) -> "Figure":
         if self.hierarchy.directed:
             return vectors.plots.radius(self.vectors, self.hierarchy.depths, "depth")
         return vectors.plots.radius(self.vectors, self.hierarchy.sizes - 1, "degree", log=True)
 
-    def _signatures(self) -> Any:
-        if self._reads_names:
-            return serving.NamedNodes(self.vectors, self.model, self._inner)
-        return serving.Table(self.vectors)
+    def _signatures(self) -> "tf.Module":
+        from keras_hyperbolic.models.hierarchy.serving import signatures
+
+        return signatures(self)

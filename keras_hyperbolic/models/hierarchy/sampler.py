@@ -1,14 +1,19 @@
 """The tf.data pipeline of the hierarchy model."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Shape
 from keras_hyperbolic.data import ragged
+from keras_hyperbolic.data.drawing import Shuffle, UnigramTable, uniform_integers
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.data.sampler import Lottery, RankingSampler, Stack, batch_for, below
+from keras_hyperbolic.data.sampler import Arrays, Draw, RankingSampler, batch_for
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 
 def hierarchy_dataset(
@@ -21,7 +26,7 @@ def hierarchy_dataset(
     near_share: float = 0.5,
     size_power: float = 0.65,
     min_steps: int = 200,
-) -> Any:
+) -> "tf.data.Dataset":
     """The seeded `tf.data.Dataset` that `build_hierarchy_model`'s `fit` takes.
 
     An example is a node, some of its ancestors, and nodes that are neither. An element is
@@ -69,9 +74,10 @@ class HierarchySampler(RankingSampler):
         examples = len(hierarchy.edges)
         if batch_size is None:
             batch_size = batch_for(examples, 100, 64, 1024)
-        self.batch_size = _checks.integer("batch_size", batch_size)
+        _checks.integer("batch_size", batch_size)
         steps = max(math.ceil(examples / batch_size), _checks.integer("min_steps", min_steps))
-        super().__init__(seed, steps, chunk_steps=max(1, 16384 // batch_size))
+        super().__init__(seed, batch_size, steps, chunk_steps=32768 // batch_size)
+        self._shuffle = Shuffle(seed, examples)
 
         size = len(hierarchy)
         self._nodes, self._ancestors = np.ascontiguousarray(hierarchy.edges.T)
@@ -82,46 +88,46 @@ class HierarchySampler(RankingSampler):
             np.append(0, np.cumsum(hierarchy.weights, dtype=float)) if weighted else None
         )
         self._excluded = _Exclusions(hierarchy)
-        appeal = hierarchy.sizes**size_power
-        self._anywhere = Lottery(appeal, slots_per_id=8)
+        popularity = hierarchy.sizes**size_power
+        self._anywhere = UnigramTable(popularity, slots_per_id=8)
         child, parent = np.repeat(
-            hierarchy.links, np.rint(appeal[hierarchy.links[:, 0]]).astype(int), 0
+            hierarchy.links, np.rint(popularity[hierarchy.links[:, 0]]).astype(int), 0
         ).T
         self._child_starts, self._children = ragged.group(parent, child, size)
         self._child_counts = np.diff(self._child_starts)
 
-    def shapes(self) -> dict[str, tuple[tuple[int | None, ...], str]]:
+    def shapes(self) -> dict[str, tuple[Shape, str]]:
         return {
-            "anchors": ((self.batch_size, 1), "int32"),
-            "positives": ((self.batch_size, self.positives), "int32"),
-            "negatives": ((self.batch_size, self.negatives), "int32"),
-            "weights": ((self.batch_size, self.positives), "float32"),
+            "anchors": ((1,), "int32"),
+            "positives": ((self.positives,), "int32"),
+            "negatives": ((self.negatives,), "int32"),
+            "weights": ((self.positives,), "float32"),
         }
 
-    def sample(self, rng: np.random.Generator, epoch: int, first: int, steps: int) -> list[Stack]:
-        edges = self._edges(rng, epoch, first * self.batch_size, steps * self.batch_size)
+    def sample(self, draw: Draw) -> Arrays:
+        rng, edges = draw.rng, self._edges(draw)
         nodes = self._nodes[edges[:, :1]]
         negatives = self._anywhere.draw(rng, (len(nodes), self.negatives))
         if self.near:
             negatives[:, : self.near] = self._nearby(rng, nodes)
-        possible = self._excluded.mend(rng, nodes[:, 0], negatives)
-        arrays = {
+        possible = self._excluded.redraw(rng, nodes[:, 0], negatives)
+        return {
             "anchors": nodes,
             "positives": self._ancestors[edges],
             "negatives": negatives,
             "weights": np.broadcast_to(possible[:, None], edges.shape).astype(np.float32),
         }
-        return [{name: a.reshape(steps, self.batch_size, -1) for name, a in arrays.items()}]
 
-    def _edges(self, rng: np.random.Generator, epoch: int, first: int, count: int) -> np.ndarray:
+    def _edges(self, draw: Draw) -> np.ndarray:
         """For each example, one edge of the graph, and then more of the same node's."""
-        others = (count, self.positives - 1)
+        rng, others = draw.rng, (draw.size, self.positives - 1)
         if (weight := self._cumulative) is None:
-            order = self.shuffled(epoch, len(self._nodes))
-            lead = order.take(np.arange(first, first + count), mode="wrap")[:, None]
+            lead = self._shuffle.take(draw.epoch, draw.start, draw.start + draw.size)[:, None]
             nodes = self._nodes[lead]
-            return np.hstack([lead, self._starts[nodes] + below(rng, self._counts[nodes], others)])
-        lead = np.searchsorted(weight[:-1], rng.random((count, 1)) * weight[-1], "right") - 1
+            return np.hstack(
+                [lead, self._starts[nodes] + uniform_integers(rng, self._counts[nodes], others)]
+            )
+        lead = np.searchsorted(weight[:-1], rng.random((draw.size, 1)) * weight[-1], "right") - 1
         low, high = self._starts[self._nodes[lead]], self._starts[self._nodes[lead] + 1]
         more = np.searchsorted(weight, rng.uniform(weight[low], weight[high], others), "right") - 1
         return np.hstack([lead, np.clip(more, low, high - 1)])
@@ -129,7 +135,9 @@ class HierarchySampler(RankingSampler):
     def _nearby(self, rng: np.random.Generator, nodes: np.ndarray) -> np.ndarray:
         """Children of each node and of its ancestors; or, more often, their grandchildren."""
         counts = self._counts[nodes]
-        picks = below(rng, counts + (self._child_counts[nodes] > 0), (len(nodes), self.near))
+        picks = uniform_integers(
+            rng, counts + (self._child_counts[nodes] > 0), (len(nodes), self.near)
+        )
         ancestors = self._ancestors.take(self._starts[nodes] + picks, mode="clip")
         found = self._child(rng, np.where(picks < counts, ancestors, nodes))
         deeper = (rng.random(found.shape, np.float32) < 0.7) & (self._child_counts[found] > 0)
@@ -137,7 +145,7 @@ class HierarchySampler(RankingSampler):
         return found
 
     def _child(self, rng: np.random.Generator, parents: np.ndarray) -> np.ndarray:
-        picks = below(rng, self._child_counts[parents], parents.shape)
+        picks = uniform_integers(rng, self._child_counts[parents], parents.shape)
         return self._children[self._child_starts[parents] + picks]
 
 
@@ -162,7 +170,7 @@ class _Exclusions:
     def _slots(nodes: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return nodes * 32 + (others & 31), np.uint8(1) << ((others >> 5) & 7).astype(np.uint8)
 
-    def mend(self, rng: np.random.Generator, nodes: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    def redraw(self, rng: np.random.Generator, nodes: np.ndarray, drawn: np.ndarray) -> np.ndarray:
         """Redraws excluded entries of `drawn` in one try. Returns which nodes have any negative."""
         nodes = nodes.astype(np.int64)
         slots, bits = self._slots(nodes[:, None], drawn)
@@ -171,7 +179,7 @@ class _Exclusions:
         wrong = self._codes.take(np.searchsorted(self._codes, codes), mode="clip") == codes
         rows, columns = rows[wrong], columns[wrong]
         node = nodes[rows]
-        rank = below(rng, self._free[node], node.shape)
+        rank = uniform_integers(rng, self._free[node], node.shape)
         skipped = np.searchsorted(self._allowed_before, node * self._size + rank, "right")
         drawn[rows, columns] = np.where(self._free[node], rank + skipped - self._starts[node], node)
         return self._free[nodes] > 0

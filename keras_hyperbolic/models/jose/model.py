@@ -1,27 +1,33 @@
 """JoSE: words and documents, embedded jointly on the unit sphere (Meng et al. 2019)."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import keras
 import numpy as np
 from keras import ops
+from numpy.typing import ArrayLike
 
 from keras_hyperbolic import _backend, _checks
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.data.cooccurrence import Cooccurrences
+from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.layers.sphere_embedding import SphereEmbedding
-from keras_hyperbolic.losses.joint_margin import hinge
+from keras_hyperbolic.losses.joint_margin import JointMarginLoss
 from keras_hyperbolic.models.base import EmbeddingModel, check_memory
 from keras_hyperbolic.models.encoder import Encoder
 from keras_hyperbolic.models.spectral import spectral_directions
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.optimizers.riemannian_sphere_sgd import RiemannianSphereSGD
+from keras_hyperbolic.vectors.table import Vectors
+
+WordVectors = Vectors | Mapping[str, ArrayLike]
 
 
 def build_jose_model(
-    corpus: Any,
+    corpus: Corpus,
     dim: int = 100,
     *,
     margin: float = 0.15,
@@ -29,8 +35,9 @@ def build_jose_model(
     learning_rate: float = 0.04,
     max_gradient: float | None = 10.0,
     start: str = "random",
-    initial_vectors: Any = None,
+    initial_vectors: WordVectors | None = None,
     seed: int = 0,
+    total_steps: int | None = None,
 ) -> "JoseModel":
     """A compiled model to `fit` on `kh.data.jose_dataset(corpus)`.
 
@@ -49,6 +56,7 @@ def build_jose_model(
             matrix, which gives better word vectors, and worse documents.
         initial_vectors: Word vectors to start from: `Vectors`, or any mapping from words.
         seed: Fixes the start.
+        total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
     """
     words = corpus.vocabulary.words
     check_memory(2 * len(words) + len(corpus), _checks.integer("dim", dim, 2), copies=5)
@@ -57,17 +65,18 @@ def build_jose_model(
         _start_from(model, words, _spectral(corpus, dim, seed))
     if initial_vectors is not None:
         _start_from(model, words, initial_vectors)
-    model.compile(RiemannianSphereSGD(FitDecay(learning_rate), max_gradient=max_gradient))
+    rate = FitDecay(learning_rate, total_steps=total_steps)
+    model.compile(RiemannianSphereSGD(rate, max_gradient=max_gradient))
     return model
 
 
-def _spectral(corpus: Any, dim: int, seed: int) -> dict[str, np.ndarray]:
+def _spectral(corpus: Corpus, dim: int, seed: int) -> dict[str, np.ndarray]:
     graph = Cooccurrences(corpus, stop_words=None)
     directions = spectral_directions(graph, dim, np.random.default_rng(seed))
     return dict(zip(graph.vocabulary.words, directions, strict=True))
 
 
-def _start_from(model: "JoseModel", words: tuple[str, ...], vectors: Any) -> None:
+def _start_from(model: "JoseModel", words: tuple[str, ...], vectors: WordVectors) -> None:
     rows = [i for i, word in enumerate(words) if word in vectors]
     given = np.array([vectors[words[i]] for i in rows], float)
     if given.shape[1:] != (model.dim,) or not np.isfinite(given).all():
@@ -127,15 +136,15 @@ class JoseModel(EmbeddingModel):
         scores = _products(centres, joint)
         true, false = scores[:, :block], scores[:, block:]
         shifts = (t * max(k // self.negatives, 1) % k for t in range(self.negatives))
-        losses: Tensor = sum(
-            hinge(true, _cycled(false, shift, block), self.margin) for shift in shifts
+        losses = JointMarginLoss(self.margin).between(
+            true, [_cycled(false, s, block) for s in shifts]
         )
         # A product, where a selection would hide the NaN of an id out of range.
         losses = ops.sum(losses * ops.cast(_pairs(inputs), losses.dtype), axis=(1, 2))
         self.add_loss(ops.sum(losses) * _backend.replica_count())  # Keras averages over replicas.
         return losses
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Config:
         return super().get_config() | {
             "num_words": self.centres.input_dim,
             "num_documents": self.documents.input_dim,
@@ -147,7 +156,7 @@ class JoseModel(EmbeddingModel):
 
 
 @ops.custom_gradient
-def _products(a: Tensor, b: Tensor) -> Any:
+def _products(a: Tensor, b: Tensor) -> tuple[Tensor, Callable[[Tensor], tuple[Tensor, Tensor]]]:
     """`[batch, i, j]` dot products, with a backward pass that suits XLA on a CPU."""
 
     def gradient(upstream: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,79 +1,79 @@
 """From documents to a JoSE run."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Unpack
 
-from keras_hyperbolic import data, models, runs, vectors
-from keras_hyperbolic.io import files, labels
-from keras_hyperbolic.training.recipe import Recipe
-from keras_hyperbolic.training.settings import choice, count, number, text
-from keras_hyperbolic.training.text import TextSettings, fingerprint, read_corpus
+from keras_hyperbolic import data, models, vectors
+from keras_hyperbolic._typing import Config, History
+from keras_hyperbolic.io import labels
+from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.models.jose.run import JoseRun
+from keras_hyperbolic.models.jose.sampler import jose_dataset
+from keras_hyperbolic.models.jose.settings import JoseOptions, JoseSettings
+from keras_hyperbolic.training.recipe import Recipe, SearchSpace
+from keras_hyperbolic.training.text import Texts, fingerprint, read_corpus
 
+if TYPE_CHECKING:
+    import tensorflow as tf
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class JoseSettings(TextSettings):
-    """`build_jose_model` and `jose_dataset` say more. The paper's settings are the defaults."""
-
-    presets: ClassVar = {
-        "paper": {},
-        # For word vectors, at the documents' cost.
-        "words": {
-            "start": "spectral",
-            "epochs": 5,
-            "window": 3,
-            "margin": 0.25,
-            "learning_rate": 0.02,
-        },
-    }
-
-    dim: int = count(100, "the dimension", minimum=2)
-    epochs: int = count(20, "passes over the corpus", minimum=0)
-    window: int = count(10, "the longest reach of a context")
-    negatives: int = count(2, "negatives a pair")
-    margin: float = number(0.15, "the loss's margin", ends="[)")
-    learning_rate: float = number(0.04, "the rate at the start")
-    max_gradient: float | None = number(10.0, "caps a row's step at this times the rate")
-    subsample: float = number(1e-3, "word2vec's threshold for frequent words; 0 keeps all", 1, "[]")
-    start: str = choice("random", "where the words start", "random", "spectral")
-    initial_vectors: str | None = text(None, "a word2vec file to start from")
-    block: int = count(32, "tokens a block")
-    block_negatives: int = count(16, "negatives a block")
-    batch_size: int | None = count(None, "blocks a step; by default it grows with the corpus")
-    min_steps: int = count(20, "the fewest steps in an epoch")
+    from keras_hyperbolic.models.jose.model import JoseModel
 
 
-class JoseRecipe(Recipe):
+class JoseRecipe(Recipe[JoseSettings, JoseRun]):
     """spherical vectors for words and documents"""
 
-    kind = "jose"
+    run_type = JoseRun
     settings_type = JoseSettings
     objective = ("val_nmi", "max")
-    search_space: ClassVar = {
-        "learning_rate": (0.01, 0.1),
-        "margin": (0.05, 0.4),
-        "subsample": (1e-5, 1e-2),
-        "window": [3, 5, 10, 15],
-    }
 
-    def __init__(self, source: Any, settings: JoseSettings) -> None:
-        self.start = settings.initial_vectors and vectors.load_word2vec(settings.initial_vectors)
+    def __init__(self, source: Texts | data.Corpus, settings: JoseSettings) -> None:
+        path = settings.initial_vectors
+        self.initial_vectors = vectors.load_word2vec(path) if path else None
         self.corpus, self.settings = read_corpus(source, settings)
 
-    def build(self) -> Any:
-        arguments = self.settings.arguments_for(models.build_jose_model)
-        return models.build_jose_model(self.corpus, **arguments | {"initial_vectors": self.start})
+    def build(self) -> "JoseModel":
+        s = self.settings
+        return models.build_jose_model(
+            self.corpus,
+            s.dim,
+            margin=s.margin,
+            negatives=s.negatives,
+            learning_rate=s.learning_rate,
+            max_gradient=s.max_gradient,
+            start=s.start,
+            seed=s.seed,
+            initial_vectors=self.initial_vectors,
+        )
 
-    def dataset(self) -> Any:
-        return data.jose_dataset(self.corpus, **self.settings.arguments_for(data.jose_dataset))
+    def dataset(self) -> "tf.data.Dataset":
+        s = self.settings
+        return jose_dataset(
+            self.corpus,
+            seed=s.seed,
+            window=s.window,
+            subsample=s.subsample,
+            block=s.block,
+            block_negatives=s.block_negatives,
+            batch_size=s.batch_size,
+            min_steps=s.min_steps,
+        )
 
-    def fingerprint(self) -> dict[str, Any]:
+    def fingerprint(self) -> Config:
         return fingerprint(self.corpus)
 
-    def collect(self, model: Any, history: Mapping[str, list[float]]) -> Any:
-        return runs.JoseRun._of(model, self.corpus, dataclasses.asdict(self.settings), history)
+    def collect(self, model: "JoseModel", history: History) -> JoseRun:
+        return JoseRun._of(model, self.corpus, dataclasses.asdict(self.settings), history)
 
-    def scorer(self, validation: Any) -> Callable[[Any], float]:
+    def search_space(self) -> SearchSpace:
+        return {
+            "learning_rate": (0.01, 0.1),
+            "margin": (0.05, 0.4),
+            "subsample": (1e-5, 1e-2),
+            "window": [3, 5, 10, 15],
+        }
+
+    def scorer(self, validation: PathLike | None) -> Callable[["JoseModel"], float]:
         from keras_hyperbolic.evaluation.documents import nmi
 
         keys = self.corpus.keys
@@ -82,13 +82,15 @@ class JoseRecipe(Recipe):
             kept = [label for label, test in zip(known.labels, known.test, strict=True) if not test]
             known = labels.Labels(known.rows[~known.test], kept, None)
 
-        def score(model: Any) -> float:
+        def score(model: "JoseModel") -> float:
             return nmi(model.documents.embeddings.numpy()[known.rows], known.labels)
 
         return score
 
 
-def train_jose(source: Any, output: files.PathLike | None = None, **options: Any) -> Any:
+def train_jose(
+    source: Texts | data.Corpus, output: PathLike | None = None, **options: Unpack[JoseOptions]
+) -> JoseRun:
     """Embeds words and documents on the sphere, and returns a `JoseRun`.
 
     Args:

@@ -3,18 +3,27 @@
 import csv
 import functools
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from keras_hyperbolic import _atomic, evaluation, serving, vectors
+from keras_hyperbolic import _atomic, evaluation, vectors
+from keras_hyperbolic._typing import History
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io import labels as label_files
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.jose.composition import word_contributions
+from keras_hyperbolic.models.jose.tasks import TASKS
 from keras_hyperbolic.runs.text import TextRun
 from keras_hyperbolic.vectors.table import Vectors
+
+if TYPE_CHECKING:
+    import keras
+    import tensorflow as tf
+    from matplotlib.figure import Figure
+
+    from keras_hyperbolic.models.jose.model import JoseModel
 
 
 class Clusters(NamedTuple):
@@ -29,18 +38,19 @@ class JoseRun(TextRun):
 
     kind = "jose"
     pictures = ("map", "curves")
+    _tasks = TASKS
 
     @classmethod
     def _of(
         cls,
-        model: Any,
+        model: "JoseModel",
         corpus: Corpus,
         settings: Mapping[str, Any],
-        history: Mapping[str, list[float]],
+        history: History,
     ) -> "JoseRun":
         words = corpus.vocabulary
 
-        def rows(layer: Any) -> np.ndarray:
+        def rows(layer: "keras.Layer") -> np.ndarray:
             return sphere.normalize(np.asarray(layer.embeddings.numpy(), float))
 
         tables = {
@@ -61,7 +71,7 @@ class JoseRun(TextRun):
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
         """Vectors for new documents, from the frozen words. One with no known word is unknown."""
-        corpus = self._read(texts, **reading)
+        corpus = self._corpus(texts, **reading)
         known = corpus.known_lengths() > 0
         points = sphere.normalize(corpus.sums(self._contributions)) * known[:, None]
         return Vectors(corpus.keys, points, "sphere", known=known)
@@ -110,23 +120,7 @@ class JoseRun(TextRun):
             label_files.from_file(path, keys, **reading) if path else label_files.from_folders(keys)
         )
 
-    def _evaluate_clustering(
-        self, labels: PathLike | None = None, **reading: Any
-    ) -> dict[str, Any]:
-        """Give a file of labels, unless the documents are in folders by class."""
-        known = self._labels(labels, **reading)
-        return evaluation.clustering(self.tables["documents"].vectors[known.rows], known.labels)
-
-    def _evaluate_classification(
-        self, labels: PathLike | None = None, **reading: Any
-    ) -> dict[str, Any]:
-        """Give a file of labels, unless the documents are in folders by class."""
-        known = self._labels(labels, **reading)
-        return evaluation.classification(
-            self.tables["documents"].vectors[known.rows], known.labels, known.test
-        )
-
-    def _plot_map(self, labels: PathLike | None = None) -> Any:
+    def _plot_map(self, labels: PathLike | None = None) -> "Figure":
         table = self.tables["documents"]
         try:
             known = self._labels(labels)
@@ -140,5 +134,7 @@ class JoseRun(TextRun):
         shown = table.known[rows]
         return vectors.plots.document_map(table.vectors[rows[shown]], names[shown])
 
-    def _signatures(self) -> Any:
-        return serving.Documents(self.tables, self._contributions, self.settings["tokenizer"])
+    def _signatures(self) -> "tf.Module":
+        from keras_hyperbolic.models.jose.serving import signatures
+
+        return signatures(self)

@@ -1,14 +1,19 @@
 """The tf.data pipeline of JoSE."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Shape
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.corpus import Corpus
-from keras_hyperbolic.data.sampler import Lottery, Sampler, Stack, batch_for, below
+from keras_hyperbolic.data.drawing import UnigramTable, WeightedShuffle, uniform_integers
+from keras_hyperbolic.data.sampler import Arrays, Draw, Sampler, batch_for
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 NEGATIVE_POWER = 0.75
 _SEGMENT = 512  # Documents are shuffled in parts of at most this many tokens.
@@ -25,7 +30,7 @@ def jose_dataset(
     block_negatives: int = 16,
     batch_size: int | None = None,
     min_steps: int = 20,
-) -> Any:
+) -> "tf.data.Dataset":
     """The seeded `tf.data.Dataset` that `build_jose_model`'s `fit` takes.
 
     An example is a block of consecutive tokens, so that its scores are a few matrix products:
@@ -78,7 +83,7 @@ class JoseSampler(Sampler):
         self.block, self.negatives = block, _checks.integer("block_negatives", block_negatives)
         counts = corpus.vocabulary.counts
         self._keep = np.append(keep_probabilities(counts, subsample), np.float32(0))
-        self._lottery = Lottery(counts**NEGATIVE_POWER)
+        self._unigrams = UnigramTable(counts**NEGATIVE_POWER)
 
         lengths = np.diff(corpus.offsets)
         if lengths.max(initial=0) < 2:
@@ -92,33 +97,29 @@ class JoseSampler(Sampler):
             (1, 2, 4, 8), key=lambda s: (block + s) * (1 + block / s / 2 / kept.mean())
         )
         slot = block // self.slots
-        blocks = np.maximum(kept + (slot - 1) / 2, slot).sum() / block
-        self.batch_size = _checks.integer(
-            "batch_size", batch_size or batch_for(blocks, 400, 8, 128)
-        )
-        steps = max(math.ceil(blocks / self.batch_size), _checks.integer("min_steps", min_steps))
-        super().__init__(seed, steps, chunk_steps=max(1, _CHUNK // (self.batch_size * block)))
+        blocks = np.maximum(kept + (slot - 1) / 2, slot) / block
+        rows = _checks.integer("batch_size", batch_size or batch_for(blocks.sum(), 400, 8, 128))
+        steps = max(math.ceil(blocks.sum() / rows), _checks.integer("min_steps", min_steps))
+        super().__init__(seed, rows, steps, chunk_steps=_CHUNK // (rows * block))
+        self._segments = WeightedShuffle(seed, blocks, steps * rows)
 
-    def shapes(self) -> dict[str, tuple[tuple[int | None, ...], str]]:
+    def shapes(self) -> dict[str, tuple[Shape, str]]:
         widths = {"words": self.block, "windows": self.block, "documents": self.slots}
         widths["negatives"] = self.negatives
-        return {name: ((self.batch_size, width), "int32") for name, width in widths.items()}
+        return {name: ((width,), "int32") for name, width in widths.items()}
 
-    def sample(self, rng: np.random.Generator, epoch: int, first: int, steps: int) -> list[Stack]:
-        order = self.shuffled(epoch, len(self._starts))
-        low, high = (len(order) * step // self.steps_per_epoch for step in (first, first + steps))
-        words, documents = self._pack(rng, order[low : max(high, low + 1)])
+    def sample(self, draw: Draw) -> Arrays:
+        rng, (segments, _) = draw.rng, self._segments.covering(draw.epoch, draw.start, draw.size)
+        words, documents = self._pack(rng, segments)
         # Subsampling leaves a few blocks more or fewer than the steps take: drop or repeat them.
-        chosen = np.resize(rng.permutation(len(words)), steps * self.batch_size)
+        chosen = np.resize(rng.permutation(len(words)), draw.size)
         words, documents = words[chosen], documents[chosen]
-        windows = rng.integers(1, self.window + 1, words.shape, np.int32)
-        arrays = {
+        return {
             "words": np.maximum(words, 0),
-            "windows": windows * (words >= 0),
+            "windows": rng.integers(1, self.window + 1, words.shape, np.int32) * (words >= 0),
             "documents": documents,
-            "negatives": self._lottery.draw(rng, (len(words), self.negatives)),
+            "negatives": self._unigrams.draw(rng, (draw.size, self.negatives)),
         }
-        return [{name: a.reshape(steps, self.batch_size, -1) for name, a in arrays.items()}]
 
     def _pack(
         self, rng: np.random.Generator, segments: np.ndarray
@@ -131,7 +132,7 @@ class JoseSampler(Sampler):
         slots = -(-kept // slot)
         total = max(-(-slots.sum() // self.slots), 1) * self.slots
         words, documents = np.full(total * slot, -1, np.int32), np.zeros(total, np.int32)
-        indent = below(rng, slots * slot - kept + 1, kept.shape)
+        indent = uniform_integers(rng, slots * slot - kept + 1, kept.shape)
         words[ragged.ranges(ragged.offsets(slots)[:-1] * slot + indent, kept)] = ids[keep]
         documents[: slots.sum()] = np.repeat(self._owners[segments], slots)
         return words.reshape(-1, self.block), documents.reshape(-1, self.slots)

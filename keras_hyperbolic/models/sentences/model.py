@@ -2,40 +2,44 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import keras
 import numpy as np
 from keras import ops
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Tensor
 from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Point, Tensor
 from keras_hyperbolic.data import ragged
+from keras_hyperbolic.data.sentences import Sentences
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.layers._points import norm_logit
 from keras_hyperbolic.layers.layer_norm_gru import LayerNormGRU
 from keras_hyperbolic.layers.row_embedding import RowEmbedding
+from keras_hyperbolic.manifolds.base import Geometry, get_manifold, map_point
 from keras_hyperbolic.models.base import EmbeddingModel, check_memory
-from keras_hyperbolic.models.encoder import GEOMETRIES, Encoder, head, to_stored
+from keras_hyperbolic.models.encoder import Encoder, projection
 from keras_hyperbolic.models.sentences.sampler import CONTEXT
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.optimizers.lazy_adam import LazyAdam
+from keras_hyperbolic.optimizers.rowwise import Rate
 
 INITIAL_NORM = 1 / (1 + math.exp(2))  # Appendix A.3.
 
 
 def build_sentence_model(
-    sentences: Any,
+    sentences: Sentences,
     dim: int = 100,
     *,
     word_dim: int = 100,
-    geometry: str = "poincare",
+    geometry: Geometry = "poincare",
     encoder: keras.Layer | None = None,
     start: str = "frequency",
     learning_rate: float | None = None,
     half_life: int | None = None,
     seed: int = 0,
+    total_steps: int | None = None,
 ) -> "SentenceModel":
     """A compiled model to `fit` on `kh.data.sentence_dataset(sentences)`.
 
@@ -46,7 +50,7 @@ def build_sentence_model(
         sentences: A `kh.data.Sentences`.
         dim: The dimension of the space.
         word_dim: The width of the word tables.
-        geometry: `"poincare"`, or `"euclidean"` for the paper's inner-product form.
+        geometry: `"poincare"`, `"euclidean"` for the paper's inner-product form, or any manifold.
         encoder: A layer or model to use instead of the bidirectional GRU. It turns ids under
             `len(vocabulary) + 2` into `[batch, width]` features, and should mask id 0.
         start: In the ball, `"frequency"` puts rarer words further out. `"paper"` is appendix A.3's.
@@ -54,8 +58,9 @@ def build_sentence_model(
         half_life: If given, the rate halves in this many steps, as in the paper. By default it
             falls to zero by the end of `fit`.
         seed: Fixes the start.
+        total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
     """
-    _checks.one_of("geometry", geometry, GEOMETRIES)
+    manifold = get_manifold(geometry)
     _checks.one_of("start", start, ("frequency", "paper"))
     size = len(sentences.vocabulary) + 2
     check_memory(3 * size, _checks.integer("word_dim", word_dim), copies=5)
@@ -68,25 +73,26 @@ def build_sentence_model(
         ]
     else:
         steps = [encoder]
-    pipeline = Encoder([*steps, head(geometry, dim, seed + 3, INITIAL_NORM)])
-    model = SentenceModel(pipeline, size, dim, word_dim, geometry, seed + 4)
-    if start == "frequency" and geometry == "poincare":
-        _start_from_frequency(model, sentences.counts())
+    pipeline = Encoder([*steps, projection(manifold, dim, seed + 3, INITIAL_NORM)])
+    model = SentenceModel(pipeline, size, dim, word_dim, seed=seed + 4)
+    if start == "frequency" and manifold.hyperbolic:
+        _initialize_by_frequency(model, sentences.counts())
     if learning_rate is None:
-        learning_rate = 0.003 if geometry == "poincare" else 0.007
-    model.compile(LazyAdam(_schedule(learning_rate, half_life), beta_1=0.0, beta_2=0.99))
+        learning_rate = 0.007 if manifold.linear else 0.003
+    rate = _schedule(learning_rate, half_life, total_steps)
+    model.compile(LazyAdam(rate, beta_1=0.0, beta_2=0.99))
     return model
 
 
-def _schedule(rate: float, half_life: int | None) -> Any:
+def _schedule(rate: float, half_life: int | None, total_steps: int | None) -> Rate:
     _checks.number("learning_rate", rate)
     if half_life is None:
-        return FitDecay(rate, hold=0.3)
+        return FitDecay(rate, hold=0.3, total_steps=total_steps)
     steps = _checks.integer("half_life", half_life)
     return keras.optimizers.schedules.ExponentialDecay(rate, steps, 0.5)
 
 
-def _start_from_frequency(model: "SentenceModel", counts: np.ndarray) -> None:
+def _initialize_by_frequency(model: "SentenceModel", counts: np.ndarray) -> None:
     """Puts rarer words further out, by making a word's first feature its norm logit.
 
     From the paper's start they stay at the origin, where they are near every query.
@@ -109,27 +115,28 @@ class SentenceModel(EmbeddingModel):
     around `w`. Given `negatives`, the other words' part of the sum is estimated from them.
     """
 
+    any_length = ("sentences",)
+
     def __init__(
         self,
-        encoder: keras.Model,
+        encoder: Encoder,
         num_ids: int,
         dim: int,
         word_dim: int,
-        geometry: str = "poincare",
         seed: int = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.encoder, self.dim, self.geometry, self.seed = encoder, dim, geometry, seed
+        self.encoder, self.dim, self.seed, manifold = encoder, dim, seed, encoder.manifold
         self.context_table = RowEmbedding(num_ids, word_dim, seed=seed)
-        self.context_head = head(geometry, dim, seed + 1, INITIAL_NORM)
+        self.context_head = projection(manifold, dim, seed + 1, INITIAL_NORM)
         self.word_encoder = Encoder(
             [
                 RowEmbedding(num_ids, word_dim, seed=seed + 2),
-                head(geometry, dim, seed + 3, INITIAL_NORM),
+                projection(manifold, dim, seed + 3, INITIAL_NORM),
             ]
         )
-        if geometry == "poincare":
+        if not manifold.linear:
             self.lambdas = self.add_weight((2,), "ones", autocast=False, name="lambdas")
         if not encoder.built:
             encoder.build((None, None))
@@ -148,10 +155,8 @@ class SentenceModel(EmbeddingModel):
             others, correction = ops.arange(1, self.context_table.input_dim, dtype="int32"), 0.0
         width, count = 2 * (neighbors.shape[-1] - 2 * CONTEXT), others.shape[0]
 
-        def part(points: Any, rows: slice, *shape: int) -> Any:
-            return keras.tree.map_structure(
-                lambda x: ops.reshape(x[rows], (*shape, *x.shape[1:])), points
-            )
+        def part(points: Point, rows: slice, *shape: int) -> Point:
+            return map_point(lambda x: ops.reshape(x[rows], (*shape, *x.shape[1:])), points)
 
         every = slice(None)
         words = self.word_encoder(ops.concatenate([others, targets]))
@@ -179,14 +184,15 @@ class SentenceModel(EmbeddingModel):
         total = sum(rows[:, :, i : i + size] for i in range(2 * CONTEXT + 1) if i != CONTEXT)
         return ops.reshape(total / (2 * CONTEXT), (-1, rows.shape[-1]))
 
-    def _score(self, term: int, query: Any, words: Any, all_pairs: bool = False) -> Tensor:
-        if self.geometry == "euclidean":
+    def _score(self, term: int, query: Point, words: Point, all_pairs: bool = False) -> Tensor:
+        manifold = self.encoder.manifold
+        if manifold.linear:
             return (
                 ops.matmul(query, ops.transpose(words)) if all_pairs else ops.sum(query * words, -1)
             )
         if all_pairs:
-            return -self.lambdas[term] * poincare.pairwise_polar_distance(query, words, exact=False)
-        return -self.lambdas[term] * poincare.polar_distance(query, words)
+            return -self.lambdas[term] * manifold.pairwise_distance(query, words, exact=False)
+        return -self.lambdas[term] * manifold.distance(query, words)
 
     def points(self, sentences: Sequence[np.ndarray]) -> np.ndarray:
         """The float64 points of sentences given as the vocabulary's ids, of any lengths."""
@@ -197,14 +203,16 @@ class SentenceModel(EmbeddingModel):
             alike = np.flatnonzero(widths == width)
             for rows in np.array_split(alike, min(len(alike), 1 + len(alike) * width // 16384)):
                 ids = np.concatenate([sentences[row] for row in rows]) + 1
-                points[rows] = to_stored(
+                points[rows] = self.encoder.stored(
                     self.encoder.infer(ragged.padded(ids, lengths[rows], width))
                 )
         return points
 
     def word_points(self) -> np.ndarray:
         """The float64 points of the vocabulary's words."""
-        return to_stored(self.word_encoder(np.arange(1, self.context_table.input_dim - 1)))
+        return self.encoder.stored(
+            self.word_encoder(np.arange(1, self.context_table.input_dim - 1))
+        )
 
     def word_losses(self, examples: Mapping[str, np.ndarray]) -> np.ndarray:
         """`-log P` by the full softmax, for each word that has a weight in `examples`."""
@@ -214,12 +222,20 @@ class SentenceModel(EmbeddingModel):
         losses = [self.predict_on_batch({k: v[some] for k, v in examples.items()}) for some in rows]
         return np.concatenate(losses)[:count][examples["weights"] > 0]
 
-    def get_config(self) -> dict[str, Any]:
+    @property
+    def geometry(self) -> str:
+        return self.encoder.manifold.name
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        # 0.1.0 also named the geometry, which the encoder knows.
+        return super().from_config({k: v for k, v in config.items() if k != "geometry"})
+
+    def get_config(self) -> Config:
         return super().get_config() | {
             "encoder": keras.saving.serialize_keras_object(self.encoder),
             "num_ids": self.context_table.input_dim,
             "dim": self.dim,
             "word_dim": self.context_table.output_dim,
-            "geometry": self.geometry,
             "seed": self.seed,
         }

@@ -1,96 +1,84 @@
 """From prose to a sentence encoder."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Unpack
 
-from keras_hyperbolic import _checks, data, evaluation, models, runs
-from keras_hyperbolic.data import sentence_splitter, tokenizer
-from keras_hyperbolic.io import files
-from keras_hyperbolic.models.sentences.sampler import held_out_examples
-from keras_hyperbolic.training.recipe import Recipe, digest
-from keras_hyperbolic.training.settings import choice, count, number, switch
-from keras_hyperbolic.training.text import TextSettings, as_tokenized, fingerprint
+from keras_hyperbolic import _checks, data, evaluation, models
+from keras_hyperbolic._typing import Config, History
+from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.models.sentences.run import SentenceRun
+from keras_hyperbolic.models.sentences.sampler import held_out_examples, sentence_dataset
+from keras_hyperbolic.models.sentences.settings import SentenceOptions, SentenceSettings
+from keras_hyperbolic.training.recipe import Recipe, SearchSpace, digest
+from keras_hyperbolic.training.text import Texts, as_tokenized, fingerprint
 
-_PAPER = {
-    "dim": 1000,
-    "word_dim": 620,
-    "start": "paper",
-    "learning_rate": 0.0008,
-    "half_life": 100_000,
-    "span_share": 0.5,
-}
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+    from keras_hyperbolic.models.sentences.model import SentenceModel
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class SentenceSettings(TextSettings):
-    """`build_sentence_model`, `sentence_dataset` and `Sentences.read` say more of each."""
-
-    presets: ClassVar = {"paper": _PAPER}
-
-    tokenizer: str = choice("punctuation", "whitespace is for prepared text", *tokenizer.MODES)
-    min_count: int = count(1, "rarer words are unknown")
-    max_size: int | None = count(20_000, "the most words that are known")
-    layout: str = choice("auto", "running prose, or a sentence a line", *sentence_splitter.LAYOUTS)
-    dim: int = count(100, "the dimension", minimum=2)
-    word_dim: int = count(100, "the width of the word tables")
-    epochs: int = count(1, "passes over the sentences", minimum=0)
-    geometry: str = choice("poincare", "the space", "poincare", "euclidean")
-    holdout: float = number(0.05, "the share of documents kept for perplexity", 1, "[)")
-    span_share: float = number(0.25, "the share of triples that are any spans of words", 1, "[)")
-    negatives: int = count(256, "the words sampled for the softmax")
-    full_softmax: bool = switch(False, "train on all words, which is far slower")
-    learning_rate: float | None = number(None, "by default, one that suits the geometry")
-    half_life: int | None = count(None, "steps in which the rate halves; by default it ends at 0")
-    start: str = choice("frequency", "where the words start", "frequency", "paper")
-    batch_size: int = count(64, "triples a step")
-    min_steps: int = count(50, "the fewest steps in an epoch")
-
-
-class SentenceRecipe(Recipe):
+class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
     """a hyperbolic sentence encoder, from running text"""
 
-    kind = "sentences"
+    run_type = SentenceRun
     settings_type = SentenceSettings
     objective = ("val_perplexity", "min")
-    search_space: ClassVar = {
-        "learning_rate": (3e-4, 0.02),
-        "span_share": [0.0, 0.25, 0.5],
-        "word_dim": [50, 100, 200],
-    }
 
-    def __init__(self, source: Any, settings: SentenceSettings) -> None:
-        read = data.Sentences.read
-        given = isinstance(source, data.Sentences)
-        whole = source if given else read(source, **settings.arguments_for(read))
-        self.settings = as_tokenized(settings, whole.corpus) if given else settings
+    def __init__(self, source: Texts | data.Sentences, settings: SentenceSettings) -> None:
+        if isinstance(source, data.Sentences):
+            whole, self.settings = source, as_tokenized(settings, source.corpus)
+        else:
+            whole, self.settings = _read(source, settings), settings
         self.sentences, held_out = whole, None
         if settings.holdout:
             self.sentences, held_out = whole.split(settings.holdout, settings.seed)
         self.held_out = held_out_examples(held_out) if held_out else {}
 
-    def build(self) -> Any:
-        arguments = self.settings.arguments_for(models.build_sentence_model)
-        return models.build_sentence_model(self.sentences, **arguments)
+    def build(self) -> "SentenceModel":
+        s = self.settings
+        return models.build_sentence_model(
+            self.sentences,
+            s.dim,
+            word_dim=s.word_dim,
+            geometry=s.geometry,
+            start=s.start,
+            learning_rate=s.learning_rate,
+            half_life=s.half_life,
+            seed=s.seed,
+        )
 
-    def dataset(self) -> Any:
-        arguments = self.settings.arguments_for(data.sentence_dataset)
-        if self.settings.full_softmax:
-            arguments["negatives"] = None
-        return data.sentence_dataset(self.sentences, **arguments)
+    def dataset(self) -> "tf.data.Dataset":
+        s = self.settings
+        return sentence_dataset(
+            self.sentences,
+            seed=s.seed,
+            batch_size=s.batch_size,
+            span_share=s.span_share,
+            min_steps=s.min_steps,
+            negatives=None if s.full_softmax else s.negatives,
+        )
 
-    def fingerprint(self) -> dict[str, Any]:
+    def fingerprint(self) -> Config:
         split = digest(self.sentences.starts, self.sentences.documents)
         return fingerprint(self.sentences.corpus) | {
             "the input": self.sentences.summary(),
             "the sentences' hash": split,
         }
 
-    def collect(self, model: Any, history: Mapping[str, list[float]]) -> Any:
+    def collect(self, model: "SentenceModel", history: History) -> SentenceRun:
         settings = dataclasses.asdict(self.settings)
-        return runs.SentenceRun._of(model, self.sentences, self.held_out, settings, history)
+        return SentenceRun._of(model, self.sentences, self.held_out, settings, history)
 
-    def scorer(self, validation: Any) -> Callable[[Any], float]:
+    def search_space(self) -> SearchSpace:
+        return {
+            "learning_rate": (3e-4, 0.02),
+            "span_share": [0.0, 0.25, 0.5],
+            "word_dim": [50, 100, 200],
+        }
+
+    def scorer(self, validation: PathLike | None) -> Callable[["SentenceModel"], float]:
         if validation is not None or not len(self.held_out.get("weights", ())):
             raise _checks.invalid(
                 "validation", "None, and a `holdout` that leaves some", validation
@@ -98,7 +86,24 @@ class SentenceRecipe(Recipe):
         return lambda model: evaluation.perplexity(model.word_losses(self.held_out))
 
 
-def train_sentences(source: Any, output: files.PathLike | None = None, **options: Any) -> Any:
+def _read(source: Texts, s: SentenceSettings) -> data.Sentences:
+    return data.Sentences.read(
+        source,
+        layout=s.layout,
+        format=s.format,
+        columns=s.columns,
+        encoding=s.encoding,
+        tokenizer=s.tokenizer,
+        min_count=s.min_count,
+        max_size=s.max_size,
+    )
+
+
+def train_sentences(
+    source: Texts | data.Sentences,
+    output: PathLike | None = None,
+    **options: Unpack[SentenceOptions],
+) -> SentenceRun:
     """Trains a sentence encoder, and returns a `SentenceRun`.
 
     Args:

@@ -2,17 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_hyperbolic import evaluation, serving, vectors
+from keras_hyperbolic import vectors
+from keras_hyperbolic._typing import History
 from keras_hyperbolic.data.sentences import Sentences
-from keras_hyperbolic.io import files, nli, trees
+from keras_hyperbolic.io import trees
 from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.models.sentences.sampler import CONTEXT, held_out_examples
-from keras_hyperbolic.runs.text import TextRun, by_name
+from keras_hyperbolic.models.sentences.tasks import TASKS
+from keras_hyperbolic.runs.text import TextRun
 from keras_hyperbolic.vectors.table import Vectors
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+    from matplotlib.figure import Figure
+
+    from keras_hyperbolic.models.sentences.model import SentenceModel
 
 SAMPLE = 20_000
 """How many of the training sentences a run keeps, to search among."""
@@ -23,15 +30,16 @@ class SentenceRun(TextRun):
 
     kind = "sentences"
     pictures = ("radius", "curves")
+    _tasks = TASKS
 
     @classmethod
     def _of(
         cls,
-        model: Any,
+        model: "SentenceModel",
         sentences: Sentences,
         held_out: Mapping[str, np.ndarray],
         settings: Mapping[str, Any],
-        history: Mapping[str, list[float]],
+        history: History,
     ) -> "SentenceRun":
         words, geometry = sentences.vocabulary, settings["geometry"]
         sample = {
@@ -48,7 +56,7 @@ class SentenceRun(TextRun):
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
         """A vector for each text, whatever its batch. One with no known word is unknown."""
-        corpus = self._read(texts, **reading)
+        corpus = self._corpus(texts, **reading)
         sentences = [corpus.document(i) for i in range(len(corpus))]
         known = np.array([(ids < self.vocabulary.unknown).any() for ids in sentences], bool)
         points = self.model.points(sentences) * known[:, None]
@@ -68,7 +76,7 @@ class SentenceRun(TextRun):
         )
         return "\n".join(lines)
 
-    def _query(self, key: str, table: Vectors) -> Any:
+    def _query(self, key: str, table: Vectors) -> str | np.ndarray:
         if key in table or table is self.tables["words"]:
             return super()._query(key, table)
         if not (embedded := self.embed([key])).known[0]:
@@ -79,86 +87,11 @@ class SentenceRun(TextRun):
         same = {name: self.settings[name] for name in ("layout", "tokenizer")}
         return Sentences.read(list(map(Path, paths)), vocabulary=self.vocabulary, **same, **reading)
 
-    def _evaluate_perplexity(self, *texts: PathLike, **reading: Any) -> dict[str, Any]:
-        """Give text, or nothing for the documents that training held out."""
-        examples = {
-            k.removeprefix("held_out."): v
-            for k, v in self._data.items()
-            if k.startswith("held_out.")
-        }
-        examples = held_out_examples(self._sentences(texts, **reading)) if texts else examples
-        if not len(examples.get("weights", ())):
-            raise ValueError("No held-out sentence has a neighbour. Give some text to score.")
-        targets = examples["neighbors"][..., CONTEXT:-CONTEXT][examples["weights"] > 0] - 1
-        counts = self._data["training_counts"] + 1
-        shuffled = examples | {
-            "sentences": np.random.default_rng(0).permutation(examples["sentences"])
-        }
-        scores = {
-            "perplexity": evaluation.perplexity(self.model.word_losses(examples)),
-            "with_shuffled_sentences": evaluation.perplexity(self.model.word_losses(shuffled)),
-            "unigram": evaluation.perplexity(-np.log(counts[targets] / counts.sum())),
-            "words": len(targets),
-        }
-        if self.vectors.geometry == "poincare":
-            scores["lambda_1"], scores["lambda_2"] = self.model.lambdas.numpy().tolist()
-        return scores
-
-    def _evaluate_next_sentence(
-        self, text: PathLike, *more: PathLike, **reading: Any
-    ) -> dict[str, Any]:
-        """Give two or more documents that training did not see."""
-        sentences = self._sentences([text, *more], **reading)
-        return evaluation.next_sentence(
-            lambda rows: self.model.points([sentences.ids(i) for i in rows]), sentences.documents
-        )
-
-    def _evaluate_tree_height(
-        self, treebank: PathLike, *more: PathLike, **reading: Any
-    ) -> dict[str, Any]:
-        """Give files, folders or archives of bracketed trees."""
-        results = {}
-        for name, path in by_name(treebank, *more).items():
-            nodes = trees.read_trees(path, **reading)
-            phrases = self.table_of([node.text for node in nodes])
-            results[name] = evaluation.tree_height(
-                phrases.radius(phrases[[n.text for n in nodes]]), nodes
-            )
-        return results
-
-    def _evaluate_classification(
-        self, first: PathLike, second: PathLike, *more: PathLike, encoding: str | None = None
-    ) -> dict[str, Any]:
-        """Give a file for each class, with a sentence a line."""
-        classes = [
-            [line for line in files.read_lines(path, encoding) if line.strip()]
-            for path in (first, second, *more)
-        ]
-        table = self.embed([line for lines in classes for line in lines])
-        labels = np.repeat(np.arange(len(classes)), list(map(len, classes)))
-        return evaluation.kernel_classification(table.vectors, labels, table.geometry)
-
-    def _evaluate_nli(
-        self, first: PathLike, second: PathLike, *more: PathLike, **reading: Any
-    ) -> dict[str, Any]:
-        """Give the files to train on, and last the file to test on."""
-        *training, test = (nli.read_nli(path, **reading) for path in (first, second, *more))
-        splits = [list(dict.fromkeys(pair for pairs in training for pair in pairs)), test]
-        table = self.table_of([text for pairs in splits for pair in pairs for text in pair[:2]])
-        train_pairs, test_pairs = (
-            (table[[p[0] for p in pairs]], table[[p[1] for p in pairs]], [p[2] for p in pairs])
-            for pairs in splits
-        )
-        return evaluation.pair_classification(train_pairs, test_pairs)
-
-    def _plot_radius(self) -> Any:
+    def _plot_radius(self) -> "Figure":
         lengths = np.array([key.count(" ") + 1 for key in self.vectors.keys])
         return vectors.plots.radius(self.vectors, lengths, "tokens in the sentence")
 
-    def _signatures(self) -> Any:
-        return serving.Sentences(
-            self.model.encoder,
-            self.vocabulary.words,
-            self.vectors.geometry,
-            self.settings["tokenizer"],
-        )
+    def _signatures(self) -> "tf.Module":
+        from keras_hyperbolic.models.sentences.serving import signatures
+
+        return signatures(self)

@@ -1,15 +1,20 @@
 """The tf.data pipeline of the sentence model."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Shape
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.corpus import Corpus
-from keras_hyperbolic.data.sampler import Sampler, Stack, below
+from keras_hyperbolic.data.drawing import Shuffle, uniform_integers
+from keras_hyperbolic.data.sampler import Arrays, Batch, Draw, Sampler
 from keras_hyperbolic.data.sentences import MAX_LENGTH, Sentences
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 CONTEXT = 2
 """The paper's K: a word is predicted from this many on either side."""
@@ -26,7 +31,7 @@ def sentence_dataset(
     span_share: float = 0.25,
     negatives: int | None = 256,
     min_steps: int = 50,
-) -> Any:
+) -> "tf.data.Dataset":
     """The seeded `tf.data.Dataset` that `build_sentence_model`'s `fit` takes.
 
     Ids are the vocabulary's plus 1, and 0 is padding. An element holds:
@@ -62,7 +67,7 @@ class SentenceSampler(Sampler):
         self._sentences, self._triples = sentences, sentences.triples()
         if not len(self._triples):
             raise ValueError("No document has two sentences. For a sentence a line, see --layout.")
-        self.batch_size = _checks.integer("batch_size", batch_size)
+        _checks.integer("batch_size", batch_size)
         self._span_share = _checks.number("span_share", span_share, 0, 1, ends="[)")
         self.negatives = None
         if negatives is not None and _checks.integer("negatives", negatives) <= len(
@@ -73,68 +78,74 @@ class SentenceSampler(Sampler):
         self._first = sentences.starts[firsts]
         self._end = self._first + np.add.reduceat(sentences.lengths, firsts)
         steps = math.ceil(len(self._triples) / (1 - span_share) / batch_size)
-        super().__init__(seed, max(steps, _checks.integer("min_steps", min_steps)), chunk_steps=128)
+        steps = max(steps, _checks.integer("min_steps", min_steps))
+        super().__init__(seed, batch_size, steps, chunk_steps=256)
+        self._shuffle = Shuffle(seed, len(self._triples))
 
-    def shapes(self) -> dict[str, tuple[tuple[int | None, ...], str]]:
-        shapes = {
-            "sentences": ((None,), "int32"),
+    def shapes(self) -> dict[str, tuple[Shape, str]]:
+        shapes: dict[str, tuple[Shape, str]] = {
+            "sentences": ((MAX_LENGTH,), "int32"),
             "neighbors": ((2, WINDOW + 2 * CONTEXT), "int32"),
             "weights": ((2, WINDOW), "float32"),
         }
         if self.negatives:
             shapes["negatives"] = (self.negatives,), "int32"
             shapes["log_inclusion"] = (self.negatives,), "float32"
-        return {name: ((self.batch_size, *shape), dtype) for name, (shape, dtype) in shapes.items()}
+        return shapes
 
-    def sample(self, rng: np.random.Generator, epoch: int, first: int, steps: int) -> list[Stack]:
-        count, per_step = steps * self.batch_size, self.batch_size * (1 - self._span_share)
-        turn = np.arange(round(first * per_step), round((first + steps) * per_step))[:count]
-        real = self._triples[self.shuffled(epoch, len(self._triples)).take(turn, mode="wrap")]
-        triples = np.concatenate([real, self._spans(rng, count - len(real))])
+    def sample(self, draw: Draw) -> Arrays:
+        rng, share = draw.rng, 1 - self._span_share
+        start, stop = (round(at * share) for at in (draw.start, draw.start + draw.size))
+        real = self._triples[self._shuffle.take(draw.epoch, start, stop)[: draw.size]]
+        triples = rng.permutation(np.concatenate([real, self._spans(rng, draw.size - len(real))]))
         # Sorting by bucket alone keeps the lengths within a batch mixed.
-        triples = rng.permutation(triples)
-        triples = triples[
-            np.argsort(np.searchsorted(BUCKETS, triples[:, 2] - triples[:, 1]), kind="stable")
-        ]
+        buckets = np.searchsorted(BUCKETS, triples[:, 2] - triples[:, 1])
+        triples = triples[np.argsort(buckets, kind="stable")]
         sizes = np.diff(triples)[:, ::2]
-        arrays = examples(
-            self._sentences.corpus,
-            triples,
-            below(rng, np.maximum(sizes - WINDOW, 0) + 1, sizes.shape),
-        )
+        skipped = uniform_integers(rng, np.maximum(sizes - WINDOW, 0) + 1, sizes.shape)
+        arrays = examples(self._sentences.corpus, triples, skipped)
         arrays["weights"] *= np.maximum(sizes / WINDOW, 1)[..., None]
-        stacks = []
-        for step in rng.permutation(steps):
-            batch = _trimmed(arrays, slice(step * self.batch_size, (step + 1) * self.batch_size))
-            batch["weights"] = batch["weights"] / max(batch["weights"].mean(), 1e-6)
-            stacks.append({name: a[None] for name, a in (batch | self._negatives(rng)).items()})
-        return stacks
+        arrays["weights"] /= max(arrays["weights"].mean(), 1e-6)
+        return arrays | self._negatives(draw)
+
+    def element(self, batch: Batch) -> Batch:
+        """Cuts the padding down to the shortest bucket that holds the batch."""
+        import tensorflow as tf
+
+        longest = tf.reduce_max(tf.math.count_nonzero(batch["sentences"], 1, dtype=tf.int32))
+        width = tf.gather(BUCKETS, tf.searchsorted(BUCKETS, longest[None])[0])
+        return batch | {"sentences": batch["sentences"][:, :width]}
 
     def _spans(self, rng: np.random.Generator, count: int) -> np.ndarray:
         sentences = self._sentences
         inside = rng.integers(len(sentences), size=count)
-        start = sentences.starts[inside] + below(rng, sentences.lengths[inside], (count,))
+        start = sentences.starts[inside] + uniform_integers(
+            rng, sentences.lengths[inside], (count,)
+        )
         before, length, after = rng.choice(sentences.lengths, (3, count))
         triples = np.column_stack([start - before, start, start + length, start + length + after])
         document = self._document[inside, None]
         return np.clip(triples, self._first[document], self._end[document])
 
-    def _negatives(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    def _negatives(self, draw: Draw) -> Arrays:
         """Systematic sampling: no word twice, and each with exactly its inclusion probability."""
         if not self.negatives:
             return {}
         order, cumulative, logs = self._inclusion
-        picks = np.searchsorted(cumulative[:-1], np.arange(self.negatives) + rng.random(), "right")
-        drawn = {"negatives": order[picks] + 1, "log_inclusion": logs[picks]}
-        return {name: np.tile(row, (self.batch_size, 1)) for name, row in drawn.items()}
+        marks = np.arange(self.negatives) + draw.common_rng.random((draw.steps, 1))
+        picks = np.searchsorted(cumulative[:-1], marks, "right")
+        picks = np.repeat(picks, draw.size // draw.steps, axis=0)
+        return {"negatives": order[picks] + 1, "log_inclusion": logs[picks]}
 
 
 def _inclusion(counts: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Words in a fixed random order, with probabilities by `count ** 0.75` that sum to `size`."""
     order = np.random.default_rng(0).permutation(len(counts)).astype(np.int32)
-    appeal, certain = (counts[order] + 1.0) ** 0.75, np.zeros(len(counts), bool)
+    popularity, certain = (counts[order] + 1.0) ** 0.75, np.zeros(len(counts), bool)
     while True:
-        chances = np.where(certain, 1, appeal * (size - certain.sum()) / appeal[~certain].sum())
+        chances = np.where(
+            certain, 1, popularity * (size - certain.sum()) / popularity[~certain].sum()
+        )
         if chances.max() <= 1:
             return order, np.cumsum(chances), np.log(chances).astype(np.float32)
         certain |= chances > 1
@@ -164,11 +175,3 @@ def held_out_examples(sentences: Sentences, limit: int = 2000) -> dict[str, np.n
     tiles = -(-np.diff(triples)[:, ::2].max(axis=1, initial=0) // WINDOW)
     skipped = WINDOW * ragged.ranges(np.zeros(len(tiles), int), tiles)
     return examples(sentences.corpus, np.repeat(triples, tiles, axis=0), skipped[:, None])
-
-
-def _trimmed(arrays: dict[str, np.ndarray], rows: slice) -> dict[str, np.ndarray]:
-    batch = {name: array[rows] for name, array in arrays.items()}
-    longest = np.count_nonzero(batch["sentences"], axis=1).max()
-    return batch | {
-        "sentences": batch["sentences"][:, : BUCKETS[np.searchsorted(BUCKETS, longest)]]
-    }

@@ -1,91 +1,82 @@
 """From text to Poincaré word vectors."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Unpack
 
-from keras_hyperbolic import _checks, data, evaluation, models, runs
+from keras_hyperbolic import _checks, data, evaluation, models
+from keras_hyperbolic._typing import Config, History
 from keras_hyperbolic.data.stop_words import resolve
-from keras_hyperbolic.io import files
-from keras_hyperbolic.training.recipe import Recipe
-from keras_hyperbolic.training.settings import choice, count, number, text
-from keras_hyperbolic.training.text import TextSettings, fingerprint, read_corpus
+from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.models.words.run import WordRun
+from keras_hyperbolic.models.words.sampler import word_dataset
+from keras_hyperbolic.models.words.settings import WordOptions, WordSettings
+from keras_hyperbolic.training.recipe import Recipe, SearchSpace
+from keras_hyperbolic.training.text import Texts, fingerprint, read_corpus
 
-_PAPER = {
-    "window": 5,
-    "start": "paper",
-    "optimizer": "adam",
-    "sharpness": 1.0,
-    "count_power": 0.25,
-    "negative_power": 0.0,
-    "negatives": 50,
-    "batch_size": 512,
-    "min_steps": 1,
-}
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+    from keras_hyperbolic.models.ranking import RankingModel
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class WordSettings(TextSettings):
-    """`build_word_model`, `word_dataset` and `Cooccurrences` say more of each."""
-
-    presets: ClassVar = {"paper": _PAPER}
-
-    dim: int = count(100, "the dimension", minimum=2)
-    epochs: int = count(1, "passes over the graph; 0 keeps the start", minimum=0)
-    geometry: str = choice("poincare", "the space", "poincare", "euclidean")
-    window: int = count(3, "how far apart two words of a pair may be")
-    stop_words: str | None = text("english", "english, none, or a file of words")
-    count_power: float = number(0.5, "a pair is drawn by its count to this power", 1, "[]")
-    negative_power: float = number(0.4, "a negative is drawn by its count to this power", 1, "[]")
-    negatives: int = count(32, "negatives for each group of pairs")
-    start: str = choice("spectral", "where the points start", "spectral", "random", "paper")
-    optimizer: str = choice("lazy-adam", "the optimizer", "lazy-adam", "adam")
-    learning_rate: float | None = number(None, "by default, one that suits the optimizer")
-    sharpness: float = number(4.0, "the loss's inverse temperature")
-    batch_size: int | None = count(None, "pairs a step; by default it grows with the graph")
-    min_steps: int = count(100, "the fewest steps in an epoch")
-
-
-class WordRecipe(Recipe):
+class WordRecipe(Recipe[WordSettings, WordRun]):
     """Poincaré word vectors, from co-occurrence"""
 
-    kind = "words"
+    run_type = WordRun
     settings_type = WordSettings
     objective = ("val_spearman", "max")
-    search_space: ClassVar = {
-        "learning_rate": (0.002, 0.05),
-        "sharpness": (2.0, 10.0),
-        "count_power": (0.25, 1.0),
-        "negative_power": (0.2, 0.75),
-    }
 
-    def __init__(self, source: Any, settings: WordSettings) -> None:
+    def __init__(self, source: Texts | data.Corpus, settings: WordSettings) -> None:
         stop_words = resolve(settings.stop_words)
         corpus, self.settings = read_corpus(source, settings)
         self.graph = data.Cooccurrences(corpus, settings.window, stop_words)
 
-    def build(self) -> Any:
+    def build(self) -> "RankingModel":
+        s = self.settings
         return models.build_word_model(
-            self.graph, **self.settings.arguments_for(models.build_word_model)
+            self.graph,
+            s.dim,
+            geometry=s.geometry,
+            start=s.start,
+            optimizer=s.optimizer,
+            learning_rate=s.learning_rate,
+            sharpness=s.sharpness,
+            seed=s.seed,
         )
 
-    def dataset(self) -> Any:
-        return data.word_dataset(self.graph, **self.settings.arguments_for(data.word_dataset))
+    def dataset(self) -> "tf.data.Dataset":
+        s = self.settings
+        return word_dataset(
+            self.graph,
+            seed=s.seed,
+            count_power=s.count_power,
+            negative_power=s.negative_power,
+            negatives=s.negatives,
+            batch_size=s.batch_size,
+            min_steps=s.min_steps,
+        )
 
-    def fingerprint(self) -> dict[str, Any]:
+    def fingerprint(self) -> Config:
         return fingerprint(self.graph.corpus)
 
-    def collect(self, model: Any, history: Mapping[str, list[float]]) -> Any:
-        return runs.WordRun._of(
-            model, self.graph.vocabulary, dataclasses.asdict(self.settings), history
-        )
+    def collect(self, model: "RankingModel", history: History) -> WordRun:
+        return WordRun._of(model, self.graph.vocabulary, dataclasses.asdict(self.settings), history)
 
-    def scorer(self, validation: Any) -> Callable[[Any], float]:
+    def search_space(self) -> SearchSpace:
+        return {
+            "learning_rate": (0.002, 0.05),
+            "sharpness": (2.0, 10.0),
+            "count_power": (0.25, 1.0),
+            "negative_power": (0.2, 0.75),
+        }
+
+    def scorer(self, validation: PathLike | None) -> Callable[["RankingModel"], float]:
         if validation is None:
             raise _checks.invalid("validation", "a file of rated word pairs", validation)
         rated = data.read_word_pairs(validation)
 
-        def score(model: Any) -> float:
+        def score(model: "RankingModel") -> float:
             rho = evaluation.word_similarity(self.collect(model, {}).vectors, rated)["spearman"]
             if rho is None:
                 raise ValueError(f"The vocabulary covers too few pairs of {validation}.")
@@ -94,7 +85,9 @@ class WordRecipe(Recipe):
         return score
 
 
-def train_words(source: Any, output: files.PathLike | None = None, **options: Any) -> Any:
+def train_words(
+    source: Texts | data.Corpus, output: PathLike | None = None, **options: Unpack[WordOptions]
+) -> WordRun:
     """Embeds the graph of words that occur together, and returns a `WordRun`.
 
     Args:

@@ -1,16 +1,22 @@
 """Trained Poincaré word vectors."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_hyperbolic import evaluation, serving, vectors
+from keras_hyperbolic import vectors
+from keras_hyperbolic._typing import History
 from keras_hyperbolic.data.vocabulary import Vocabulary
-from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.io.word_pairs import read_word_pairs
-from keras_hyperbolic.runs.text import TextRun, by_name
+from keras_hyperbolic.models.words.tasks import TASKS
+from keras_hyperbolic.runs.text import TextRun
 from keras_hyperbolic.vectors.table import Vectors
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+    from matplotlib.figure import Figure
+
+    from keras_hyperbolic.models.ranking import RankingModel
 
 
 class WordRun(TextRun):
@@ -18,14 +24,15 @@ class WordRun(TextRun):
 
     kind = "words"
     pictures = ("radius", "disk", "curves")
+    _tasks = TASKS
 
     @classmethod
     def _of(
         cls,
-        model: Any,
+        model: "RankingModel",
         vocabulary: Vocabulary,
         settings: Mapping[str, Any],
-        history: Mapping[str, list[float]],
+        history: History,
     ) -> "WordRun":
         points = model.points(len(vocabulary))
         words = Vectors(vocabulary.words, points, settings["geometry"], metric="cosine")
@@ -33,7 +40,7 @@ class WordRun(TextRun):
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
         """The vector of each text that is one known word."""
-        corpus = self._read(texts, **reading)
+        corpus = self._corpus(texts, **reading)
         single = np.diff(corpus.offsets) == 1
         ids = np.full(len(corpus), self.vocabulary.unknown)
         ids[single] = corpus.ids(corpus.offsets[:-1][single])
@@ -45,32 +52,15 @@ class WordRun(TextRun):
     def _counts(self) -> dict[str, int]:
         return dict(zip(self.vocabulary.words, self.vocabulary.counts.tolist(), strict=True))
 
-    def _evaluate_hyperlex(
-        self, pairs: PathLike, *more: PathLike, **reading: Any
-    ) -> dict[str, Any]:
-        """Give files of pairs rated for entailment, such as HyperLex."""
-        results = {}
-        for name, path in by_name(pairs, *more).items():
-            rated = read_word_pairs(path, **reading)
-            scores = {
-                s: evaluation.entailment(self.vectors, rated, s) for s in ("paper", "radius-cosine")
-            }
-            results[name] = scores | {
-                "frequency-ratio": evaluation.frequency_ratio(self._counts, rated)
-            }
-        return results
-
-    def _evaluate_radius_frequency(self) -> dict[str, Any]:
-        """It takes no files."""
-        return evaluation.radius_frequency(self.vectors, self._counts)
-
-    def _plot_radius(self) -> Any:
+    def _plot_radius(self) -> "Figure":
         return vectors.plots.radius(
             self.vectors, self.vocabulary.counts, "count in the corpus", log=True
         )
 
-    def _plot_disk(self) -> Any:
+    def _plot_disk(self) -> "Figure":
         return vectors.plots.disk(self.vectors, self.vocabulary.counts)
 
-    def _signatures(self) -> Any:
-        return serving.Table(self.vectors, self.settings["tokenizer"])
+    def _signatures(self) -> "tf.Module":
+        from keras_hyperbolic.models.words.serving import signatures
+
+        return signatures(self)

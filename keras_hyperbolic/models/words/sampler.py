@@ -1,14 +1,19 @@
 """The tf.data pipeline of the word model."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Shape
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.cooccurrence import Cooccurrences
-from keras_hyperbolic.data.sampler import Lottery, RankingSampler, Stack, batch_for
+from keras_hyperbolic.data.drawing import UnigramTable, WeightedShuffle
+from keras_hyperbolic.data.sampler import Arrays, Draw, RankingSampler, batch_for
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 _SLAB = 1024  # Pairs are read from disk in runs of this many.
 _GROUPS = 8
@@ -23,7 +28,7 @@ def word_dataset(
     negatives: int = 32,
     batch_size: int | None = None,
     min_steps: int = 100,
-) -> Any:
+) -> "tf.data.Dataset":
     """The seeded `tf.data.Dataset` that `build_word_model`'s `fit` takes.
 
     An epoch draws a pair that occurs `f` times `f ** count_power` times on average, each time
@@ -59,41 +64,39 @@ class WordSampler(RankingSampler):
         self._pairs, self.negatives = graph.pairs, _checks.integer("negatives", negatives)
         self._power = _checks.number("count_power", count_power, 0, 1, ends="[]")
         _checks.number("negative_power", negative_power, 0, 1, ends="[]")
-        self._lottery = Lottery(graph.vocabulary.counts**negative_power)
-        total = sum(self._weights(chunk).sum() for chunk in graph.chunks())
-        self.batch_size = batch_for(total, 1000, 64, 2048) if batch_size is None else batch_size
-        if _checks.integer("batch_size", self.batch_size, 2 * _GROUPS) % _GROUPS:
+        self._unigrams = UnigramTable(graph.vocabulary.counts**negative_power)
+        slabs = np.concatenate([self._slab_weights(chunk) for chunk in graph.chunks(2048 * _SLAB)])
+        pairs = batch_for(slabs.sum(), 1000, 64, 2048) if batch_size is None else batch_size
+        if _checks.integer("batch_size", pairs, 2 * _GROUPS) % _GROUPS:
             raise _checks.invalid("batch_size", f"a multiple of {_GROUPS}", batch_size)
-        steps = max(math.ceil(total / self.batch_size), _checks.integer("min_steps", min_steps))
-        super().__init__(seed, steps, chunk_steps=max(1, (1 << 19) // self.batch_size))
+        steps = max(math.ceil(slabs.sum() / pairs), _checks.integer("min_steps", min_steps))
+        super().__init__(seed, _GROUPS, steps, chunk_steps=(1 << 19) // pairs)
+        self._group, self._slabs = pairs // _GROUPS, WeightedShuffle(seed, slabs, steps * _GROUPS)
 
-    def shapes(self) -> dict[str, tuple[tuple[int | None, ...], str]]:
-        pairs = (_GROUPS, self.batch_size // _GROUPS), "int32"
-        return {
-            "anchors": pairs,
-            "positives": pairs,
-            "negatives": ((_GROUPS, self.negatives), "int32"),
-        }
+    def shapes(self) -> dict[str, tuple[Shape, str]]:
+        pairs = (self._group,), "int32"
+        return {"anchors": pairs, "positives": pairs, "negatives": ((self.negatives,), "int32")}
 
-    def sample(self, rng: np.random.Generator, epoch: int, first: int, steps: int) -> list[Stack]:
-        order = self.shuffled(epoch, math.ceil(len(self._pairs) / _SLAB))
-        low, high = (len(order) * step // self.steps_per_epoch for step in (first, first + steps))
-        starts = order[low : max(high, low + 1)].astype(np.int64) * _SLAB
+    def sample(self, draw: Draw) -> Arrays:
+        rng, count = draw.rng, draw.size * self._group
+        slabs, passed = self._slabs.covering(draw.epoch, draw.start, draw.size)
+        starts = slabs.astype(np.int64) * _SLAB
         pairs = self._pairs[ragged.ranges(starts, np.minimum(len(self._pairs) - starts, _SLAB))]
         # Evenly spaced picks along the cumulative weights give each pair its share, to within one.
-        count, weights = steps * self.batch_size, np.cumsum(self._weights(pairs))
-        bounds = np.minimum(weights * (count / weights[-1]) + rng.random(), count).astype(np.int64)
+        along = (np.cumsum(self._weights(pairs)) - passed) * (self._group / self._slabs.scale)
+        bounds = np.clip(along + rng.random(), 0, count).astype(np.int64)
         bounds[-1] = count
         picks = rng.permutation(np.repeat(np.arange(len(pairs)), np.diff(bounds, prepend=0)))
         a, b = pairs["first"][picks], pairs["second"][picks]
         flip = rng.integers(2, size=count, dtype=bool)
-        return [
-            {
-                "anchors": np.where(flip, a, b).reshape(steps, _GROUPS, -1),
-                "positives": np.where(flip, b, a).reshape(steps, _GROUPS, -1),
-                "negatives": self._lottery.draw(rng, (steps, _GROUPS, self.negatives)),
-            }
-        ]
+        return {
+            "anchors": np.where(flip, a, b).reshape(draw.size, -1),
+            "positives": np.where(flip, b, a).reshape(draw.size, -1),
+            "negatives": self._unigrams.draw(rng, (draw.size, self.negatives)),
+        }
+
+    def _slab_weights(self, pairs: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(self._weights(pairs), np.arange(0, len(pairs), _SLAB))
 
     def _weights(self, pairs: np.ndarray) -> np.ndarray:
         return (pairs["count"].astype(np.float32) ** self._power).astype(float)

@@ -1,0 +1,98 @@
+"""The settings of `train_hierarchy`."""
+
+import dataclasses
+from typing import Any, ClassVar, Self
+
+from keras_hyperbolic import _checks
+from keras_hyperbolic.io import formats
+from keras_hyperbolic.io.tables import Columns
+from keras_hyperbolic.manifolds.base import get_manifold
+from keras_hyperbolic.training.settings import (
+    Options,
+    Settings,
+    choice,
+    count,
+    number,
+    space,
+    switch,
+    text,
+)
+
+_PAPER = {
+    "epochs": 20,
+    "start": "paper",
+    "optimizer": "adam",
+    "sharpness": 1.0,
+    "batch_size": 1024,
+    "positives": 1,
+    "negatives": 10,
+    "near_share": 0.0,
+    "size_power": 0.0,
+    "min_steps": 1,
+}
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class HierarchySettings(Settings):
+    """`build_hierarchy_model`, `hierarchy_dataset` and `Hierarchy.from_file` say more of each."""
+
+    presets: ClassVar = {"paper": _PAPER}
+
+    dim: int = count(10, "the dimension")
+    epochs: int = count(10, "passes over the edges; 0 keeps the start", minimum=0)
+    geometry: str = space()
+    encoder: str = choice("table", "text also learns to place new names", "table", "text")
+    format: str | None = choice(None, "the input's, if it is misread", *formats.FORMATS)
+    columns: str | None = text(None, "a table's CHILD,PARENT[,WEIGHT,NAME], by name or from 1")
+    pos: str | None = choice(None, "which of WordNet's hierarchies", "noun", "verb")
+    root: str | None = text(None, "keep this node's subtree alone")
+    undirected: bool = switch(False, "read a graph whose edges have no parent end")
+    closure: bool = switch(True, "train on every ancestor, not only the listed edges")
+    holdout: float = number(0.0, "the share of inner edges kept for link prediction", 1, "[)")
+    start: str = choice("hierarchy", "where the points start", "hierarchy", "random", "paper")
+    optimizer: str = choice("lazy-adam", "the optimizer", "lazy-adam", "adam", "riemannian-sgd")
+    learning_rate: float | None = number(None, "by default, one that suits the optimizer")
+    sharpness: float = number(4.0, "the loss's inverse temperature")
+    batch_size: int | None = count(None, "examples a step; by default it grows with the graph")
+    positives: int = count(4, "ancestors an example")
+    negatives: int = count(6, "negatives an example")
+    near_share: float = number(0.5, "the share of negatives from nearby branches", 1, "[]")
+    size_power: float = number(0.65, "negatives are drawn by descendants to this power", 1, "[]")
+    min_steps: int = count(200, "the fewest steps in an epoch")
+
+    @classmethod
+    def make(cls, preset: str | None = None, **values: Any) -> Self:
+        settings = super().make(preset, **values)
+        if get_manifold(settings.geometry).linear and settings.dim < 50:
+            # A small flat space has no room to part near branches, and is hurt by trying.
+            return super().make(preset, **{"near_share": 0.0, "size_power": 0.0} | values)
+        return settings
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.encoder == "text" and (self.undirected or self.optimizer == "riemannian-sgd"):
+            raise _checks.invalid("encoder", "'table' if undirected or with Riemannian SGD", "text")
+
+
+class HierarchyOptions(Options, total=False):
+    dim: int
+    epochs: int
+    geometry: str
+    encoder: str
+    format: str | None
+    columns: Columns
+    pos: str | None
+    root: str | None
+    undirected: bool
+    closure: bool
+    holdout: float
+    start: str
+    optimizer: str
+    learning_rate: float | None
+    sharpness: float
+    batch_size: int | None
+    positives: int
+    negatives: int
+    near_share: float
+    size_power: float
+    min_steps: int

@@ -1,0 +1,59 @@
+"""A JoSE run's signatures."""
+
+from typing import TYPE_CHECKING
+
+import tensorflow as tf
+
+from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic.geometry import sphere
+from keras_hyperbolic.serving import text as strings
+from keras_hyperbolic.serving.table import (
+    TEXT,
+    K,
+    Outputs,
+    Signatures,
+    Table,
+    constant,
+    outputs,
+)
+from keras_hyperbolic.vectors.table import Vectors
+
+if TYPE_CHECKING:
+    from keras_hyperbolic.models.jose.run import JoseRun
+
+
+def signatures(run: "JoseRun") -> tf.Module:
+    return Documents(run)
+
+
+class Documents(tf.Module):
+    """A text is a new document, except to the signatures about words."""
+
+    def __init__(self, run: "JoseRun") -> None:
+        super().__init__()
+        self.tokenizer = strings.Tokenizer(run.settings["tokenizer"])
+        self.words = Table(run.tables["words"], self.tokenizer)
+        documents = run.tables["documents"]
+        keys = [key for key in documents if key in documents]
+        self.documents = Table(Vectors(keys, documents[keys], documents.manifold))
+        self.contributions = constant(run._contributions)
+
+    def signatures(self) -> Signatures:
+        words = self.words.signatures()
+        return words | {
+            "serving_default": (self.embed, {"text": TEXT}),
+            "words": words["serving_default"],
+            "similar_documents": (self.similar_documents, {"text": TEXT, "k": K}),
+        }
+
+    def embed(self, text: Tensor) -> Outputs:
+        ids = self.tokenizer.ids(text, self.words.rows)
+        ids = tf.ragged.boolean_mask(ids, ids >= 0)
+        sums = tf.sparse.segment_sum(
+            self.contributions, ids.values, ids.value_rowids(), num_segments=tf.size(text)
+        )
+        return outputs(sphere.normalize(sums), ids.row_lengths() > 0, self.documents.manifold)
+
+    def similar_documents(self, text: Tensor, k: Tensor) -> Outputs:
+        found = self.embed(text)
+        return self.documents.nearest(found["embedding"], found["known"], None, k)

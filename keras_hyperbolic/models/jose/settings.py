@@ -1,0 +1,57 @@
+"""The settings of `train_jose`."""
+
+import dataclasses
+from typing import ClassVar
+
+from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.training.settings import choice, count, number, text
+from keras_hyperbolic.training.text import TextOptions, TextSettings
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class JoseSettings(TextSettings):
+    """`build_jose_model` and `jose_dataset` say more. The paper's settings are the defaults."""
+
+    presets: ClassVar = {
+        "paper": {},
+        # For word vectors, at the documents' cost.
+        "words": {
+            "start": "spectral",
+            "epochs": 5,
+            "window": 3,
+            "margin": 0.25,
+            "learning_rate": 0.02,
+        },
+    }
+
+    dim: int = count(100, "the dimension", minimum=2)
+    epochs: int = count(20, "passes over the corpus", minimum=0)
+    window: int = count(10, "the longest reach of a context")
+    negatives: int = count(2, "negatives a pair")
+    margin: float = number(0.15, "the loss's margin", ends="[)")
+    learning_rate: float = number(0.04, "the rate at the start")
+    max_gradient: float | None = number(10.0, "caps a row's step at this times the rate")
+    subsample: float = number(1e-3, "word2vec's threshold for frequent words; 0 keeps all", 1, "[]")
+    start: str = choice("random", "where the words start", "random", "spectral")
+    initial_vectors: str | None = text(None, "a word2vec file to start from")
+    block: int = count(32, "tokens a block")
+    block_negatives: int = count(16, "negatives a block")
+    batch_size: int | None = count(None, "blocks a step; by default it grows with the corpus")
+    min_steps: int = count(20, "the fewest steps in an epoch")
+
+
+class JoseOptions(TextOptions, total=False):
+    dim: int
+    epochs: int
+    window: int
+    negatives: int
+    margin: float
+    learning_rate: float
+    max_gradient: float | None
+    subsample: float
+    start: str
+    initial_vectors: PathLike | None
+    block: int
+    block_negatives: int
+    batch_size: int | None
+    min_steps: int
