@@ -8,7 +8,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic._typing import Point, Tensor
+from keras_hyperbolic._typing import Config, Point, Tensor
 
 Policy: TypeAlias = str | keras.DTypePolicy | None
 
@@ -34,8 +34,25 @@ def traced(function: Callable[[Tensor], Point], like: np.ndarray) -> Callable[[T
     return tf.function(lambda x: function(x), input_signature=signature, autograph=False)
 
 
-def is_distributed() -> bool:
-    return TENSORFLOW and tf.distribute.has_strategy()
+def has_accelerator() -> bool:
+    """Whether a float32 matrix product may run with fewer bits, as on a GPU or a TPU."""
+    if TENSORFLOW:
+        return any(tf.config.list_physical_devices(kind) for kind in ("GPU", "TPU"))
+    import jax
+
+    return jax.default_backend() != "cpu"
+
+
+def is_mirrored(strategy: object) -> bool:
+    """Whether each replica has plain variables of its own. On a TPU they share one handle."""
+    return TENSORFLOW and isinstance(
+        strategy, tf.distribute.MirroredStrategy | tf.distribute.MultiWorkerMirroredStrategy
+    )
+
+
+def compiled(function: Callable[[Tensor], None]) -> Callable[[Tensor], None]:
+    """`function` under XLA, inside a TensorFlow step that is not."""
+    return tf.function(function, jit_compile=True, autograph=False)
 
 
 def replica_count() -> int:
@@ -74,7 +91,7 @@ def gather(variable: keras.Variable, ids: Tensor) -> Tensor:
     if not TENSORFLOW:
         return ops.take(variable, ids, axis=0)
     variable = unwrapped(variable)
-    if tf.distribute.has_strategy() and hasattr(variable, "_get"):
+    if is_mirrored(tf.distribute.get_strategy()) and hasattr(variable, "_get"):
         variable = variable._get()  # A mirrored variable is read whole; this replica's part is not.
     return tf.gather(variable, ids)
 
@@ -116,6 +133,15 @@ def lookup(table: keras.Variable, ids: Tensor) -> Tensor:
         raise ValueError(f"Expected ids in the range [0, {size}). Received: {bad}")
     rows = gather(table, ids)
     return ops.where(valid[..., None], rows, ops.cast(np.nan, rows.dtype))
+
+
+def serialize_shared(instance: object) -> Config:
+    """A config from which a saved model restores one object for all who held it.
+
+    Keras marks an object as shared from its second sighting, too late for the first's config.
+    """
+    keras.saving.serialize_keras_object(instance)
+    return keras.saving.serialize_keras_object(instance)
 
 
 def geometry_dtype(dtype: Policy) -> str:

@@ -3,6 +3,7 @@
 import keras
 from keras import ops
 
+from keras_hyperbolic._backend import serialize_shared
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.manifolds import Manifold, PoincareBall, Sphere
@@ -52,7 +53,7 @@ class InBall(OnManifold):
         self.manifold = manifold or PoincareBall()
 
     def get_config(self) -> Config:
-        return {"manifold": keras.saving.serialize_keras_object(self.manifold)}
+        return {"manifold": serialize_shared(self.manifold)}
 
     @classmethod
     def from_config(cls, config: Config) -> "InBall":

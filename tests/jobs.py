@@ -15,59 +15,57 @@ import keras_hyperbolic as kh
 
 WORKER = json.loads(os.getenv("TF_CONFIG", "{}")).get("task", {}).get("index", 0)
 LONG = {"epochs": 3, "min_steps": 100, "checkpoint_seconds": 0, "resume": True}
+LOCAL = LONG | {"sync_every": 12, "start": "random"}
 
 
 class Mixed(kh.distribute.MultiWorkerMixin, keras.Model):
     pass
 
 
-def users_model(model_class=Mixed):
+def users_model(model_class=Mixed, seed=0, **options):
     ids = keras.Input((1,), dtype="int32")
-    point = kh.layers.PoincareReparam(2, seed=0)(kh.layers.SphereEmbedding(9, 4, seed=0)(ids))
+    rows = kh.layers.SphereEmbedding(9, 4, seed=seed, name="table")(ids)
+    point = kh.layers.PoincareReparam(2, seed=seed)(rows)
     model = model_class(ids, kh.layers.PoincareDistance()([point, point * 0 + 0.1]))
-    model.compile(kh.optimizers.RiemannianSphereSGD(0.2), "mse")
+    model.compile(kh.optimizers.RiemannianSphereSGD(0.2), "mse", **options)
     data = np.arange(32, dtype="int32") % 9, np.linspace(0, 2, 32, dtype="float32")
     columns = tuple(x[:, None] for x in data)  # Else the loss is one scalar, not one an example.
     return model, tf.data.Dataset.from_tensor_slices(columns).batch(8, drop_remainder=True)
 
 
-def every_model(strategy):
-    """The weights and losses after a few steps of stock `fit`, with validation and a callback."""
-    results = {}
-    for name in (*samples.KINDS, "user"):
-        with strategy.scope():
-            if name == "user":
-                model, dataset = users_model()
-            else:
-                recipe = samples.recipe(name)
-                model, dataset = recipe.build(), recipe.dataset()
-        # Adam would take a full step along a gradient that is nothing but rounding.
-        model.optimizer.epsilon = 1e-4
-        history = model.fit(
-            dataset,
-            epochs=2,
-            steps_per_epoch=None if name == "user" else 3,
-            validation_data=dataset.take(2) if name == "user" else dataset.sampler.dataset(None, 2),
-            callbacks=[keras.callbacks.EarlyStopping(patience=5)],
-            shuffle=False,
-            verbose=0,
-        ).history
-        results[f"{name} losses"] = np.array([history["loss"], history["val_loss"]])
-        results |= {f"{name} {i}": weight for i, weight in enumerate(model.get_weights())}
-    return results
+def trained(name, strategy):
+    """The weights and losses after a few steps of stock `fit`, with a callback."""
+    with strategy.scope():
+        if name == "user":
+            model, dataset = users_model(jit_compile=True, steps_per_execution=3)
+            options = {"validation_data": dataset.take(2)}
+        else:
+            recipe = samples.recipe(name)
+            model, dataset, options = recipe.build(), recipe.dataset(), {"steps_per_epoch": 3}
+            if name == "jose":
+                options["validation_data"] = dataset.sampler.dataset(None, 2)
+    # Adam would take a full step along a gradient that is nothing but rounding.
+    model.optimizer.epsilon = 1e-4
+    stop = keras.callbacks.EarlyStopping("loss", patience=5)
+    history = model.fit(dataset, epochs=2, callbacks=[stop], shuffle=False, verbose=0, **options)
+    results = {f"{name} losses": np.array(list(history.history.values()))}
+    return results | {f"{name} {i}": weight for i, weight in enumerate(model.get_weights())}
 
 
-def compare(folder, strategy):
-    if strategy == "mirrored":
-        halves = [tf.config.LogicalDeviceConfiguration()] * 2
-        tf.config.set_logical_device_configuration(
-            tf.config.list_physical_devices("CPU")[0], halves
-        )
-        strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
-    else:
-        strategy = kh.distribute.get_strategy(strategy)
-    np.savez(folder / f"worker-{WORKER}.npz", **every_model(strategy))
-    samples.train("hierarchy", folder / f"run-{WORKER}", epochs=1, min_steps=4, strategy=strategy)
+def save_trained(folder, strategy, names):
+    results = {key: x for name in names for key, x in trained(name, strategy).items()}
+    np.savez(folder / f"worker-{WORKER}.npz", **results)
+
+
+def two_replicas(folder, *names):
+    halves = [tf.config.LogicalDeviceConfiguration()] * 2
+    tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], halves)
+    save_trained(folder, tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]), names)
+
+
+def two_workers(folder, *names):
+    strategy = kh.distribute.get_strategy("multi-worker")
+    save_trained(folder, strategy, names)
     with strategy.scope():
         model, dataset = users_model(keras.Model)
     try:
@@ -75,15 +73,33 @@ def compare(folder, strategy):
     except ValueError as error:
         (folder / "stock-failed").write_text(str(error))
 
+    # One merge of a user's model, whose copies start apart.
+    model, dataset = users_model(keras.Model, seed=WORKER)
+    sync = kh.distribute.SyncEvery(strategy, 2)
+    model.fit(dataset.shard(sync.workers, sync.worker), callbacks=[sync], shuffle=False, verbose=0)
+    np.savez(folder / f"merged-{WORKER}.npz", *model.get_weights())
+
+    samples.train("hierarchy", folder / f"run-{WORKER}", strategy=strategy, **LOCAL)
+    lose_a_worker(folder, strategy)
+
+
+def lose_a_worker(folder, strategy="multi-worker"):
+    """The first try dies at step 130, and the second goes on."""
+    first_try = not (folder / "killed/checkpoint.npz").exists()
+    killer = Signal(130, signal.SIGKILL if first_try and WORKER == 1 else None)
+    samples.train("hierarchy", folder / "killed", strategy=strategy, callbacks=[killer], **LOCAL)
+    print(killer.steps)
+
 
 class Signal(keras.callbacks.Callback):
     """Sends this process a signal once it has trained `step` steps."""
 
     def __init__(self, step, number):
         super().__init__()
-        self.step, self.number = step, number
+        self.step, self.number, self.steps = step, number, 0
 
     def on_train_batch_end(self, batch, logs=None):
+        self.steps += 1
         if self.number and self.model.step >= self.step:
             number, self.number = self.number, None
             signal.raise_signal(number)
@@ -101,15 +117,6 @@ def die_while_saving(folder):
 
     np.savez = half_save
     samples.train("hierarchy", folder, **LONG)
-
-
-def lose_a_worker(folder, strategy):
-    first_try = not (folder / "checkpoint.npz").exists()
-    killer = Signal(130, signal.SIGKILL if first_try and WORKER == 1 else None)
-    steps = []
-    counter = keras.callbacks.LambdaCallback(on_train_batch_end=lambda *_, **__: steps.append(1))
-    samples.train("hierarchy", folder, strategy=strategy, callbacks=[killer, counter], **LONG)
-    print(len(steps))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ def test_the_demo_in_an_ascii_locale_has_no_start_up_noise(tmp_path):
     done = python("-c", code, "demo", cwd=tmp_path, **ascii_only)
     assert float(done.stdout.split("map")[1].split()[0]) > 0.95
     assert "hound.n.01" in done.stdout and (tmp_path / "mammals.png").exists()
-    ours = "The pairs", "epoch", "Drew"
+    ours = "The pairs", "Training on", "epoch", "Drew"
     assert [line for line in done.stderr.splitlines() if not line.startswith(ours)] == []
 
 

@@ -1,6 +1,9 @@
 """Several replicas end where one device does."""
 
+import functools
+
 import jobs
+import keras
 import numpy as np
 import pytest
 import samples
@@ -12,38 +15,80 @@ import keras_hyperbolic as kh
 JOBS, CLUSTER = TESTS / "jobs.py", TESTS / "processes.py"
 
 
-@pytest.fixture(scope="module")
-def one_device():
-    return jobs.every_model(tf.distribute.get_strategy())
+ON_REPLICAS, ON_WORKERS = ("words", "sentences", "user"), ("hierarchy", "jose", "user")
+
+
+@functools.cache
+def on_one_device(name):
+    return jobs.trained(name, tf.distribute.get_strategy())
 
 
 @pytest.fixture(scope="module")
 def two_workers(tmp_path_factory):
-    isolated(CLUSTER, JOBS, "compare", folder := tmp_path_factory.mktemp("two"), "multi-worker")
+    """What one cluster leaves behind, whose last job loses a worker."""
+    folder = tmp_path_factory.mktemp("two")
+    done = isolated(CLUSTER, JOBS, "two_workers", folder, *ON_WORKERS, check=False)
+    assert done.returncode and (folder / "killed/checkpoint.npz").exists(), done.stderr[-4000:]
     return folder
 
 
-def assert_alike(path, expected):
+def assert_alike(path, names):
+    expected = {key: x for name in names for key, x in on_one_device(name).items()}
     with np.load(path) as found:
         assert found.keys() == expected.keys()
         for name, values in expected.items():
             np.testing.assert_allclose(found[name], values, rtol=1e-4, atol=1e-4, err_msg=name)
 
 
-def test_two_replicas(one_device, tmp_path):
-    python(JOBS, "compare", tmp_path, "mirrored")
-    assert_alike(tmp_path / "worker-0.npz", one_device)
-    assert kh.load(tmp_path / "run-0").model.step == 4
+def test_two_replicas(tmp_path):
+    python(JOBS, "two_replicas", tmp_path, *ON_REPLICAS)
+    assert_alike(tmp_path / "worker-0.npz", ON_REPLICAS)
 
 
-def test_two_workers(one_device, two_workers):
+def test_one_replica_trains_a_recipe_as_no_strategy_does(runs):
+    run = samples.train("hierarchy", strategy=tf.distribute.MirroredStrategy(["CPU:0"]))
+    assert run.model.jit_compile
+    np.testing.assert_allclose(run.vectors.vectors, runs("hierarchy").vectors.vectors, atol=1e-4)
+
+
+def test_two_workers(two_workers):
     for worker in (0, 1):
-        assert_alike(two_workers / f"worker-{worker}.npz", one_device)
+        assert_alike(two_workers / f"worker-{worker}.npz", ON_WORKERS)
 
 
-def test_only_the_chief_writes(two_workers):
-    assert kh.load(two_workers / "run-0").model.step == 4
+def test_a_merge_combines_each_rows_changes_as_stated(two_workers):
+    ends = []
+    for worker in (0, 1):
+        model, dataset = jobs.users_model(keras.Model)
+        start = model.get_weights()
+        model.fit(dataset.shard(2, worker), shuffle=False, verbose=0)
+        ends.append(model.get_weights())
+    for i, (base, a, b) in enumerate(zip(start, *ends, strict=True)):
+        a, b = a - base, b - base
+        squares, total = (np.sum(x, -1, keepdims=True) for x in (a * a + b * b, (a + b) ** 2))
+        expected = base + (a + b) * np.minimum(1, squares / (total + 1e-30))
+        if i == 0:
+            expected /= np.linalg.norm(expected, axis=1, keepdims=True)
+        for worker in (0, 1):
+            found = np.load(two_workers / f"merged-{worker}.npz")[f"arr_{i}"]
+            np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_local_steps_learn_and_only_the_chief_writes(two_workers):
+    run = kh.load(two_workers / "run-0")
+    assert run.model.step == 300 and run.evaluate("reconstruction")["map"] > 0.9
     assert not (two_workers / "run-1").exists()
+
+
+def test_a_killed_worker_costs_only_the_steps_since_the_last_merge(two_workers):
+    assert isolated(CLUSTER, JOBS, "lose_a_worker", two_workers).stdout.split()[0] == "176"
+    resumed, whole = (kh.load(two_workers / name).vectors.vectors for name in ("killed", "run-0"))
+    np.testing.assert_array_equal(resumed, whole)
+
+
+def test_local_steps_need_workers():
+    with pytest.raises(ValueError, match="multi-worker"):
+        samples.train("hierarchy", sync_every=4)
 
 
 def test_keras_still_needs_the_multi_worker_mixin(two_workers):
@@ -51,31 +96,9 @@ def test_keras_still_needs_the_multi_worker_mixin(two_workers):
 
 
 def test_the_private_names_that_the_workarounds_use_are_still_there():
-    import keras
-
     assert hasattr(keras.Model, "_maybe_symbolic_build") and hasattr(keras.Model, "_make_function")
     with tf.distribute.MirroredStrategy(["CPU:0"]).scope():
         assert hasattr(tf.Variable(0.0), "_get")
-
-
-def test_a_killed_worker_costs_only_the_steps_since_the_checkpoint(tmp_path):
-    job = CLUSTER, JOBS, "lose_a_worker", tmp_path / "run", "multi-worker"
-    assert isolated(*job, check=False).returncode
-    assert 170 <= int(isolated(*job).stdout.split()[0]) <= 172
-    resumed, alone = kh.load(tmp_path / "run"), samples.train("hierarchy", min_steps=100)
-    assert resumed.model.step == 300
-    np.testing.assert_allclose(resumed.history["loss"][2], alone.history["loss"][2], atol=0.01)
-
-
-@pytest.mark.parametrize("name", samples.RECIPES)
-def test_a_step_has_static_shapes_sparse_gradients_and_nothing_for_the_host(name):
-    recipe = samples.recipe(name)
-    model, batch = recipe.build(), next(iter(recipe.dataset()))
-    model.optimizer.build(model.trainable_variables)
-    step = tf.function(model.train_step, jit_compile=True)
-    program = step.experimental_get_compiler_ir(batch)(stage="hlo")
-    assert "scatter" in program
-    assert not [word for word in ("<=", "custom-call", "outfeed", "is_host") if word in program]
 
 
 def test_a_cluster_that_is_not_described_is_an_error(monkeypatch):

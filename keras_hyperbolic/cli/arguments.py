@@ -40,6 +40,7 @@ def parser() -> argparse.ArgumentParser:
         sub.add_argument("--checkpoint-seconds", type=float, metavar="S", help="(default: 60)")
         strategies = ("default", "mirrored", "multi-worker", "tpu")
         sub.add_argument("--strategy", choices=strategies, help="the cluster comes from TF_CONFIG")
+        sub.add_argument("--sync-every", type=int, metavar="N", help="workers merge after N steps")
 
     sub = command(commands.evaluate)
     sub.add_argument("task", metavar="TASK", help=_tasks())

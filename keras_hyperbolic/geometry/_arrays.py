@@ -29,6 +29,33 @@ def dot(a: Array, b: Array) -> Array:
     return namespace(a, b).sum(a * b, axis=-1)
 
 
+def products(a: Array, b: Array) -> Array:
+    """All `[..., n, m]` dot products, to float32's precision even where a GPU would use TF32.
+
+    TF32 keeps 11 bits of each factor. So each is split into those bits and the rest, and the three
+    products that matter are taken as one, of three times the width.
+    """
+    xp = namespace(a, b)
+    if xp is not np and "float32" in str(a.dtype) and _may_use_tf32():
+        (a, a_rest), (b, b_rest) = _split_for_tf32(a), _split_for_tf32(b)
+        a, b = xp.concatenate([a, a, a_rest], axis=-1), xp.concatenate([b, b_rest, b], axis=-1)
+    return xp.einsum("...nd,...md->...nm", a, b)
+
+
+def _split_for_tf32(x: Array) -> tuple[Array, Array]:
+    """Rounds to 11 bits in arithmetic that a compiler may not simplify away, as it may a cast."""
+    xp = namespace(x)
+    unit = xp.power(2.0, xp.floor(xp.log2(xp.abs(x) + 1e-30)) - 10)
+    rest = stop_gradient(x - xp.round(x / unit) * unit)
+    return x - rest, rest
+
+
+def _may_use_tf32() -> bool:
+    from keras_hyperbolic import _backend
+
+    return _backend.has_accelerator()
+
+
 def safe_sqrt(x: Array) -> Array:
     """The square root, with a zero gradient at zero. NaN stays NaN."""
     xp = namespace(x)

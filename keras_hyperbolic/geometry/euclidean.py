@@ -1,6 +1,6 @@
 """Flat space, the baseline for the curved ones."""
 
-from keras_hyperbolic.geometry._arrays import Array, dot, namespace, safe_sqrt
+from keras_hyperbolic.geometry._arrays import Array, dot, products, safe_sqrt
 
 __all__ = ["distance", "pairwise_distance"]
 
@@ -14,5 +14,4 @@ def pairwise_distance(u: Array, v: Array, *, exact: bool = True) -> Array:
     """All distances between `[..., n, d]` and `[..., m, d]`; if not `exact`, by one product."""
     if exact:
         return distance(u[..., :, None, :], v[..., None, :, :])
-    products = namespace(u, v).einsum("...nd,...md->...nm", u, v)
-    return safe_sqrt(dot(u, u)[..., :, None] + dot(v, v)[..., None, :] - 2 * products)
+    return safe_sqrt(dot(u, u)[..., :, None] + dot(v, v)[..., None, :] - 2 * products(u, v))

@@ -14,6 +14,7 @@ from keras_hyperbolic.geometry._arrays import (
     dot,
     finfo,
     namespace,
+    products,
     safe_sqrt,
     softplus,
 )
@@ -126,7 +127,7 @@ def pairwise_polar_distance(u: Polar, v: Polar, *, exact: bool = True) -> Array:
             (a[..., :, None, :], r1[..., :, None]), (b[..., None, :, :], r2[..., None, :])
         )
     xp = namespace(a, r1, b, r2)
-    cosine = xp.einsum("...nd,...md->...nm", a, b)
+    cosine = products(a, b)
     r1, r2 = r1[..., :, None], r2[..., None, :]
     z = clip(xp.cosh(r1) * xp.cosh(r2) - xp.sinh(r1) * xp.sinh(r2) * cosine, 1 + 1e-6, 1e18)
     return xp.log(z + xp.sqrt(z * z - 1))

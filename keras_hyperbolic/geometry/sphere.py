@@ -8,6 +8,7 @@ from keras_hyperbolic.geometry._arrays import (
     dot,
     finfo,
     namespace,
+    products,
     safe_sqrt,
     stop_gradient,
 )
@@ -42,7 +43,7 @@ def pairwise_distance(a: Array, b: Array, *, exact: bool = True) -> Array:
     if exact:
         return distance(a[..., :, None, :], b[..., None, :, :])
     xp = namespace(a, b)
-    cosine = xp.einsum("...nd,...md->...nm", a, b)
+    cosine = products(a, b)
     return 2 * xp.arctan2(safe_sqrt(1 - cosine), safe_sqrt(1 + cosine))
 
 

@@ -6,6 +6,7 @@ from typing import Self
 import keras
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._backend import serialize_shared
 from keras_hyperbolic._typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.manifolds import Manifold, PoincareBall
 
@@ -38,7 +39,7 @@ class PointLayer(keras.layers.Layer):
         return (mask, mask) if self._in_pairs else mask
 
     def get_config(self) -> Config:
-        manifold = keras.saving.serialize_keras_object(self.manifold)
+        manifold = serialize_shared(self.manifold)
         return super().get_config() | {"coordinates": self.coordinates, "manifold": manifold}
 
     @classmethod

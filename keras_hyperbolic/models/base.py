@@ -31,11 +31,7 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         """As `keras.Model.compile`, but by default with this model's own loss, and XLA."""
         arguments = _by_name(keras.Model.compile, *args, **kwargs)
         arguments["loss"] = arguments.get("loss") or self.default_loss()
-        if (
-            _backend.TENSORFLOW
-            and not _backend.is_distributed()
-            and not arguments.get("run_eagerly")
-        ):
+        if _backend.TENSORFLOW and not arguments.get("run_eagerly"):
             arguments.setdefault("jit_compile", True)
         super().compile(**arguments)
 
@@ -77,16 +73,16 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         """How many batches have been trained on."""
         return shim.step_of(self)
 
+    def get_config(self) -> Config:
+        return super().get_config() | {"seen_inputs": self._seen_inputs}
+
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        objects = {name: x for name, x in config.items() if isinstance(x, dict) and name != "dtype"}
-        return cls(**config | keras.saving.deserialize_keras_object(objects))
-
-    def get_build_config(self) -> Config:
-        return {"inputs": self._seen_inputs}
-
-    def build_from_config(self, config: Config) -> None:
-        self._seen_inputs = tuple((n, tuple(s), d) for n, s, d in config.get("inputs", ()))
+        arguments = keras.saving.deserialize_keras_object(config)
+        seen = arguments.pop("seen_inputs", ())
+        model = cls(**arguments)
+        model._seen_inputs = seen
+        return model
 
     def get_compile_config(self) -> Config:
         return super().get_compile_config() | {"as_given": True}

@@ -17,6 +17,9 @@ Rule = Callable[..., Sequence[Tensor]]
 class RowwiseOptimizer(keras.optimizers.Optimizer):
     """Applies a rule to the rows that have a gradient, and leaves the rest bit-identical."""
 
+    _jit_rows = False
+    """Set by a model whose step XLA can compile only in parts."""
+
     def __init__(self, learning_rate: Rate, **kwargs: Any) -> None:
         if isinstance(learning_rate, int | float):
             learning_rate = float(learning_rate)
@@ -36,6 +39,16 @@ class RowwiseOptimizer(keras.optimizers.Optimizer):
         self, gradient: Tensor, variables: Sequence[keras.Variable], rule: Rule
     ) -> None:
         """Sets a weight and its slots to `rule(gradient, *rows)`, after summing repeated ids."""
+
+        def update(gradient: Tensor) -> None:
+            self._apply_rule(gradient, variables, rule)
+
+        compiling = self._jit_rows and _backend.is_sparse(gradient)
+        (_backend.compiled(update) if compiling else update)(gradient)
+
+    def _apply_rule(
+        self, gradient: Tensor, variables: Sequence[keras.Variable], rule: Rule
+    ) -> None:
         sparse = _backend.is_sparse(gradient)
         if sparse:
             scratch = self._scratch[self._get_variable_index(variables[0])]

@@ -6,7 +6,7 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import keras
@@ -32,6 +32,8 @@ class Checkpoints(keras.callbacks.Callback):
         super().__init__()
         self.path = None if folder is None else folder / run_folder.CHECKPOINT
         self.history: dict[str, list[float]] = {}
+        self.is_consistent: Callable[[], bool] = lambda: True
+        """Whether this process's weights are every worker's."""
         self._identity, self._seconds, self._write = identity, seconds, write
         self._saved_at, self._interrupted = time.monotonic(), False
 
@@ -90,7 +92,8 @@ class Checkpoints(keras.callbacks.Callback):
             signal.signal(signal.SIGINT, previous)
 
     def _is_due(self) -> bool:
-        return self._interrupted or time.monotonic() - self._saved_at >= self._seconds
+        due = self._interrupted or time.monotonic() - self._saved_at >= self._seconds
+        return due and self.is_consistent()
 
     def _save(self) -> None:
         if self.path is not None and self._write:

@@ -1,5 +1,6 @@
 """Calls `model.fit` for a recipe: under a strategy, with progress, from where it left off."""
 
+import contextlib
 import functools
 import sys
 import time
@@ -15,6 +16,7 @@ from rich.console import Console
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.training import shim
 from keras_hyperbolic.training.checkpoint import Checkpoints
+from keras_hyperbolic.training.local_steps import SyncEvery
 from keras_hyperbolic.training.recipe import Recipe
 from keras_hyperbolic.training.shim import step_of
 
@@ -26,10 +28,11 @@ def fit(
     resume: bool,
     callbacks: Sequence[keras.callbacks.Callback],
     verbose: bool,
+    sync: SyncEvery | None,
 ) -> keras.Model:
     dataset, epochs = recipe.dataset(), recipe.settings.epochs
     steps = len(dataset)
-    with strategy.scope():
+    with contextlib.nullcontext() if sync else strategy.scope():
         model = recipe.build()
         model.optimizer.build(model.trainable_variables)
         shim.hand_rate_to(callbacks, model)  # That rate is part of a checkpoint.
@@ -37,6 +40,9 @@ def fit(
     done, within = divmod(step_of(model), steps)
     bar = _Progress(epochs, steps, verbose)
     callbacks = [_FiniteLoss(), *callbacks, bar, checkpoints]
+    if sync:
+        callbacks.insert(0, sync)
+        checkpoints.is_consistent = lambda: sync.merged
     train = functools.partial(model.fit, dataset, shuffle=False, callbacks=callbacks, verbose=0)
     with checkpoints.catching_interrupts(), bar.display, shim.spanning(model, 0, epochs, steps):
         if within:

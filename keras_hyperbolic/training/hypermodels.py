@@ -26,8 +26,9 @@ class HeldOutScore(keras.callbacks.Callback):
         super().__init__()
         self.name, self.score = name, score
 
-    def on_epoch_end(self, epoch: int, logs: Scores) -> None:
-        logs[self.name] = self.score(self.model)
+    def on_epoch_end(self, epoch: int, logs: Scores | None = None) -> None:
+        if logs is not None:
+            logs[self.name] = self.score(self.model)
 
 
 class RecipeHyperModel(keras_tuner.HyperModel):

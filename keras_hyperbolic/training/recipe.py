@@ -90,16 +90,20 @@ class Recipe(abc.ABC, Generic[S, R]):
         callbacks: "Sequence[keras.callbacks.Callback]" = (),
         verbose: bool = True,
         checkpoint_seconds: float = 60,
+        sync_every: int | None = None,
         **values: Any,
     ) -> R:
         settings = cls.settings_type.make(**values)
         _checks.number("checkpoint_seconds", checkpoint_seconds, ends="[)")
+        if sync_every is not None:
+            _checks.integer("sync_every", sync_every)
         folder = None if output is None else Path(output)
         _check_output(folder, overwrite, resume)
 
-        from keras_hyperbolic.training import checkpoint, fitting, strategies
+        from keras_hyperbolic.training import checkpoint, fitting, local_steps, strategies
 
         strategy = strategies.get_strategy(strategy)  # A cluster must start before any other op.
+        sync = local_steps.SyncEvery(strategy, sync_every) if sync_every else None
         recipe = cls(source, settings)
         identity = recipe.identity() | dataclasses.asdict(settings)  # As given, not as read.
         if folder is not None and resume and checkpoint.is_complete(folder):
@@ -107,9 +111,10 @@ class Recipe(abc.ABC, Generic[S, R]):
             checkpoint.check_same(finished._data.get("identity", {}), identity, folder)
             log.info("%s has finished already", folder)
             return finished
+        log.info("%s", strategies.describe_device(strategy))
         chief = strategies.is_chief(strategy)
         keeper = checkpoint.Checkpoints(folder, identity, checkpoint_seconds, write=chief)
-        model = fitting.fit(recipe, strategy, keeper, resume, callbacks, verbose and chief)
+        model = fitting.fit(recipe, strategy, keeper, resume, callbacks, verbose and chief, sync)
         run = recipe.collect(strategies.local_copy(model), keeper.history)
         run._data["identity"] = identity
         if folder is not None and chief:

@@ -1,20 +1,27 @@
 """The step of a model whose weights are mirrored on several replicas."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import keras
 
 from keras_hyperbolic import _backend
-from keras_hyperbolic.training.strategies import is_multi_worker
+from keras_hyperbolic._typing import Tensor
 
 if _backend.TENSORFLOW:
-    pass
+    import tensorflow as tf
+
+Logs = dict[str, Tensor]
 
 
 class MultiWorkerMixin:
-    """Lets a model's stock `fit` and `evaluate` run under `MultiWorkerMirroredStrategy`.
+    """Makes a model's stock `fit` and `evaluate` work, and run fast, on mirrored replicas.
 
-    Put it before the Keras class. Under any other strategy or back end it changes nothing.
+    Under `MultiWorkerMirroredStrategy` they fail without it. Under that and `MirroredStrategy`, it
+    also lets `steps_per_execution` and `jit_compile=True` work: XLA then compiles each replica's
+    gradients and row updates, on either side of the collective. Put it before the Keras class.
+    Under any other strategy or back end it changes nothing.
 
     >>> class MyModel(MultiWorkerMixin, keras.Model):
     ...     pass
@@ -22,21 +29,113 @@ class MultiWorkerMixin:
     >>> model = MyModel(inputs, keras.layers.Dense(1)(inputs))
     """
 
-    def _maybe_symbolic_build(self: Any, iterator: Any = None, data_batch: Any = None) -> None:
+    _jit_in_parts = False
+
+    @property
+    def jit_compile(self) -> bool:
+        return super().jit_compile  # type: ignore[misc]
+
+    @jit_compile.setter
+    def jit_compile(self: Any, wanted: bool) -> None:
+        # XLA cannot hold a collective, so Keras would switch it off for the whole step.
+        several = _is_mirrored(self) and self.distribute_strategy.num_replicas_in_sync > 1
+        self._jit_in_parts = wanted and several
+        keras.Model.jit_compile.fset(self, wanted and not several)
+
+    def _maybe_symbolic_build(self: Any, iterator: Any = None, data_batch: Tensor = None) -> None:
         # Keras averages the replicas' first batches, which fails across workers, and on integers.
-        if iterator is not None and is_multi_worker(self):
-            data_batch = _first_local_batch(self.distribute_strategy, iterator)
+        if iterator is not None and _is_mirrored(self):
+            _, _, batches = next(iter(iterator))
+            data_batch = self.distribute_strategy.experimental_local_results(next(batches))[0]
             iterator = None
         super()._maybe_symbolic_build(iterator, data_batch)  # type: ignore[misc]
 
-    def _make_function(self: Any, step_function: Any, *args: Any, **kwargs: Any) -> Any:
-        make = super()._make_function  # type: ignore[misc]
-        if not is_multi_worker(self):
-            return make(step_function, *args, **kwargs)
-        # Keras reduces the logs along axis 0, which scalars do not have.
-        return make(lambda data: keras.tree.map_structure(lambda x: x[None], step_function(data)))
+    def _make_function(self: Any, step: Callable[[Tensor], Logs]) -> Callable[[Any], Logs]:
+        if not _is_mirrored(self):
+            return super()._make_function(step)  # type: ignore[misc]
+        if self._jit_in_parts and _can_be_parted(self, step):
+            step = _in_parts(self)
+        return _distributed(self, step)
 
 
-def _first_local_batch(strategy: Any, epoch: Any) -> Any:
-    _, _, batches = next(iter(epoch))
-    return strategy.experimental_local_results(next(batches))[0]
+def _is_mirrored(model: keras.Model) -> bool:
+    return _backend.is_mirrored(getattr(model, "distribute_strategy", None))
+
+
+def _can_be_parted(model: keras.Model, step: Callable[[Tensor], Logs]) -> bool:
+    """Whether this is Keras's own training step, with no collective before the update."""
+    return (
+        getattr(step, "__func__", None) is keras.Model.train_step
+        and all(layer.supports_jit for layer in model._flatten_layers())
+        and all(variable.aggregation == "none" for variable in model.non_trainable_variables)
+        and not any(getattr(layer, "synchronized", False) for layer in model._flatten_layers())
+    )
+
+
+def _in_parts(model: keras.Model) -> Callable[[Tensor], Logs]:
+    """Keras's training step, compiled up to the point where the replicas' gradients meet."""
+
+    @tf.function(jit_compile=True, reduce_retracing=True, autograph=False)
+    def gradients(data: Tensor) -> tuple[list[Tensor], Logs]:
+        x, y, weights = keras.utils.unpack_x_y_sample_weight(data)
+        with tf.GradientTape() as tape:
+            predicted = model(x, training=True) if model._call_has_training_arg else model(x)
+            loss = model._compute_loss(x, y, predicted, weights, training=True)
+            scaled = model.optimizer.scale_loss(loss)
+        rows = tf.shape(keras.tree.flatten(x)[0])[0]
+        model._loss_tracker.update_state(loss * _backend.replica_count(), sample_weight=rows)
+        logs = model.compute_metrics(x, y, predicted, sample_weight=weights)
+        return tape.gradient(scaled, model.trainable_weights), logs
+
+    def step(data: Tensor) -> Logs:
+        found, logs = gradients(data)
+        getattr(model.optimizer, "inner_optimizer", model.optimizer)._jit_rows = True
+        model.optimizer.apply(found, model.trainable_weights)
+        return logs
+
+    return step
+
+
+def _distributed(model: keras.Model, step: Callable[[Tensor], Logs]) -> Callable[[Any], Logs]:
+    """A function that runs `steps_per_execution` of an iterator's batches, and gives the logs."""
+    strategy = model.distribute_strategy
+    graph = functools.partial(tf.function, reduce_retracing=True, autograph=False)
+    if model.run_eagerly:
+        graph = functools.partial(lambda function, **_: function)
+
+    @functools.partial(graph, jit_compile=model.jit_compile)
+    def on_parts(parts: tuple[Tensor, ...]) -> Logs:
+        turns = iter(parts)
+        data = strategy.experimental_distribute_values_from_function(lambda _: next(turns))
+        return strategy.run(step, (data,))
+
+    def one(batch: Tensor) -> Logs:
+        # Given a `PerReplica`, a function leaves stray placeholders, on which a loop then fails.
+        return on_parts(strategy.experimental_local_results(batch))
+
+    @graph
+    def several(batches: tf.distribute.DistributedIterator, count: int) -> Logs:
+        logs = one(next(batches))  # At the end of the data this raises, as Keras expects.
+
+        def again(taken: Tensor, logs: Logs) -> tuple[Tensor, Logs]:
+            batch = batches.get_next_as_optional()
+            return tf.cond(
+                batch.has_value(),
+                lambda: (taken + 1, one(batch.get_value())),
+                lambda: (tf.constant(count), logs),
+            )
+
+        if count > 1:
+            _, logs = tf.while_loop(lambda n, _: n < count, again, (1, logs), parallel_iterations=1)
+        return mean(logs)
+
+    @graph
+    def mean(logs: Logs) -> Logs:
+        return {name: strategy.reduce("MEAN", x, axis=None) for name, x in logs.items()}
+
+    def run(batches: Any) -> Logs:
+        if isinstance(batches, tf.distribute.DistributedIterator):
+            return several(batches, model.steps_per_execution)
+        return mean(one(next(batches)))  # From `train_on_batch`.
+
+    return run

@@ -71,6 +71,7 @@ class TrainingOptions(TypedDict, total=False):
     callbacks: "Sequence[keras.callbacks.Callback]"
     verbose: bool
     checkpoint_seconds: float
+    sync_every: int | None
 
 
 class Options(TrainingOptions, total=False):

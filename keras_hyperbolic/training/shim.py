@@ -12,6 +12,7 @@ from typing import Any
 import keras
 
 from keras_hyperbolic import _backend
+from keras_hyperbolic.data.sampler import WHOLE, Share
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.training import strategies
 
@@ -30,7 +31,10 @@ def adapted(model: keras.Model, arguments: dict[str, Any]) -> Iterator[dict[str,
     changes = {"validation_data": same_each_time(model, arguments.get("validation_data"))}
     at_once = model.steps_per_execution
     if hasattr(x, "sampler"):
-        changes["x"] = strategies.feed(model, x.sampler, lambda: step_of(model), steps)
+        share = next(
+            (c.share for c in callbacks if isinstance(getattr(c, "share", 0), Share)), WHOLE
+        )
+        changes["x"] = strategies.feed(model, x.sampler, lambda: step_of(model), steps, share)
         changes |= {"steps_per_epoch": None, "shuffle": False}
         # This dataset ends with the epoch, so no execution can overshoot.
         if at_once == 1 and not arguments.get("validation_steps"):

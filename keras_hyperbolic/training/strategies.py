@@ -10,12 +10,14 @@ from pathlib import Path
 import keras
 
 from keras_hyperbolic import _backend, _checks
-from keras_hyperbolic.data.sampler import Sampler
+from keras_hyperbolic._extras import install_hint
+from keras_hyperbolic.data.sampler import WHOLE, Sampler, Share
 
 if _backend.TENSORFLOW:
     import tensorflow as tf
 
 STRATEGIES = ("default", "mirrored", "multi-worker", "tpu")
+NVIDIA_DEVICES = Path("/dev")
 
 
 def get_strategy(
@@ -77,12 +79,44 @@ def scope_of(model: keras.Model) -> contextlib.AbstractContextManager[object]:
 
 
 def feed(
-    model: keras.Model, sampler: Sampler, position: Callable[[], int], steps: int | None
-) -> "tf.data.Dataset":
-    """A sampler's batches, from the step that `position` gives."""
-    dataset = sampler.dataset(position, steps)
-    del dataset.sampler
-    return dataset
+    model: keras.Model,
+    sampler: Sampler,
+    position: Callable[[], int],
+    steps: int | None,
+    share: Share = WHOLE,
+) -> "tf.data.Dataset | tf.distribute.DistributedDataset":
+    """A sampler's batches from the step that `position` gives, of which a worker draws its own."""
+
+    def own(context: tf.distribute.InputContext) -> tf.data.Dataset:
+        mine = Share(context.input_pipeline_id, context.num_input_pipelines)
+        return sampler.dataset(position, steps, mine, context.num_replicas_in_sync // mine.workers)
+
+    if model.distribute_strategy.num_replicas_in_sync == 1:
+        dataset = sampler.dataset(position, steps, share)
+        del dataset.sampler  # Keras hands it back to `evaluate`, which must leave it as it is.
+        return dataset
+    distributed = model.distribute_strategy.distribute_datasets_from_function(own)
+    distributed._cardinality = steps  # It would count each local replica's part as a step.
+    return distributed
+
+
+def describe_device(strategy: "tf.distribute.Strategy") -> str:
+    """What training runs on, and whether a GPU is going unused."""
+    gpus = tf.config.get_visible_devices("GPU")
+    if isinstance(strategy, tf.distribute.TPUStrategy):
+        device = "a TPU"
+    elif gpus:
+        device = tf.config.experimental.get_device_details(gpus[0]).get("device_name", "a GPU")
+    else:
+        device = "the CPU"
+    replicas = strategy.num_replicas_in_sync
+    text = f"Training on {device}" + f", with {replicas} replicas" * (replicas > 1)
+    if device == "the CPU" and any(NVIDIA_DEVICES.glob("nvidia[0-9]*")):
+        text += (
+            ". This machine has an NVIDIA GPU that TensorFlow cannot see. Unless "
+            f"CUDA_VISIBLE_DEVICES hides it, CUDA is missing: {install_hint('gpu')}"
+        )
+    return text
 
 
 def local_copy(model: keras.Model) -> keras.Model:

@@ -1,4 +1,4 @@
-"""A model from outside the package: a point for each number, as far from the next as they differ."""
+"""A model from outside the package: numbers, each as far from the next as they differ."""
 
 import dataclasses
 

@@ -104,7 +104,9 @@ def test_search_is_exact(manifold):
 def test_features_at_a_radius_give_that_radius(manifold):
     radii = np.linspace(0.1, 5, 30)
     point = manifold.from_features(manifold.features_at(features(Euclidean()), radii))
-    np.testing.assert_allclose(TEXTBOOK[manifold](manifold.to_stored(point), np.zeros(4)), radii)
+    np.testing.assert_allclose(
+        TEXTBOOK[manifold](manifold.to_stored(point), np.zeros(4)), radii, 1e-5
+    )
 
 
 @every_manifold

@@ -129,7 +129,7 @@ def train_hierarchy(
         source: A path, a list of `Path`s, `(child, parent)` pairs or a `Hierarchy`.
         output: A folder for the run and its checkpoints.
         **options: Any of `HierarchySettings`; `preset`; and `overwrite`, `resume`, `strategy`,
-            `callbacks`, `verbose` and `checkpoint_seconds`.
+            `sync_every`, `callbacks`, `verbose` and `checkpoint_seconds`.
 
     >>> run = train_hierarchy([("dog", "mammal"), ("cat", "mammal")], epochs=1, verbose=False)
     >>> run.neighbors("dog", k=1)[0][0]

@@ -1,0 +1,158 @@
+"""Workers that take steps alone, and now and then merge what each has changed."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Scores, Tensor
+from keras_hyperbolic.constraints import OnManifold
+from keras_hyperbolic.data.sampler import Share
+from keras_hyperbolic.training.shim import STEPS_AT_ONCE
+
+
+class SyncEvery(keras.callbacks.Callback):
+    """Lets each worker train its own copy of a model, and merges the copies every `steps` steps.
+
+    Build the model *outside* `strategy.scope()`, and put this first among `fit`'s callbacks. Our
+    datasets then give each worker its share of every batch. Shard your own by `worker` and
+    `workers`, into parts of equal length. The copies start from the first worker's weights, and
+    are equal after each merge, which also comes before validation and at the end of each epoch.
+
+    Only rows that changed are sent. A row moves by the sum `S` of the workers' changes `d`, times
+    `min(1, Σ|d|² / |S|²)`. So unrelated changes add up, and those that all workers made alike are
+    made once, however many workers there are. Optimizer state is averaged.
+
+    Args:
+        strategy: A `MultiWorkerMirroredStrategy`, whose collectives carry the merge.
+        steps: How many steps a worker takes alone.
+
+    Attributes:
+        worker, workers: This worker's number, from 0, and how many there are.
+        bytes_reduced: The size of all that has been all-reduced.
+    """
+
+    def __init__(self, strategy: tf.distribute.Strategy, steps: int) -> None:
+        super().__init__()
+        self.steps = _checks.integer("steps", steps)
+        if not isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy):
+            raise _checks.invalid("strategy", "a multi-worker one, to sync every N steps", strategy)
+        self.steps_between_calls = max(n for n in range(1, STEPS_AT_ONCE + 1) if not steps % n)
+        self.bytes_reduced = self._unmerged = self._batches = 0
+        local = len(strategy.extended.worker_devices)
+        replica = strategy.experimental_distribute_values_from_function(
+            lambda context: context.replica_id_in_sync_group
+        )
+        self.share = Share(
+            int(strategy.experimental_local_results(replica)[0]) // local,
+            strategy.num_replicas_in_sync // local,
+        )
+        self.worker, self.workers = self.share
+
+        def all_reduce(x: Tensor) -> Tensor:
+            # Each of a worker's replicas brings the same numbers.
+            return tf.distribute.get_replica_context().all_reduce(
+                "SUM", x / local if local > 1 else x
+            )
+
+        self._all_reduce = tf.function(
+            lambda x: strategy.experimental_local_results(strategy.run(all_reduce, (x,)))[0],
+            input_signature=[tf.TensorSpec([None], tf.float32)],
+            autograph=False,
+        )
+
+    @property
+    def merged(self) -> bool:
+        """Whether all workers hold the same model now."""
+        return not self._unmerged
+
+    def on_train_begin(self, logs: Scores | None = None) -> None:
+        model = self.model
+        if not model.built or model.distribute_strategy.num_replicas_in_sync > 1:
+            raise ValueError("SyncEvery needs a model that is built, outside `strategy.scope()`.")
+        if not model.optimizer.built:
+            model.optimizer.build(model.trainable_variables)
+        weights = [v for v in model.weights if keras.backend.is_float_dtype(v.dtype)]
+        state = [v for v in model.optimizer.variables if keras.backend.is_float_dtype(v.dtype)]
+        firsts = self._sum([v.value * (1 if self.worker == 0 else 0) for v in weights])
+        for weight, first in zip(weights, firsts, strict=True):
+            weight.assign(first)
+        self._tables = [_Table(v, v.trainable) for v in weights] + [_Table(v, False) for v in state]
+
+    def on_epoch_begin(self, epoch: int, logs: Scores | None = None) -> None:
+        self._batches = 0
+
+    def on_train_batch_end(self, batch: int, logs: Scores | None = None) -> None:
+        self._unmerged, self._batches = self._unmerged + batch + 1 - self._batches, batch + 1
+        if self._unmerged >= self.steps:
+            self._merge()
+
+    def on_test_begin(self, logs: Scores | None = None) -> None:
+        self._merge()
+
+    def on_epoch_end(self, epoch: int, logs: Scores) -> None:
+        self._merge()
+        # Later callbacks must decide alike on every worker, or one would stop without the others.
+        totals = self._sum([tf.constant(np.float32(value)) for value in logs.values()])
+        logs |= {name: x.numpy() / self.workers for name, x in zip(logs, totals, strict=True)}
+
+    def _merge(self) -> None:
+        if self.merged:
+            return
+        sizes = self._sum([table.changes() for table in self._tables])
+        ids = [tf.where(size[:, 1] > 0)[:, 0] for size in sizes]
+        sums = self._sum([t.deltas(rows) for t, rows in zip(self._tables, ids, strict=True)])
+        for table, *found in zip(self._tables, ids, sums, sizes, strict=True):
+            table.move(*found)
+        self._unmerged = 0
+
+    def _sum(self, tensors: list[Tensor]) -> list[Tensor]:
+        """Each tensor's sum over the workers, by one collective."""
+        flat = tf.concat([tf.cast(tf.reshape(x, [-1]), tf.float32) for x in tensors], 0)
+        self.bytes_reduced += 4 * len(flat)
+        totals = self._all_reduce(flat) if len(flat) else flat
+        parts = tf.split(totals, [x.shape.num_elements() for x in tensors])
+        return [
+            tf.cast(tf.reshape(p, x.shape), x.dtype) for p, x in zip(parts, tensors, strict=True)
+        ]
+
+
+class _Table:
+    """A variable as rows, and what they held at the last merge."""
+
+    def __init__(self, variable: keras.Variable, adds_up: bool) -> None:
+        self._variable, self._adds_up = variable, adds_up
+        self._shape = (variable.shape[0] if variable.ndim > 1 else 1, -1)
+        self._base = tf.Variable(self._rows())
+        self.changes = tf.function(self._changes, jit_compile=True, autograph=False)
+
+    def _rows(self) -> Tensor:
+        return tf.reshape(self._variable.value, self._shape)
+
+    def _changes(self) -> Tensor:
+        """For each row, its squared change, and 1 if it changed at all."""
+        deltas = self._rows() - self._base
+        changed = tf.cast(tf.reduce_sum(tf.abs(deltas), 1) != 0, deltas.dtype)
+        return tf.stack([tf.reduce_sum(deltas * deltas, 1), changed], 1)
+
+    def deltas(self, ids: Tensor) -> Tensor:
+        return tf.gather(self._rows(), ids) - tf.gather(self._base, ids)
+
+    def move(self, ids: Tensor, sums: Tensor, sizes: Tensor) -> None:
+        squares, counts = tf.unstack(tf.gather(sizes, ids), axis=1)
+        if self._adds_up:
+            agreed = tf.math.divide_no_nan(squares, tf.einsum("ij,ij->i", sums, sums))
+            factors = tf.clip_by_value(agreed, 1 / counts, 1)
+        else:
+            factors = 1 / counts
+        rows = tf.gather(self._base, ids) + sums * factors[:, None]
+        constraint = self._variable.constraint
+        if by_rows := isinstance(constraint, OnManifold) and self._variable.ndim == 2:
+            rows = constraint(rows)
+        self._base.scatter_update(tf.IndexedSlices(rows, ids))
+        if self._variable.ndim == 2 and (by_rows or constraint is None):
+            self._variable.value.scatter_update(tf.IndexedSlices(rows, ids))
+        else:
+            whole = tf.reshape(self._base, self._variable.shape)
+            self._variable.assign(constraint(whole) if constraint else whole)
+            self._base.assign(self._rows())
