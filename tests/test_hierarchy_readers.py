@@ -402,3 +402,9 @@ def test_standard_input_is_read_whole_and_no_parser_is_imported_for_it():
     )
     edges = "".join(f"n{i}\tn{i // 2}\n" for i in range(1, 3001))
     assert subprocess.check_output([sys.executable, "-c", code], input=edges, text=True) == "3000\n"
+
+
+def test_the_flag_for_no_header_reaches_the_reader(cli, write, tmp_path):
+    path = write("child,parent\nparent,child\n")
+    status, _, notes = cli("train", "hierarchy", path, "-o", tmp_path / "run", "--no-header")
+    assert status and "cycle: child -> parent -> child" in notes

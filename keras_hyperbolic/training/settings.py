@@ -45,7 +45,7 @@ def space(help: str = "the space") -> Any:
     return _field("poincare", str, help, check, choices=MANIFOLDS.keys())
 
 
-def switch(default: bool, help: str) -> Any:
+def switch(default: bool | None, help: str) -> Any:
     return _field(default, bool, help, functools.partial(_checks.one_of, options=(False, True)))
 
 

@@ -109,6 +109,7 @@ def _read(source: Any, s: HierarchySettings) -> data.Hierarchy:
             source,
             format=s.format,
             columns=s.columns,
+            header=s.header,
             encoding=s.encoding,
             pos=s.pos,
             root=s.root,

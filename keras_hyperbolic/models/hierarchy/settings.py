@@ -44,6 +44,7 @@ class HierarchySettings(Settings):
     encoder: str = choice("table", "text also learns to place new names", "table", "text")
     format: str | None = choice(None, "the input's, if it is misread", *formats.FORMATS)
     columns: str | None = text(None, "a table's CHILD,PARENT[,WEIGHT,NAME], by name or from 1")
+    header: bool | None = switch(None, "whether a table has a header; by default it is guessed")
     pos: str | None = choice(None, "which of WordNet's hierarchies", "noun", "verb")
     root: str | None = text(None, "keep this node's subtree alone")
     undirected: bool = switch(False, "read a graph whose edges have no parent end")
@@ -81,6 +82,7 @@ class HierarchyOptions(Options, total=False):
     encoder: str
     format: str | None
     columns: Columns
+    header: bool | None
     pos: str | None
     root: str | None
     undirected: bool
