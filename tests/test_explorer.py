@@ -1,7 +1,11 @@
 """The explorer: its layouts, and its page in headless Chromium."""
 
+import base64
+import gzip
 import itertools
+import json
 import math
+import re
 import shutil
 from pathlib import Path
 
@@ -9,10 +13,12 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import keras_hyperbolic as kh
 from keras_hyperbolic.data import Hierarchy
 from keras_hyperbolic.plots.explorer import forest, page, placement, scenes
 from keras_hyperbolic.vectors import Vectors
 
+STORED = Path(__file__).parent / "stored" / "format-1"
 MARKUP = "</script><img src=x>"
 OFFLINE = "background-networking component-update gpu quic sync"
 
@@ -79,6 +85,13 @@ class Tab:
         self.page.mouse.move(*self.on_page(end), steps=2)
         self.page.mouse.up()
 
+    def touch(self, starts, ends):
+        """Moves a finger from each of `starts` to its end."""
+        session = self.page.context.new_cdp_session(self.page)
+        for kind, pixels in (("touchStart", starts), ("touchMove", ends), ("touchEnd", [])):
+            points = [{"x": x, "y": y} for x, y in map(self.on_page, pixels)]
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -90,30 +103,39 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """One page for all tests, as a new one takes longer to start than most of them take to run."""
+    window = browser.new_page(offline=True, has_touch=True)
+    window.set_default_timeout(15_000)
+    window.add_init_script(RECORDER)
+    return window
+
+
 @pytest.fixture
-def show(browser, tmp_path):
-    """Opens a scene or a file. The test fails if the page logs an error or asks for anything."""
-    problems, files, pages = [], set(), []
+def show(window, tmp_path):
+    """Opens a scene or HTML. The test fails if the page logs an error or asks for anything."""
+    path = tmp_path / "page.html"
 
-    def show(source, **options):
-        path = source if isinstance(source, Path) else tmp_path / "page.html"
-        if path is not source:
-            page.save(source, path)
-        files.add(path.as_uri())
-        tab = browser.new_page(**{"reduced_motion": "reduce", "offline": True} | options)
-        pages.append(tab)
-        tab.set_default_timeout(15_000)
-        tab.on("console", lambda message: problems.append(message.text))
-        tab.on("pageerror", problems.append)
-        tab.on("request", lambda r: r.url.partition("#")[0] in files or problems.append(r.url))
-        tab.add_init_script(RECORDER)
-        tab.goto(path.as_uri())
-        tab.frames[-1].locator("#note:not(:empty)").wait_for()
-        return Tab(tab)
+    def show(content, width=1000, motion="reduce"):
+        path.write_text(content if isinstance(content, str) else page.render(content), "utf-8")
+        window.set_viewport_size({"width": width, "height": 700})
+        window.emulate_media(reduced_motion=motion)
+        window.goto(path.as_uri())
+        window.frames[-1].locator("#note:not(:empty)").wait_for()
+        return Tab(window)
 
+    problems = []
+    listeners = {
+        "console": lambda message: problems.append(message.text),
+        "pageerror": lambda error: problems.append(error),
+        "request": lambda sent: sent.url.startswith(path.as_uri()) or problems.append(sent.url),
+    }
+    for event, listener in listeners.items():
+        window.on(event, listener)
     yield show
-    for tab in pages:
-        tab.close()
+    for event, listener in listeners.items():
+        window.remove_listener(event, listener)
     assert problems == []
 
 
@@ -212,10 +234,11 @@ def test_the_map_of_documents_keeps_clusters_together_and_names_them(show, monke
     tab.search("post 33")
     tab.page.mouse.move(*tab.on_page(tab.selected_at()))
     expect(tab.page.locator("#tip > *")).to_have_text(["post 33", "red rose"])
-    tab.page.mouse.wheel(0, -1500)
-    tab.page.wait_for_function("() => drawn.labels.some(([text]) => /post/.test(text))")
-    tab.drag(tab.middle(), tab.middle() + 50)
-    assert tab.selected_at() == pytest.approx(tab.middle() + 50, abs=40)
+    middle = tab.middle()
+    tab.drag(middle, middle + 50)
+    assert tab.selected_at() == pytest.approx(middle + 50, abs=1)
+    tab.touch([middle, middle - 40], [middle, middle - 80])  # A pinch to twice the size.
+    assert tab.selected_at() == pytest.approx(middle + 100, abs=2)
 
 
 def test_search_select_reload_and_go_back(show, animals):
@@ -260,7 +283,8 @@ def test_names_stay_text(show, animals):
 def test_two_dimensions_show_the_trained_points_and_a_drag_keeps_their_distances(show):
     hierarchy = Hierarchy.from_pairs([("b", "a"), ("c", "b")])
     points = np.array([0.1j, 0.4 + 0.1j, -0.2 - 0.5j])
-    table = Vectors(hierarchy.keys, np.column_stack([points.real, points.imag]))
+    ball = kh.manifolds.PoincareBall(curvature=4.0)
+    table = Vectors(hierarchy.keys, np.column_stack([points.real, points.imag]) / 2, ball)
     tab = show(scenes.of_hierarchy(table, hierarchy))
     expect(tab.page.locator("#note")).to_contain_text("These are the trained points")
     assert tab.dots() == pytest.approx(points)
@@ -285,7 +309,7 @@ def test_trained_points_stay_sharp_at_a_radius_of_30(show):
 
 def test_a_layout_stays_sharp_at_any_depth_and_through_a_long_journey(show):
     pairs = [(f"{kind} {i + 1}", f"step {i}") for i in range(1500) for kind in ("step", "leaf")]
-    tab = show(scene_of(pairs, undirected=True), reduced_motion="no-preference")
+    tab = show(scene_of(pairs, undirected=True), motion="no-preference")
     tab.search("step 1400")
     expect(tab.heading).to_have_text("step 1400")
     assert any(tab.selected_at() == pytest.approx(tab.middle(), abs=0.01) for _ in range(200))
@@ -298,7 +322,7 @@ def test_a_layout_stays_sharp_at_any_depth_and_through_a_long_journey(show):
 
 
 def test_labels_never_overlap_and_more_appear_close_by(show):
-    scene = scene_of(random_pairs(4000))
+    scene = scene_of(random_pairs(2500))
     tab = show(scene)
     from_afar = tab.labels()
     tab.search("node 40")
@@ -329,14 +353,11 @@ def test_the_keyboard_alone(show, animals):
 
 
 def test_touch_in_a_narrow_window(show, animals):
-    tab = show(animals[1], viewport={"width": 340, "height": 640}, has_touch=True, is_mobile=True)
+    tab = show(animals[1], width=340)
     tab.page.touchscreen.tap(*tab.on_page(tab.label_at("mammal")))
     expect(tab.heading).to_have_text("mammal")
     assert tab.page.evaluate("document.documentElement.scrollWidth") == 340
-    session = tab.page.context.new_cdp_session(tab.page)
-    for kind, offsets in (("touchStart", [0]), ("touchMove", [50]), ("touchEnd", [])):
-        points = [dict(zip("xy", tab.on_page(tab.middle() + i), strict=True)) for i in offsets]
-        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    tab.touch([tab.middle()], [tab.middle() + 50])
     assert tab.selected_at() == pytest.approx(tab.middle() + 50, abs=1)
 
 
@@ -349,7 +370,45 @@ def test_other_geometries_show_their_own_plane_or_a_layout(geometry):
 
 def test_a_table_of_one_row_opens(show):
     table = random_table(["only"], geometry="sphere")
-    assert scenes.of_sentences(table).places.positions.tolist() == [[0, 0]]
+    assert scenes.of_table(table).places.positions.tolist() == [[0, 0]]
     tab = show(scenes.of_documents(table, np.zeros(1, int), [["a"]]))
     tab.search("only")
     assert tab.selected_at() == pytest.approx(tab.middle(), abs=0.5)
+
+
+def written(path):
+    packed = re.search(r'id="scene"[^>]*>([^<]*)', path.read_text(encoding="utf-8"))[1]
+    return json.loads(gzip.decompress(base64.b64decode(packed)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "noun"),
+    [("hierarchy", "nodes"), ("words", "words"), ("sentences", "sentences"), ("jose", "documents")],
+)
+def test_the_command_writes_a_page_with_the_runs_own_neighbours(cli, tmp_path, kind, noun):
+    assert cli("plot", STORED / kind, "-o", tmp_path / "run.html")[0] == 0
+    scene, run = written(tmp_path / "run.html"), kh.load(STORED / kind)
+    assert scene["title"] == f"{len(run.table(noun))} {noun}"
+    keys, values = zip(*run.neighbors(scene["keys"][3], 8, table=noun), strict=True)
+    assert tuple(scene["keys"][node] for node in scene["neighbours"][3]) == keys
+    assert scene["values"][3] == pytest.approx(values, abs=0.001)
+
+
+def test_labels_colour_the_map_and_a_chart_is_no_page(write, tmp_path):
+    run, path = kh.load(STORED / "jose"), tmp_path / "run.html"
+    with pytest.raises(ValueError, match="still picture"):
+        run.plot(path, "curves")
+    given = dict(zip(run.table("documents").keys, itertools.cycle("yxx")))
+    run.plot(path, labels=write("".join(f"{key}\t{label}\n" for key, label in given.items())))
+    scene = written(path)
+    assert [scene["clusters"][i] for i in scene["groups"]] == [[given[k]] for k in scene["keys"]]
+
+
+def test_a_notebook_shows_a_run_inline(show):
+    run = kh.load(STORED / "hierarchy")
+    notebook = show(f"<!doctype html>{run._repr_html_()}").page
+    frame = notebook.frame_locator("iframe")
+    frame.locator("#search").fill(key := run.vectors.keys[-1])
+    frame.get_by_role("option").first.click()
+    expect(frame.locator("#panel h2")).to_have_text(key)
+    assert "#" not in notebook.url

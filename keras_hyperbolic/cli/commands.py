@@ -71,7 +71,7 @@ def export(run: str, output: Path, **options: Any) -> None:
 
 
 def plot(run: str, output: Path, **options: Any) -> None:
-    """Draw a run as PNG or SVG"""
+    """Draw a run as PNG, SVG or PDF, or write an HTML page to explore it in"""
     kh.load(run).plot(output, **options)
     log.info("Wrote %s", output)
 

@@ -12,6 +12,7 @@ import numpy as np
 from keras_hyperbolic import _atomic, _checks, serving, vectors
 from keras_hyperbolic._typing import History, Ranked, Scores
 from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.plots.explorer import page, scenes
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.vectors import exchange
 from keras_hyperbolic.vectors.table import Vectors
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 EXPORT_FORMATS = ("npz", "word2vec", "word2vec-binary", "projector", "saved-model")
+PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".html")
 
 
 class Task(NamedTuple):
@@ -121,11 +123,25 @@ class Run:
         return sorted(task.name for task in self._tasks)
 
     def plot(self, path: PathLike, kind: str | None = None, **options: Any) -> None:
-        """Saves one of the run's `pictures`, by default the first, as PNG or SVG."""
-        kind = _checks.one_of("kind", kind or self.pictures[0], self.pictures)
-        _checks.one_of("suffix", Path(path).suffix.lower(), (".png", ".svg", ".pdf"))
+        """Saves one of the run's `pictures`, by default the first, or as HTML the explorer."""
+        if kind is not None:
+            _checks.one_of("kind", kind, self.pictures)
+        suffix = _checks.one_of("suffix", Path(path).suffix.lower(), PLOT_SUFFIXES)
         _atomic.check_file(path)
-        vectors.plots.save(_call(getattr(self, f"_plot_{kind}"), kind, **options), path)
+        if suffix != ".html":
+            kind = kind or self.pictures[0]
+            vectors.plots.save(_call(getattr(self, f"_plot_{kind}"), kind, **options), path)
+        elif kind in (None, "disk", "map"):
+            page.save(_call(self._scene, "explorer", **options), path)
+        else:
+            raise _checks.invalid("suffix", f"a still picture's for {kind!r}, such as .png", suffix)
+
+    def _repr_html_(self) -> str:
+        """The explorer, which a notebook shows for a run."""
+        return page.inline(self._scene())
+
+    def _scene(self) -> scenes.Scene:
+        return scenes.of_table(self.vectors)
 
     def _plot_curves(self) -> "Figure":
         return vectors.plots.curves(self.history)

@@ -11,6 +11,7 @@ from keras_hyperbolic._typing import History, Ranked
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.io import documents
 from keras_hyperbolic.models.hierarchy.tasks import TASKS
+from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs.run import Run
 from keras_hyperbolic.vectors.table import Vectors
 
@@ -125,6 +126,9 @@ class HierarchyRun(Run):
         if self.hierarchy.directed:
             return vectors.plots.radius(self.vectors, self.hierarchy.depths, "depth")
         return vectors.plots.radius(self.vectors, self.hierarchy.sizes - 1, "degree", log=True)
+
+    def _scene(self) -> scenes.Scene:
+        return scenes.of_hierarchy(self.vectors, self.hierarchy)
 
     def _signatures(self) -> "tf.Module":
         from keras_hyperbolic.models.hierarchy.serving import signatures

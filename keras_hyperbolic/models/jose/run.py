@@ -15,6 +15,7 @@ from keras_hyperbolic.io import labels as label_files
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.jose.composition import word_contributions
 from keras_hyperbolic.models.jose.tasks import TASKS
+from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs.text import TextRun
 from keras_hyperbolic.vectors.table import Vectors
 
@@ -128,11 +129,23 @@ class JoseRun(TextRun):
         except ValueError:
             if labels is not None:
                 raise
-            clusters = self.cluster(min(12, max(1, int(np.sqrt(table.known.sum() / 2)))))
+            clusters = self._some_clusters(12)
             rows = np.arange(len(table))
             names = np.array([" ".join(words[:3]) for words in clusters.words])[clusters.labels]
         shown = table.known[rows]
         return vectors.plots.document_map(table.vectors[rows[shown]], names[shown])
+
+    def _scene(self, labels: PathLike | None = None) -> scenes.Scene:
+        table = self.tables["documents"]
+        if labels is None:
+            return scenes.of_documents(table, *self._some_clusters(20))
+        known, groups = self._labels(labels), np.full(len(table), -1)
+        names, groups[known.rows] = np.unique(known.labels, return_inverse=True)
+        return scenes.of_documents(table, groups, [[name] for name in names.tolist()])
+
+    def _some_clusters(self, most: int) -> Clusters:
+        count = self.tables["documents"].known.sum()
+        return self.cluster(min(most, max(1, int(np.sqrt(count / 2)))))
 
     def _signatures(self) -> "tf.Module":
         from keras_hyperbolic.models.jose.serving import signatures

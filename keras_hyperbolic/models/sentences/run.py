@@ -12,6 +12,7 @@ from keras_hyperbolic.data.sentences import Sentences
 from keras_hyperbolic.io import trees
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.sentences.tasks import TASKS
+from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs.text import TextRun
 from keras_hyperbolic.vectors.table import Vectors
 
@@ -90,6 +91,9 @@ class SentenceRun(TextRun):
     def _plot_radius(self) -> "Figure":
         lengths = np.array([key.count(" ") + 1 for key in self.vectors.keys])
         return vectors.plots.radius(self.vectors, lengths, "tokens in the sentence")
+
+    def _scene(self) -> scenes.Scene:
+        return scenes.of_table(self.vectors, "sentences")
 
     def _signatures(self) -> "tf.Module":
         from keras_hyperbolic.models.sentences.serving import signatures

@@ -9,6 +9,7 @@ from keras_hyperbolic import vectors
 from keras_hyperbolic._typing import History
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.models.words.tasks import TASKS
+from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs.text import TextRun
 from keras_hyperbolic.vectors.table import Vectors
 
@@ -59,6 +60,9 @@ class WordRun(TextRun):
 
     def _plot_disk(self) -> "Figure":
         return vectors.plots.disk(self.vectors, self.vocabulary.counts)
+
+    def _scene(self) -> scenes.Scene:
+        return scenes.of_words(self.vectors, self.vocabulary.counts)
 
     def _signatures(self) -> "tf.Module":
         from keras_hyperbolic.models.words.serving import signatures

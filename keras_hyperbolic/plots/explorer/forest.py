@@ -1,8 +1,6 @@
 """Trees to lay points out by. A forest is an array of each row's parent, or -1 for a root."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
 
@@ -23,7 +21,9 @@ def spanning(hierarchy: Hierarchy) -> tuple[np.ndarray, np.ndarray]:
 
 def _outward_from_hubs(graph: Hierarchy) -> tuple[np.ndarray, np.ndarray]:
     """Shortest paths from the best-linked node of each component."""
-    matrix = sparse.csr_array((np.ones(len(graph.edges)), graph.edges.T), (len(graph),) * 2)
+    from scipy.sparse import csgraph, csr_array
+
+    matrix = csr_array((np.ones(len(graph.edges)), graph.edges.T), (len(graph),) * 2)
     components = csgraph.connected_components(matrix)[1]
     by_degree = np.argsort(-graph.sizes, kind="stable")
     hubs = by_degree[np.unique(components[by_degree], return_index=True)[1]]

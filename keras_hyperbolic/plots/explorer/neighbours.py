@@ -27,7 +27,7 @@ def nearest(table: Vectors, rows: np.ndarray) -> Neighbours:
 def nearest_among(table: Vectors, rows: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     """For each of `rows`, the places in `candidates` of the nearest few, nearest first."""
     keys = [str(place) for place in range(len(candidates))]
-    part = Vectors(keys, table.vectors[candidates], table.geometry, metric=table.metric)
+    part = Vectors(keys, table.vectors[candidates], table.manifold, metric=table.metric)
     answers = part.most_similar(table.vectors[rows], COUNT)
     return np.array([[int(key) for key, _ in answer] for answer in answers])
 

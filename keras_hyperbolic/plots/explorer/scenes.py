@@ -85,9 +85,9 @@ def of_words(table: Vectors, counts: np.ndarray) -> Scene:
     return _of_texts(table, -counts, "words", "Each word hangs from a similar, commoner one.")
 
 
-def of_sentences(table: Vectors) -> Scene:
-    how = "Each sentence hangs from a similar one that is nearer the origin."
-    return _of_texts(table, table.norm(table.vectors), "sentences", how)
+def of_table(table: Vectors, noun: str = "points") -> Scene:
+    how = "Each hangs from a similar one that is nearer the origin."
+    return _of_texts(table, table.norm(table.vectors), noun, how)
 
 
 def _of_texts(table: Vectors, ranks: np.ndarray, noun: str, how: str) -> Scene:
@@ -114,8 +114,9 @@ def _trained(table: Vectors, rows: np.ndarray) -> Places | None:
     points = table.vectors[rows]
     if points.shape[1] != 2:
         return None
-    if table.geometry != "poincare":
+    if not table.manifold.hyperbolic:
         return Places("plane", points, "These are the trained points.")
+    points = table.manifold.to_unit_ball(points)
     polar = np.column_stack([poincare.radius(points), np.arctan2(points[:, 1], points[:, 0])])
     return Places("disk", polar, "These are the trained points, in the Poincaré disk.")
 

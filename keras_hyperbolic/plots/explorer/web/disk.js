@@ -33,7 +33,7 @@ export class Disk {
 
   resize(width, height) {
     this.middle = { x: width / 2, y: height / 2 };
-    this.radius = Math.max(1, Math.min(width, height) / 2 - 12);
+    this.radius = Math.max(1, Math.min(width / 2 - 12, height / 2 - 20));
   }
 
   /** This is `compose(view, frame)` for every node, written out so that it allocates nothing. */
