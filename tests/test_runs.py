@@ -13,6 +13,7 @@ import pytest
 import samples
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.training.registry import get_recipe
 
 STORED = sorted((Path(__file__).parent / "stored").glob("*/*/run.json"))
@@ -131,15 +132,20 @@ def test_a_newer_format_says_so(folder):
         kh.load(folder)
 
 
-def test_code_in_a_run_is_refused(folder):
+def test_code_in_a_run_is_refused(folder, folders):
     import keras
 
-    edit_manifest(folder, files={})
-    model = keras.Sequential([keras.Input((1,)), keras.layers.Lambda(lambda x: x)])
-    model.save(folder / "content-1/model.keras")
+    def plant(name, writer):
+        manifest = {field: getattr(run, field) for field in ("kind", "settings", "history")}
+        run_folder.write(folder, manifest, run._writers() | {name: writer})
+
+    run = kh.load(folders("hierarchy"))
+    plant(
+        "model.keras", keras.Sequential([keras.Input((1,)), keras.layers.Lambda(lambda x: x)]).save
+    )
     with pytest.raises(ValueError, match="Lambda"):
         _ = kh.load(folder).model
-    np.savez(folder / "content-1/tables.npz", edges=np.array([{}], object))
+    plant("tables.npz", lambda path: np.savez(path, edges=np.array([{}], object)))
     with pytest.raises(ValueError, match="allow_pickle=False"):
         kh.load(folder)
 

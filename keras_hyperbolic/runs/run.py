@@ -14,6 +14,7 @@ from keras_hyperbolic._typing import History, Ranked, Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.plots.explorer import page, scenes
 from keras_hyperbolic.runs import folder as run_folder
+from keras_hyperbolic.runs.checksums import StoredFile
 from keras_hyperbolic.vectors import exchange
 from keras_hyperbolic.vectors.table import Vectors
 
@@ -56,7 +57,7 @@ class Run:
         settings: Mapping[str, Any],
         tables: Mapping[str, Vectors],
         history: History,
-        model: "keras.Model | Path",
+        model: "keras.Model | StoredFile",
         data: Mapping[str, Any],
     ) -> None:
         self.settings, self.tables, self.history = dict(settings), dict(tables), dict(history)
@@ -73,11 +74,11 @@ class Run:
     @property
     def model(self) -> "keras.Model":
         """The compiled `keras.Model`. Further training does not change `tables`."""
-        if isinstance(self._model, Path):
+        if isinstance(self._model, StoredFile):
             import keras
 
-            with run_folder.reporting_damage(self._model):
-                self._model = keras.saving.load_model(self._model, safe_mode=True)
+            with run_folder.reporting_damage(path := _unchanged(self._model)):
+                self._model = keras.saving.load_model(path, safe_mode=True)
         return self._model
 
     def table(self, name: str | None = None) -> Vectors:
@@ -178,15 +179,16 @@ class Run:
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
         """Writes the run to `folder`. If that fails midway, an earlier run there stays whole."""
-        run_folder.check_output(Path(folder), overwrite)
-        self._write(Path(folder))
+        with run_folder.locked(Path(folder)):
+            run_folder.check_output(Path(folder), overwrite)
+            self._write(Path(folder))
 
     @classmethod
-    def _read(cls, folder: Path) -> Self:
-        manifest, content = run_folder.read(folder)
+    def _from_stored(cls, stored: run_folder.Stored) -> Self:
+        folder, manifest, files = stored
         with run_folder.reporting_damage(folder):
-            stored = json.loads((content / "data.json").read_bytes())
-            with np.load(content / "tables.npz", allow_pickle=False) as file:
+            described = json.loads(files["data.json"].path.read_bytes())
+            with np.load(files["tables.npz"].path, allow_pickle=False) as file:
                 arrays = dict(file)
             tables = {
                 name: Vectors(
@@ -194,18 +196,18 @@ class Run:
                     known=arrays.pop(f"{name}.known"),
                     **fields,
                 )
-                for name, fields in stored["tables"].items()
+                for name, fields in described["tables"].items()
             }
-            model, data = content.absolute() / "model.keras", arrays | stored["values"]
+            model, data = files["model.keras"], arrays | described["values"]
             return cls(manifest["settings"], tables, manifest["history"], model, data)
 
     def _write(self, folder: Path) -> None:
         manifest = {"kind": self.kind, "settings": self.settings, "history": self.history}
-        run_folder.write(folder, manifest, self._write_content)
-        if isinstance(self._model, Path):  # The file that it was loaded from may be gone now.
-            self._model = run_folder.read(folder.absolute())[1] / "model.keras"
+        stored = run_folder.write(folder, manifest, self._writers())
+        if isinstance(self._model, StoredFile):  # The file that it was loaded from may be gone now.
+            self._model = stored.files["model.keras"]
 
-    def _write_content(self, content: Path) -> None:
+    def _writers(self) -> dict[str, Callable[[Path], object]]:
         arrays = {name: x for name, x in self._data.items() if isinstance(x, np.ndarray)}
         values = {name: x for name, x in self._data.items() if name not in arrays}
         described = {}
@@ -214,12 +216,28 @@ class Run:
             described[name] = {
                 f: getattr(table, f) for f in ("keys", "geometry", "metric", "names")
             }
-        np.savez(content / "tables.npz", allow_pickle=False, **arrays)
-        (content / "data.json").write_text(json.dumps({"tables": described, "values": values}))
-        if isinstance(self._model, Path):
-            shutil.copyfile(self._model, content / "model.keras")
+        text = json.dumps({"tables": described, "values": values})
+        return {
+            "tables.npz": lambda path: np.savez(path, allow_pickle=False, **arrays),
+            "data.json": lambda path: path.write_text(text),
+            "model.keras": self._write_model,
+        }
+
+    def _write_model(self, path: Path) -> None:
+        if isinstance(self._model, StoredFile):
+            shutil.copyfile(_unchanged(self._model), path)
         else:
-            self._model.save(content / "model.keras")
+            self._model.save(path)
+
+
+def _unchanged(model: StoredFile) -> Path:
+    """The file of a loaded run's model, unless that would now belong to other tables."""
+    try:
+        return model.verified()
+    except ValueError:
+        raise ValueError(
+            f"{model.path} has changed or gone since its run was loaded. Load the run again."
+        ) from None
 
 
 def _call(method: Callable[..., T], name: str, /, *arguments: object, **options: object) -> T:

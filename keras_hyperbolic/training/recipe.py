@@ -1,10 +1,11 @@
 """The one path from input to saved run, which each model's recipe fills in."""
 
 import abc
+import contextlib
 import dataclasses
 import hashlib
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
@@ -98,30 +99,51 @@ class Recipe(abc.ABC, Generic[S, R]):
         if sync_every is not None:
             _checks.integer("sync_every", sync_every)
         folder = None if output is None else Path(output)
+        with _claimed(folder, strategy, overwrite, resume) as strategy:
+            from keras_hyperbolic.training import checkpoint, fitting, local_steps, strategies
+
+            sync = local_steps.SyncEvery(strategy, sync_every) if sync_every else None
+            recipe = cls(source, settings)
+            identity = recipe.identity() | dataclasses.asdict(settings)  # As given, not as read.
+            if folder is not None and resume and checkpoint.is_complete(folder):
+                finished = run_folder.read(folder, cls.run_type._from_stored)
+                checkpoint.check_same(finished._data.get("identity", {}), identity, folder)
+                log.info("%s has finished already", folder)
+                return finished
+            log.info("%s", strategies.describe_device(strategy))
+            chief = strategies.is_chief(strategy)
+            keeper = checkpoint.Checkpoints(folder, identity, checkpoint_seconds, write=chief)
+            model = fitting.fit(
+                recipe, strategy, keeper, resume, callbacks, verbose and chief, sync
+            )
+            run = recipe.collect(strategies.local_copy(model), keeper.history)
+            run._data["identity"] = identity
+            if folder is not None and chief:
+                run._write(folder)  # Logs and such, which came meanwhile, are no obstacle.
+            return run
+
+
+@contextlib.contextmanager
+def _claimed(
+    folder: Path | None,
+    strategy: "str | tf.distribute.Strategy | None",
+    overwrite: bool,
+    resume: bool,
+) -> "Iterator[tf.distribute.Strategy]":
+    """Locks and checks the output, and yields the strategy. Only a cluster's chief writes."""
+    alone = strategy in (None, "default", "mirrored", "tpu")
+    with contextlib.ExitStack() as held:
+        if folder is not None and alone:  # That much is known before TensorFlow's slow import.
+            held.enter_context(run_folder.locked(folder))
         _check_output(folder, overwrite, resume)
 
-        from keras_hyperbolic.training import checkpoint, fitting, local_steps, strategies
+        from keras_hyperbolic.training import strategies
 
-        strategy = strategies.get_strategy(strategy)  # A cluster must start before any other op.
-        sync = local_steps.SyncEvery(strategy, sync_every) if sync_every else None
-        recipe = cls(source, settings)
-        identity = recipe.identity() | dataclasses.asdict(settings)  # As given, not as read.
-        if folder is not None and resume and checkpoint.is_complete(folder):
-            finished = cls.run_type._read(folder)
-            checkpoint.check_same(finished._data.get("identity", {}), identity, folder)
-            log.info("%s has finished already", folder)
-            return finished
-        log.info("%s", strategies.describe_device(strategy))
-        chief = strategies.is_chief(strategy)
-        keeper = checkpoint.Checkpoints(folder, identity, checkpoint_seconds, write=chief)
-        model = fitting.fit(recipe, strategy, keeper, resume, callbacks, verbose and chief, sync)
-        run = recipe.collect(strategies.local_copy(model), keeper.history)
-        run._data["identity"] = identity
-        if folder is not None and chief:
-            if run_folder.is_finished(folder):  # Another process may have got there first.
-                run_folder.check_output(folder, overwrite or resume)
-            run._write(folder)  # Files that came during training, such as logs, are no obstacle.
-        return run
+        started = strategies.get_strategy(strategy)  # A cluster must start before any other op.
+        if folder is not None and not alone and strategies.is_chief(started):
+            held.enter_context(run_folder.locked(folder))
+            _check_output(folder, overwrite, resume)
+        yield started
 
 
 def _check_output(folder: Path | None, overwrite: bool, resume: bool) -> None:

@@ -44,10 +44,13 @@ def load(folder: PathLike, kind: type[Run] = Run) -> Run:
         folder: The run's.
         kind: The class that it must be of, such as `kh.runs.JoseRun`, for an editor to know too.
     """
-    manifest, _ = run_folder.read(Path(folder))
-    with run_folder.reporting_damage(Path(folder)):
-        name = manifest["kind"]
-    found = get_recipe(name).run_type
-    if not issubclass(found, kind):
-        raise ValueError(f"Expected a run of `train {kind.kind}`, but {folder} is of `{name}`.")
-    return found._read(Path(folder))
+
+    def make(stored: run_folder.Stored) -> Run:
+        with run_folder.reporting_damage(stored.folder):
+            name = stored.manifest["kind"]
+        found = get_recipe(name).run_type
+        if not issubclass(found, kind):
+            raise ValueError(f"Expected a run of `train {kind.kind}`, but {folder} is of `{name}`.")
+        return found._from_stored(stored)
+
+    return run_folder.read(Path(folder), make)
