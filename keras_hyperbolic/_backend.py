@@ -43,6 +43,16 @@ def has_accelerator() -> bool:
     return jax.default_backend() != "cpu"
 
 
+def in_float64(function: Callable[..., Tensor], *tensors: Tensor) -> Tensor:
+    """`function(namespace, *tensors)` in float64, rounded to float32. Not for differentiating."""
+    if TENSORFLOW:
+        return ops.cast(function(ops, *(ops.cast(x, "float64") for x in tensors)), "float32")
+    import jax
+
+    with jax.enable_x64(True):  # `keras.ops` would still round to float32 here.
+        return function(jax.numpy, *(x.astype("float64") for x in tensors)).astype("float32")
+
+
 def is_mirrored(strategy: object) -> bool:
     """Whether each replica has plain variables of its own. On a TPU they share one handle."""
     return TENSORFLOW and isinstance(

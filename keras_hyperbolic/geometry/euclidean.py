@@ -1,6 +1,7 @@
 """Flat space, the baseline for the curved ones."""
 
 from keras_hyperbolic.geometry._arrays import Array, dot, products, safe_sqrt
+from keras_hyperbolic.geometry._wide import squared_distances
 
 __all__ = ["distance", "pairwise_distance"]
 
@@ -15,3 +16,8 @@ def pairwise_distance(u: Array, v: Array, *, exact: bool = True) -> Array:
     if exact:
         return distance(u[..., :, None, :], v[..., None, :, :])
     return safe_sqrt(dot(u, u)[..., :, None] + dot(v, v)[..., None, :] - 2 * products(u, v))
+
+
+def wide_distance(u: Array, v: Array) -> Array:
+    """`pairwise_distance` by one matrix product that is right for near points too."""
+    return safe_sqrt(squared_distances(u, v))

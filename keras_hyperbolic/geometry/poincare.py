@@ -7,6 +7,7 @@ as its `project`ion.
 """
 
 import math
+from collections.abc import Callable
 
 from keras_hyperbolic.geometry._arrays import (
     Array,
@@ -18,6 +19,7 @@ from keras_hyperbolic.geometry._arrays import (
     safe_sqrt,
     softplus,
 )
+from keras_hyperbolic.geometry._wide import is_single, squared_distances
 from keras_hyperbolic.geometry.sphere import normalize
 
 __all__ = [
@@ -133,6 +135,21 @@ def pairwise_polar_distance(u: Polar, v: Polar, *, exact: bool = True) -> Array:
     return xp.log(z + xp.sqrt(z * z - 1))
 
 
+def wide_distance(u: Array, v: Array) -> Array:
+    """`pairwise_distance` by one matrix product."""
+    u, v = project(u), project(v)
+    return _from_sinh_squared(squared_distances(u, v, 1 / _gap(u), 1 / _gap(v)))
+
+
+def wide_polar_distance(u: Polar, v: Polar) -> Array:
+    """`pairwise_polar_distance` by matrix products, with the two terms of `polar_distance`."""
+    (a, r1), (b, r2) = u, v
+    xp = namespace(a, r1, b, r2)
+    near1, near2 = xp.exp(-r1), xp.exp(-r2)
+    radial = squared_distances(near1[..., None], near2[..., None], 0.5 / near1, 0.5 / near2)
+    return _from_sinh_squared(radial + squared_distances(a, b, xp.sinh(r1) / 2, xp.sinh(r2) / 2))
+
+
 def expmap0(v: Array) -> Array:
     """The exponential map at the origin, `tanh(|v|) v / |v|`: a point of radius `2 |v|`."""
     xp = namespace(v)
@@ -158,6 +175,20 @@ def mobius_add(u: Array, v: Array) -> Array:
 
 def _distance_inside(u: Array, v: Array) -> Array:
     return 2 * namespace(u, v).arcsinh(safe_sqrt(dot(u - v, u - v) / (_gap(u) * _gap(v))))
+
+
+def _from_sinh_squared(z: Array) -> Array:
+    """`2 arsinh(√z)` in few passes over a large array, with a zero gradient at zero."""
+    xp = namespace(z)
+    if not is_single(z):
+        return 2 * xp.arcsinh(safe_sqrt(z))
+
+    @xp.custom_gradient
+    def with_gradient(z: Array) -> tuple[Array, Callable[[Array], Array]]:
+        root = xp.sqrt(z) * xp.sqrt(z + 1)
+        return xp.log1p(2 * (z + root)), lambda upstream: xp.divide_no_nan(upstream, root)
+
+    return with_gradient(z)
 
 
 def _gap(x: Array) -> Array:

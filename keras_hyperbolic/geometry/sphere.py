@@ -12,6 +12,7 @@ from keras_hyperbolic.geometry._arrays import (
     safe_sqrt,
     stop_gradient,
 )
+from keras_hyperbolic.geometry._wide import squared_distances
 
 __all__ = ["descend", "distance", "normalize", "pairwise_distance", "tangent"]
 
@@ -45,6 +46,12 @@ def pairwise_distance(a: Array, b: Array, *, exact: bool = True) -> Array:
     xp = namespace(a, b)
     cosine = products(a, b)
     return 2 * xp.arctan2(safe_sqrt(1 - cosine), safe_sqrt(1 + cosine))
+
+
+def wide_distance(a: Array, b: Array) -> Array:
+    """`pairwise_distance` by one matrix product that is right for near points too."""
+    chords = squared_distances(a, b)
+    return 2 * namespace(a, b).arctan2(safe_sqrt(chords), safe_sqrt(4 - chords))
 
 
 def tangent(x: Array, v: Array) -> Array:

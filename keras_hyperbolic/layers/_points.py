@@ -4,11 +4,13 @@ import math
 from typing import Self
 
 import keras
+from keras import ops
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic._backend import serialize_shared
 from keras_hyperbolic._typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.manifolds import Manifold, PoincareBall
+from keras_hyperbolic.manifolds.base import map_point
 
 COORDINATES = ("ball", "polar")
 
@@ -31,6 +33,13 @@ class PointLayer(keras.layers.Layer):
     def _point(self, features: Tensor) -> Point:
         point = self.manifold.from_features(features)
         return point if self.coordinates == "polar" else self.manifold.to_coordinates(point)
+
+    def _distances_to(self, points: Point, table: Point) -> Tensor:
+        """From points of any rank, `[..., d]`, to each of `m` others: `[..., m]`."""
+        batch = ops.shape(keras.tree.flatten(points)[0])[:-1]
+        rows = map_point(lambda x: ops.reshape(x, (-1, *x.shape[len(batch) :])), points)
+        distances = self.manifold.wide_distance(rows, table)
+        return ops.reshape(distances, (*batch, distances.shape[-1]))
 
     def _point_shape(self, batch: Shape, dim: int) -> Shape:
         return ((*batch, dim), tuple(batch)) if self._in_pairs else (*batch, dim)

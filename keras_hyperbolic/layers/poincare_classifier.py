@@ -12,7 +12,6 @@ from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.manifolds import Manifold
-from keras_hyperbolic.manifolds.base import map_point
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -65,10 +64,7 @@ class PoincareClassifier(_points.PointLayer):
         return self._point(ops.convert_to_tensor(self.classes))
 
     def call(self, inputs: Point) -> Tensor:
-        axis = len(keras.tree.flatten(inputs)[0].shape) - 1
-        points = map_point(lambda x: ops.expand_dims(x, axis), inputs)
-        distances = self.manifold.distance(points, self.class_points)
-        return -distances * ops.exp(-self.log_temperature)
+        return self._distances_to(inputs, self.class_points) * -ops.exp(-self.log_temperature)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*self._vector_shape(input_shape)[:-1], self.num_classes)

@@ -48,7 +48,7 @@ class PoincareDistance(_points.PointLayer):
     def call(self, inputs: Sequence[Point]) -> Tensor:
         self._check(inputs)
         u, v = keras.tree.map_structure(lambda x: ops.cast(x, self.compute_dtype), inputs)
-        measure = self.manifold.pairwise_distance if self.all_pairs else self.manifold.distance
+        measure = self.manifold.wide_distance if self.all_pairs else self.manifold.distance
         return measure(u, v)
 
     def compute_output_spec(self, inputs: Sequence[Point]) -> keras.KerasTensor:

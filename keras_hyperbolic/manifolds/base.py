@@ -58,6 +58,10 @@ class Manifold(abc.ABC):
         """All `[..., n, m]` distances. If not `exact`, near points may be traded for speed."""
         return self.distance(u[..., :, None, :], v[..., None, :, :])
 
+    def wide_distance(self, u: Point, v: Point) -> Tensor:
+        """All `[..., n, m]` distances for a wide head: fast with no XLA, and right when near."""
+        return self.pairwise_distance(u, v)
+
     def radius(self, coordinates: Tensor) -> Tensor:
         """The distance from the origin."""
         return euclidean.distance(coordinates, coordinates * 0)

@@ -24,5 +24,8 @@ class Euclidean(Manifold):
     def pairwise_distance(self, u: Tensor, v: Tensor, *, exact: bool = True) -> Tensor:
         return euclidean.pairwise_distance(u, v, exact=exact)
 
+    def wide_distance(self, u: Tensor, v: Tensor) -> Tensor:
+        return euclidean.wide_distance(u, v)
+
     def index(self, vectors: ArrayLike) -> search.Index:
         return search.FlatIndex(self.checked(vectors), self.stored_distance)

@@ -75,6 +75,10 @@ class PoincareBall(Manifold):
             u, v = poincare.to_polar(u), poincare.to_polar(v)
         return self._from_unit(poincare.pairwise_polar_distance(u, v, exact=exact))
 
+    def wide_distance(self, u: Point, v: Point) -> Tensor:
+        measure = poincare.wide_polar_distance if _is_polar(u) else poincare.wide_distance
+        return self._from_unit(measure(self._to_unit(u), self._to_unit(v)))
+
     def radius(self, coordinates: Tensor) -> Tensor:
         return self._from_unit(poincare.radius(self._to_unit(coordinates)))
 

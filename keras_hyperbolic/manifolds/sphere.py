@@ -24,6 +24,9 @@ class Sphere(Manifold):
     def pairwise_distance(self, u: Tensor, v: Tensor, *, exact: bool = True) -> Tensor:
         return sphere.pairwise_distance(u, v, exact=exact)
 
+    def wide_distance(self, u: Tensor, v: Tensor) -> Tensor:
+        return sphere.wide_distance(u, v)
+
     def project(self, coordinates: Tensor) -> Tensor:
         return sphere.normalize(coordinates)
 
