@@ -82,12 +82,15 @@ export class Disk {
   /** The geodesic from p to q is an arc that leaves its chord at an angle of arg(1 − p̄ q). */
   traceLink(path, from, to) {
     const { x, y } = this;
-    const [p, q] = [from, to].map((node) => this.#point({ x: x[node], y: y[node] }));
+    const p = this.#point({ x: x[from], y: y[from] });
+    const q = this.#point({ x: x[to], y: y[to] });
     const bend = Math.atan2(p.x * q.y - p.y * q.x, 1 - p.x * q.x - p.y * q.y);
-    const handle = 1 / (3 * Math.cos(bend / 2) ** 2);
-    const [cos, sin] = [handle * Math.cos(bend), handle * Math.sin(bend)];
     const [dx, dy] = [x[to] - x[from], y[to] - y[from]];
     path.moveTo(x[from], y[from]);
+    // A line is quicker to draw, and this one strays from the arc by under half a pixel.
+    if (bend ** 2 * (dx ** 2 + dy ** 2) < 3) return path.lineTo(x[to], y[to]);
+    const handle = 1 / (3 * Math.cos(bend / 2) ** 2);
+    const [cos, sin] = [handle * Math.cos(bend), handle * Math.sin(bend)];
     path.bezierCurveTo(
       x[from] + dx * cos + dy * sin,
       y[from] + dy * cos - dx * sin,

@@ -2,9 +2,9 @@
 
 import { NONE } from "./scene.js";
 
-const MOST_LINKED = 1500;
+const MOST_LINKED = 1200;
 const MOST_LOOSE = 20000;
-const SAMPLE = 3000;
+const SAMPLE = 2500;
 
 export class Sight {
   constructor(scene, camera) {
