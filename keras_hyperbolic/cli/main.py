@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from keras_hyperbolic.cli import arguments
-from keras_hyperbolic.data.keys import UnknownKeyError
+from keras_hyperbolic.data.keys import UnknownKeyError, printable
 
 _MISTAKES = (ValueError, OSError, UnknownKeyError, FloatingPointError, ImportError, MemoryError)
 
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
-    log, handler = logging.getLogger("keras_hyperbolic"), logging.StreamHandler()
+    log, handler = logging.getLogger("keras_hyperbolic"), _Notes()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     log.propagate = False
@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # As under `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except _MISTAKES as error:
-        print(f"error: {error or type(error).__name__}", file=sys.stderr)
+        print(_harmless(f"error: {error or type(error).__name__}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt as interrupt:
         print(f"Interrupted. {interrupt}", file=sys.stderr)
@@ -50,4 +50,14 @@ def _show_warning(
     message: Warning | str, category: type[Warning], filename: str, *_: Any, **__: Any
 ) -> None:
     if category is UserWarning or "keras_hyperbolic" in filename:
-        print(f"warning: {message}", file=sys.stderr)
+        print(_harmless(f"warning: {message}"), file=sys.stderr)
+
+
+def _harmless(message: str) -> str:
+    """A message may quote the input, which must not send escapes to a terminal."""
+    return "\n".join(map(printable, message.split("\n")))
+
+
+class _Notes(logging.StreamHandler):
+    def format(self, record: logging.LogRecord) -> str:
+        return _harmless(super().format(record))

@@ -1,7 +1,7 @@
 """A trained JoSE model."""
 
-import csv
 import functools
+import logging
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,6 +12,7 @@ from keras_hyperbolic._typing import History
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io import labels as label_files
+from keras_hyperbolic.io.csv_writer import write_csv
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.jose.composition import word_contributions
 from keras_hyperbolic.models.jose.tasks import TASKS
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from keras_hyperbolic.models.jose.model import JoseModel
+
+log = logging.getLogger(__name__)
 
 
 class Clusters(NamedTuple):
@@ -78,8 +81,12 @@ class JoseRun(TextRun):
         return Vectors(corpus.keys, points, "sphere", known=known)
 
     def _table_for(self, key: str) -> Vectors:
-        is_document = key in self.tables["documents"] and key not in self.vectors
-        return self.tables["documents"] if is_document else self.vectors
+        if key not in self.tables["documents"]:
+            return self.vectors
+        if key not in self.vectors:
+            return self.tables["documents"]
+        log.info("%r is taken as a word. For the document of that id, add --table documents", key)
+        return self.vectors
 
     def cluster(self, k: int, output: PathLike | None = None, seed: int = 0) -> Clusters:
         """Spherical k-means over the documents. `output` gets a CSV of `document,cluster,words`."""
@@ -93,14 +100,11 @@ class JoseRun(TextRun):
         clusters = Clusters(labels, self._words_near(centres[order]))
         if output is not None:
             names = [" ".join(words) for words in clusters.words]
-            with (
-                _atomic.replacing(output) as draft,
-                draft.open("w", encoding="utf-8", newline="") as file,
-            ):
-                writer = csv.writer(file)
-                writer.writerow(["document", "cluster", "words"])
-                for key, label in zip(table.keys, labels.tolist(), strict=True):
-                    writer.writerow([key, label, names[label]] if label >= 0 else [key, "", ""])
+            rows = (
+                [key, label, names[label]] if label >= 0 else [key, "", ""]
+                for key, label in zip(table.keys, labels.tolist(), strict=True)
+            )
+            write_csv(output, ["document", "cluster", "words"], rows)
         return clusters
 
     def _words_near(self, centres: np.ndarray) -> list[list[str]]:
