@@ -5,6 +5,7 @@ import io
 import os
 import threading
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -48,3 +49,15 @@ def test_a_members_name_sends_no_escape_to_a_terminal(tmp_path):
         archive.writestr("\x1b[2J.txt", "\0")
     with pytest.raises(ValueError, match=r"posts\.zip/\\x1b\[2J\.txt"):
         kh.data.Corpus.from_files(tmp_path / "posts.zip")
+
+
+def test_numpys_and_pandass_integers_are_keys():
+    table = kh.vectors.Vectors(["0", "7", "9"], [[0, 0], [0.5, 0], [0, 0.8]])
+    for key in (np.int64(7), np.array(7), tf.constant(7)):
+        assert table.norm(key) == 0.5 and table[key].tolist() == [0.5, 0] and key in table
+    # As many keys as a point has coordinates.
+    for keys in (np.array([9, 7]), [np.int8(9), 7], pd.Series([9, 7], [5, 6], "Int64")):
+        assert table.norm(keys).tolist() == [0.8, 0.5] and table[keys][1].tolist() == [0.5, 0]
+    assert table.norm(pd.Series([0.3, 0.4])) == 0.5
+    run = kh.load(Path(__file__).parent / "stored/format-1/jose")
+    assert run.neighbors(np.int64(2)) == run.neighbors("2")

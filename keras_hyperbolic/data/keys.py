@@ -5,9 +5,11 @@ import difflib
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
+
 from keras_hyperbolic.io.decoding import clean
 from keras_hyperbolic.io.decoding import printable as printable
-from keras_hyperbolic.io.values import as_text
+from keras_hyperbolic.io.values import as_text, unwrap
 
 
 class UnknownKeyError(KeyError):
@@ -60,6 +62,22 @@ class KeyIndex:
 def as_key(value: object) -> str:
     """A string, number, bytes or scalar tensor as a key, which is empty for a missing value."""
     return clean(as_text(value, "key"))
+
+
+def is_key(value: object) -> bool:
+    """Whether `value` is one string or integer, be it Python's, NumPy's or a tensor."""
+    return isinstance(unwrap(value, "key"), str | int | np.integer)
+
+
+def keys_in(query: object) -> Sequence[object] | None:
+    """The keys in a list, array or series, or `None` if it holds coordinates, which are floats."""
+    if isinstance(query, list | tuple):
+        items = query
+    elif (array := np.asarray(query)).ndim == 1:
+        items = array.tolist()
+    else:
+        return None
+    return items if not items or isinstance(items[0], str) or all(map(is_key, items)) else None
 
 
 def _listed(keys: Iterable[str]) -> str:

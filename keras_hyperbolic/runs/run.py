@@ -12,11 +12,12 @@ import numpy as np
 from keras_hyperbolic import _atomic, _checks, serving, vectors
 from keras_hyperbolic._typing import History, Ranked, Scores
 from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.io.values import as_text
 from keras_hyperbolic.plots.explorer import page, scenes
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.checksums import StoredFile
 from keras_hyperbolic.vectors import exchange
-from keras_hyperbolic.vectors.table import Vectors
+from keras_hyperbolic.vectors.table import Key, Vectors
 
 if TYPE_CHECKING:
     import keras
@@ -90,7 +91,7 @@ class Run:
 
     def neighbors(
         self,
-        key: str,
+        key: Key,
         k: int = 10,
         *,
         table: str | None = None,
@@ -98,7 +99,8 @@ class Run:
         relation: str | None = None,
     ) -> Ranked:
         """The `k` nearest `(key, value)`, or else the `"parents"`, `"children"` or `"chain"`."""
-        rows, k = self.table(table) if table else self._table_for(key), _checks.integer("k", k)
+        key, k = as_text(key, "key"), _checks.integer("k", k)
+        rows = self.table(table) if table else self._table_for(key)
         if _checks.one_of("relation", relation, (None, "parents", "children", "chain")):
             return self._related(key, k, str(relation), rows)
         return rows.most_similar(self._query(key, rows), k, metric)

@@ -1,7 +1,7 @@
 """Vectors by name."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Ranked
-from keras_hyperbolic.data.keys import KeyIndex
+from keras_hyperbolic.data.keys import KeyIndex, is_key, keys_in
 from keras_hyperbolic.manifolds import PoincareBall, Sphere, search
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.vectors import entailment
 
-Query = str | Sequence[str] | np.ndarray
+Key = str | int | np.integer
+Query = Key | Sequence[Key] | np.ndarray
 METRICS = ("distance", "cosine")
 
 
@@ -22,8 +23,8 @@ class Vectors:
     """A table of vectors, with the queries that gensim's users know.
 
     A query is a key, a list of keys, a vector or a matrix. One item gives one answer, and several
-    give a list or an array of answers, not one for their mean. An `int` is a key, and a vector has
-    floats. Searches are exact, and run in bounded memory.
+    give a list or an array of answers, not one for their mean. An integer is a key, and a vector
+    has floats. Searches are exact, and run in bounded memory.
 
     Args:
         keys: A distinct string for each row.
@@ -73,13 +74,10 @@ class Vectors:
     def __iter__(self) -> Iterator[str]:
         return iter(self.keys)
 
-    def __getitem__(self, keys: str | Sequence[str]) -> np.ndarray:
-        rows = (
-            self.key_index[keys]
-            if isinstance(keys, str | int)
-            else [self.key_index[key] for key in keys]
-        )
-        return self.vectors.take(np.array(rows, int), axis=0)
+    def __getitem__(self, keys: Key | Iterable[Key]) -> np.ndarray:
+        if is_key(keys) or not isinstance(keys, Iterable):
+            return self.vectors[self.key_index[keys]].copy()
+        return self.vectors[np.array([self.key_index[key] for key in keys], int)]
 
     def most_similar(self, query: Query, topn: int = 10, metric: str | None = None) -> Any:
         """The `topn` nearest `(key, value)`, without the key asked about.
@@ -175,13 +173,13 @@ class Vectors:
 
     def _resolve(self, query: Query) -> tuple[np.ndarray, list[int]]:
         """The query's points, and for each its own row, or -1."""
-        keys = [query] if isinstance(query, str | int) else query
-        if not len(keys) or isinstance(keys[0], str) or all(isinstance(k, int) for k in keys):
+        one = is_key(query)
+        if (keys := [query] if one else keys_in(query)) is not None:
             rows = [self.key_index[key] for key in keys]
             if not self.known[rows].all():
                 key = keys[int(np.argmin(self.known[rows]))]
                 raise ValueError(f"{key!r} has no vector, as it has no known word.")
-            return self.vectors[rows if keys is query else rows[0]], rows
+            return self.vectors[rows[0] if one else rows], rows
         points = np.asarray(query, float)
         if points.shape[-1:] != self.vectors.shape[1:]:
             raise _checks.invalid(

@@ -9,11 +9,13 @@ import numpy as np
 from keras_hyperbolic import _checks, vectors
 from keras_hyperbolic._typing import History, Ranked
 from keras_hyperbolic.data.hierarchy import Hierarchy
+from keras_hyperbolic.data.keys import is_key
 from keras_hyperbolic.io import documents
+from keras_hyperbolic.io.values import as_text
 from keras_hyperbolic.models.hierarchy.tasks import TASKS
 from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs.run import Run
-from keras_hyperbolic.vectors.table import Vectors
+from keras_hyperbolic.vectors.table import Key, Vectors
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -63,13 +65,14 @@ class HierarchyRun(Run):
         return Vectors(keys, points, self.vectors.geometry, known=known)
 
     @overload
-    def parents(self, names: str, k: int = 5) -> Ranked: ...
+    def parents(self, names: Key, k: int = 5) -> Ranked: ...
     @overload
     def parents(self, names: list[str] | tuple[str, ...], k: int = 5) -> list[Ranked]: ...
-    def parents(self, names: str | Sequence[str], k: int = 5) -> Ranked | list[Ranked]:
+    def parents(self, names: Key | Sequence[str], k: int = 5) -> Ranked | list[Ranked]:
         """`(key, distance)` of the likeliest parents of a node; with a text encoder, any name."""
-        if isinstance(names, str):
-            return self.parents([names], k)[0]
+        if is_key(names) or not isinstance(names, Iterable):
+            return self.parents([as_text(names, "names")], k)[0]
+        names = [as_text(name, "names") for name in names]
         new = [name for name in names if name not in self.vectors and self._reads_names]
         placed = dict(zip(new, self._placements(new, k), strict=True)) if new else {}
         return [placed[name] if name in placed else self.vectors.parents(name, k) for name in names]
