@@ -59,5 +59,7 @@ def test_numpys_and_pandass_integers_are_keys():
     for keys in (np.array([9, 7]), [np.int8(9), 7], pd.Series([9, 7], [5, 6], "Int64")):
         assert table.norm(keys).tolist() == [0.8, 0.5] and table[keys][1].tolist() == [0.5, 0]
     assert table.norm(pd.Series([0.3, 0.4])) == 0.5
-    run = kh.load(Path(__file__).parent / "stored/format-1/jose")
-    assert run.neighbors(np.int64(2)) == run.neighbors("2")
+    run = kh.load(Path(__file__).parent / "stored/format-1/hierarchy")
+    run.tables["nodes"] = table
+    assert run.neighbors(np.int64(7), 1) == [("0", pytest.approx(np.log(3)))]
+    assert run.parents(np.int64(7), 1) == run.neighbors("7", 1)

@@ -1,6 +1,7 @@
 """Queries by name, exchange with other tools, and pictures."""
 
 import itertools
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -44,12 +45,35 @@ def test_queries_take_keys_vectors_and_batches():
 
 
 def test_parents_and_children_of_a_trained_tree(runs):
-    nodes = runs("hierarchy").vectors
+    trained = runs("hierarchy").vectors
+    nodes = Vectors(trained.keys, trained.vectors)  # Without its links.
     found = nodes.parents(nodes.keys[1:], 1)
     assert (
         np.mean([p == key[:-1] for key, ((p, _),) in zip(nodes.keys[1:], found, strict=True)]) > 0.9
     )
     assert {key for key, _ in nodes.children("r1", 3)} == {"r10", "r11", "r12"}
+
+
+def test_parents_and_children_of_a_deep_tree():
+    """The points are trained ones, of a spine `s0` to `s59` with five leaves on each node."""
+    with np.load(Path(__file__).parent / "stored/caterpillar.npz") as file:
+        keys, points, links = file["keys"], file["points"], file["links"]
+    children, parents = keys[links].T
+    bare, linked = (Vectors(keys.tolist(), points, links=given) for given in ((), links))
+    for table, share in [(bare, 0.85), (linked, 1)]:
+        found = table.parents(children, 1)
+        assert np.mean([p in dict(f) for p, f in zip(parents, found, strict=True)]) >= share
+        assert (
+            np.mean([key in children[parents == "s20"] for key, _ in table.children("s20", 5)])
+            >= share
+        )
+
+
+def test_a_run_gives_the_parents_that_it_was_told():
+    run = kh.load(Path(__file__).parent / "stored/format-1/hierarchy")
+    child, parent = run.hierarchy.links[-1]
+    run.vectors.vectors[parent] = 0.999 * sphere.normalize(-run.vectors.vectors[child])
+    assert run.parents(run.vectors.keys[child], 1)[0][0] == run.vectors.keys[parent]
 
 
 def test_word2vec_text_keeps_odd_keys_and_deep_points_and_gensim_loads_it(tmp_path):

@@ -64,6 +64,10 @@ class Run:
         self.settings, self.tables, self.history = dict(settings), dict(tables), dict(history)
         self._model = model  # The model, or the file to load it from when it is first needed.
         self._data = dict(data)  # What the kind of run stores besides: arrays and JSON values.
+        self._prepare()
+
+    def _prepare(self) -> None:
+        """Whatever the kind of run adds to its tables, be they trained or loaded."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.tables}>"

@@ -8,6 +8,7 @@ from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.manifolds import search
 
 _DEPTH_BONUS = 0.5
+_NEAREST = 128  # A point's ancestors are looked for among this many neighbours.
 
 
 def _distance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -49,8 +50,21 @@ def parent_cost(distance: np.ndarray, parent_radius: np.ndarray) -> np.ndarray:
 
 def parents(index: search.Index, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
     """For each point, the rows of its likeliest parents."""
-    for rows, _ in _ranked_parents(index, points, topn):
-        yield rows
+    radii = poincare.radius(index.vectors)
+    for start in range(0, len(points), 1024):
+        batch = points[start : start + 1024]
+        nearest = index.nearest(batch, _NEAREST + topn)
+        for point, rows, distances in zip(batch, *nearest, strict=True):
+            radius = float(poincare.radius(point))
+            rows, distances = rows[distances > 0], distances[distances > 0]
+            first = _last_ancestor(distances, radii[rows], radius)
+            parent = None if first is None else rows[first]
+            if np.count_nonzero(above := radii[rows] < radius) >= topn:
+                rows, distances = rows[above], distances[above]
+            else:  # Deeper nodes crowd them out: look at all that are shallower.
+                rows = np.flatnonzero(radii < radius)
+                distances = _distance(point, index.vectors[rows])
+            yield rows[np.lexsort((parent_cost(distances, radii[rows]), rows != parent))[:topn]]
 
 
 def children(index: search.Index, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
@@ -63,26 +77,35 @@ def children(index: search.Index, points: np.ndarray, topn: int) -> Iterator[np.
         # The children are among the nearest, and among those that lie most squarely behind it.
         orders = (np.argsort(c[deeper])[: 20 * topn] for c in (distances, distances - radii))
         rows = deeper[np.union1d(*orders)]
-        best = [
-            costs.min(initial=np.inf) for _, costs in _ranked_parents(index, index.vectors[rows], 1)
+        likeliest = [found[:1] for found in parents(index, index.vectors[rows], 1)]
+        regrets = [
+            _regret(index.vectors[row], point, index.vectors[parent])
+            for row, parent in zip(rows, likeliest, strict=True)
         ]
-        regret = np.maximum(parent_cost(distances[rows], radius) - best, 0).round(6)
-        yield rows[np.lexsort((distances[rows], regret))[:topn]]
+        yield rows[np.lexsort((distances[rows], regrets))[:topn]]
 
 
-def _ranked_parents(
-    index: search.Index, points: np.ndarray, topn: int
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    radii = poincare.radius(index.vectors)
-    for start in range(0, len(points), 1024):
-        batch = points[start : start + 1024]
-        for point, rows, distances in zip(batch, *index.nearest(batch, 64 + topn), strict=True):
-            above = radii[rows] < poincare.radius(point)
-            if above.sum() < topn:  # Deeper nodes crowd them out: look at all that are shallower.
-                rows = np.flatnonzero(radii < poincare.radius(point))
-                distances = _distance(point, index.vectors[rows])
-            else:
-                rows, distances = rows[above], distances[above]
-            costs = parent_cost(distances, radii[rows])
-            order = np.argsort(costs, kind="stable")[:topn]
-            yield rows[order], costs[order]
+def _regret(child: np.ndarray, parent: np.ndarray, likeliest: np.ndarray) -> float:
+    """Zero if `parent` is the `likeliest`, or there is none, and else how unlike it it is."""
+    both = np.vstack([parent, likeliest])
+    costs = parent_cost(_distance(child, both), poincare.radius(both))
+    return round(float(np.ptp(costs)), 6)
+
+
+def _last_ancestor(distances: np.ndarray, radii: np.ndarray, radius: float) -> int | None:
+    """Which of a point's neighbours, given from the nearest on, is its parent.
+
+    Training brings all ancestors nearer than any other node, but in no order: in a deep tree the
+    parent is the farthest. So they end where the distance jumps, and the deepest is the parent.
+    """
+    jumps = np.diff(distances, append=distances[-1:])
+    # No ancestor is deeper than the point, or comes after a jump as wide as 2.
+    count = int(min(np.argmax(np.r_[radii >= radius, True]), np.argmax(np.r_[jumps > 2, True]) + 1))
+    if not count:
+        return None
+    jumps = jumps[:count]
+    jumps[-1] += 0.5 * (count < len(radii))  # Such a sure end counts for more.
+    # Far neighbours are sparse, so their jumps say less.
+    remoteness = distances[:count] - 0.7 * np.maximum.accumulate(radii[:count])
+    end = np.argmax(jumps - 0.3 * remoteness) + 1
+    return int(np.argmax(radii[:end]))

@@ -33,6 +33,7 @@ class Vectors:
         metric: How `most_similar` ranks by default: `"distance"` in the geometry, or `"cosine"`.
         names: Other names for some keys. One that a single key has finds its row.
         known: Which rows have a vector. The others are zero, and no search returns them.
+        links: `(child, parent)` rows that are known, which `parents` and `children` give first.
 
     >>> table = Vectors(["root", "a", "b"], [[0, 0], [0.5, 0], [0, 0.8]])
     >>> [key for key, distance in table.most_similar("a")]
@@ -48,6 +49,7 @@ class Vectors:
         metric: str | None = None,
         names: Mapping[str, Sequence[str]] | None = None,
         known: ArrayLike | None = None,
+        links: ArrayLike = (),
     ) -> None:
         self.keys = tuple(keys)
         self.manifold = get_manifold(geometry)
@@ -59,6 +61,7 @@ class Vectors:
             raise ValueError(
                 f"Expected {len(self.keys)} vectors, one a key. Received: {len(self.vectors)}"
             )
+        self.links = np.asarray(links, int).reshape(-1, 2)
         self.key_index = KeyIndex(self.keys, self.names)
         self._indexes: dict[bool, search.Index] = {}
 
@@ -122,12 +125,12 @@ class Vectors:
         return formula(*(self.manifold.to_unit_ball(self._resolve(query)[0]) for query in (a, b)))
 
     def parents(self, query: Query, topn: int = 5) -> Any:
-        """The likeliest parents, as `(key, distance)`: near, and only a little more general."""
-        return self._relatives(entailment.parents, query, topn)
+        """The likeliest parents, as `(key, distance)`: those in `links`, then by the geometry."""
+        return self._relatives(entailment.parents, self.links, query, topn)
 
     def children(self, query: Query, topn: int = 5) -> Any:
-        """The likeliest children, as `(key, distance)`: those that fit no other parent better."""
-        return self._relatives(entailment.children, query, topn)
+        """The likeliest children, as `(key, distance)`: those in `links`, then by the geometry."""
+        return self._relatives(entailment.children, self.links[:, ::-1], query, topn)
 
     def chain(self, query: str | np.ndarray, length: int = 6) -> Ranked:
         """`(key, radius)` of ever more specific rows, each the nearest by cosine to the last."""
@@ -142,13 +145,17 @@ class Vectors:
             found.append((self.keys[row], float(radii[row])))
         return found
 
-    def _relatives(self, find: Callable[..., Iterator[np.ndarray]], query: Query, topn: int) -> Any:
+    def _relatives(
+        self, find: Callable[..., Iterator[np.ndarray]], links: np.ndarray, query: Query, topn: int
+    ) -> Any:
         _checks.integer("topn", topn)
-        points, answers = self._resolve(query)[0], []
-        unit = self.manifold.to_unit_ball(np.atleast_2d(points))
-        found = find(self._unit_ball, unit, topn)
-        for point, rows in zip(np.atleast_2d(points), found, strict=True):
-            keys = [self.keys[row] for row in self._searched[rows]]
+        (points, own), answers = self._resolve(query), []
+        found = find(self._unit_ball, self.manifold.to_unit_ball(np.atleast_2d(points)), topn)
+        for point, itself, rows in zip(np.atleast_2d(points), own, found, strict=True):
+            linked = links[links[:, 0] == itself, 1]
+            linked = linked[np.argsort(self.manifold.stored_distance(point, self.vectors[linked]))]
+            ranked = list(dict.fromkeys([*linked.tolist(), *self._searched[rows].tolist()]))[:topn]
+            keys = [self.keys[row] for row in ranked]
             answers.append(list(zip(keys, self.distance(point, keys).tolist(), strict=True)))
         return answers if points.ndim == 2 else answers[0]
 

@@ -33,6 +33,11 @@ class HierarchyRun(Run):
     pictures = ("disk", "radius", "curves")
     _tasks = TASKS
 
+    def _prepare(self) -> None:
+        # Where edges are held out, a node's nearest stated ancestor may not be its parent.
+        if self._data["directed"] and not len(self._data["held_out"]):
+            self.vectors.links = self._data["links"]
+
     @classmethod
     def _of(
         cls,
