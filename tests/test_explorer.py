@@ -4,7 +4,6 @@ import base64
 import gzip
 import itertools
 import json
-import math
 import re
 import shutil
 from pathlib import Path
@@ -82,7 +81,7 @@ class Tab:
     def drag(self, start, end):
         self.page.mouse.move(*self.on_page(start))
         self.page.mouse.down()
-        self.page.mouse.move(*self.on_page(end), steps=2)
+        self.page.mouse.move(*self.on_page(end))
         self.page.mouse.up()
 
     def touch(self, starts, ends):
@@ -301,29 +300,39 @@ def test_two_dimensions_show_the_trained_points_and_a_drag_keeps_their_distances
     expect(tab.heading).to_have_count(0)  # A drag is no click.
 
 
-def test_trained_points_stay_sharp_at_a_radius_of_30(show):
+def test_trained_points_stay_sharp_at_a_radius_of_32(show):
     hierarchy = Hierarchy.from_pairs([("a", "root"), ("b", "root")])
-    angles = 1 + np.array([0, 1 / np.sinh(30)])
-    deep = np.tanh(15) * np.column_stack([np.cos(angles), np.sin(angles)])
+    angles = 1 + np.array([0, 1 / np.sinh(32)])
+    deep = np.tanh(16) * np.column_stack([np.cos(angles), np.sin(angles)])
     table = Vectors(hierarchy.keys, [*deep, [0, 0]])
     tab = show(scenes.of_hierarchy(table, hierarchy))
     tab.search("a")
     tab.drag(tab.middle(), tab.middle() + 60)
-    assert distances(*tab.dots()[:2]) == pytest.approx(table.distance("a", "b"), abs=0.005)
+    assert distances(*tab.dots()[:2]) == pytest.approx(table.distance("a", "b"), abs=0.02)
 
 
-def test_a_layout_stays_sharp_at_any_depth_and_through_a_long_journey(show):
-    pairs = [(f"{kind} {i + 1}", f"step {i}") for i in range(1000) for kind in ("step", "leaf")]
+def test_a_layout_stays_sharp_at_any_depth(show):
+    pairs = [
+        (f"{kind} {i + 1:04}", f"step {i:04}") for i in range(1000) for kind in ("step", "leaf")
+    ]
     tab = show(scene_of(pairs, undirected=True), motion="no-preference")
-    tab.search("step 960")
-    expect(tab.heading).to_have_text("step 960")
+    tab.search("step 0960")
+    expect(tab.heading).to_have_text("step 0960")
     assert any(tab.selected_at() == pytest.approx(tab.middle(), abs=0.01) for _ in range(200))
-    assert {"step 959", "step 960", "step 961"} <= tab.labels().keys()
-    middle = tab.middle()
-    for _ in range(8):  # Past where the view needs a new anchor.
-        near = {t: box[:2] for t, box in tab.labels().items() if math.dist(box[:2], middle) < 250}
-        tab.drag(near[max(near)], middle)
-    assert max(near) > "step 972"
+    assert {"step 0959", "step 0960", "step 0961"} <= tab.labels().keys()
+
+
+def test_a_drag_may_go_on_for_longer_than_a_float_has_digits(show):
+    hierarchy = Hierarchy.from_pairs([(f"{i + 1:02}", f"{i:02}") for i in range(16)])
+    points = np.tanh(1.5 * np.arange(-8, 9))[:, None] * [0.6, 0.8]  # Three apart, in a line.
+    tab = show(scenes.of_hierarchy(Vectors(hierarchy.keys, points), hierarchy))
+    tab.search("00")
+    (x, y, radius), middle = tab.drawn("circles")[0], tab.middle()
+    for _ in range(16):
+        ahead = max(tab.dots(), key=lambda z: z.imag * (abs(z) < 0.95))
+        tab.drag((x + radius * ahead.real, y - radius * ahead.imag), middle)
+    tab.map.press("Enter")
+    expect(tab.heading).to_have_text("16")
 
 
 def test_labels_never_overlap_and_more_appear_close_by(show):

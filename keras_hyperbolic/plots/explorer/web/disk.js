@@ -5,7 +5,7 @@
  * placed relative to an anchor, a node near the middle of the view, which changes as one moves.
  */
 
-import { carry, compose, hop, IDENTITY, reach, withReach } from "./mobius.js";
+import { carry, compose, IDENTITY, inverse, reach, stride, withReach } from "./mobius.js";
 import { NONE } from "./scene.js";
 
 const NEW_ANCHOR_AT = 8;
@@ -126,20 +126,14 @@ export class Disk {
     if (anchor === this.anchor) return;
     const { steps, bases, origin, frames } = this;
     const place = (node, from, motion) => frames.set(compose(this.#frame(from), motion), 4 * node);
-    const cameFrom = new Map([[anchor, undefined]]);
+    const placed = new Set();
     frames.set(IDENTITY, 4 * anchor);
     for (let node = anchor; node !== origin; node = bases[node]) {
-      const [length, turn] = steps[node];
-      place(bases[node], node, hop(length, -turn, 0));
-      cameFrom.set(bases[node], node);
+      place(bases[node], node, inverse(stride(...steps[node])));
+      placed.add(node);
     }
     for (let node = 0; node < origin; node++) {
-      if (cameFrom.has(node)) continue;
-      // Going straight to a sibling spares a way out and back, which would lose the digits.
-      const sibling = cameFrom.get(bases[node]);
-      const [back, turned] = sibling === undefined ? [0, 0] : steps[sibling];
-      const [length, turn] = steps[node];
-      place(node, sibling ?? bases[node], hop(back, turn - turned, length));
+      if (!placed.has(node)) place(node, bases[node], stride(...steps[node]));
     }
     this.anchor = anchor;
   }

@@ -15,16 +15,15 @@ export function compose(f, g) {
   ];
 }
 
-/** Steps back, turns, and steps forward, in a form where nothing cancels however long the steps. */
-export function hop(back, turn, forward) {
+export function inverse(f) {
+  return [f[0], -f[1], -f[2], -f[3]];
+}
+
+/** Turns, and then goes straight on. */
+export function stride(length, turn) {
   const [cos, sin] = [Math.cos(turn / 2), Math.sin(turn / 2)];
-  const [less, more] = [(forward - back) / 2, (forward + back) / 2];
-  return [
-    cos * Math.cosh(less),
-    sin * Math.cosh(more),
-    cos * Math.sinh(less),
-    sin * Math.sinh(more),
-  ];
+  const [cosh, sinh] = [Math.cosh(length / 2), Math.sinh(length / 2)];
+  return [cos * cosh, sin * cosh, cos * sinh, sin * sinh];
 }
 
 /** The map that takes the point `p` to `q` without turning the middle of the disk. */
