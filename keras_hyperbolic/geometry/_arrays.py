@@ -29,8 +29,8 @@ def dot(a: Array, b: Array) -> Array:
     return namespace(a, b).sum(a * b, axis=-1)
 
 
-def products(a: Array, b: Array) -> Array:
-    """All `[..., n, m]` dot products, to float32's precision even where a GPU would use TF32.
+def products(a: Array, b: Array, axes: tuple[int, int] = (-1, -1)) -> Array:
+    """All `[..., n, m]` dot products along `axes`, as precise as float32 even under a GPU's TF32.
 
     TF32 keeps 11 bits of each factor. So each is split into those bits and the rest, and the three
     products that matter are taken as one, of three times the width.
@@ -38,8 +38,9 @@ def products(a: Array, b: Array) -> Array:
     xp = namespace(a, b)
     if xp is not np and "float32" in str(a.dtype) and _may_use_tf32():
         (a, a_rest), (b, b_rest) = _split_for_tf32(a), _split_for_tf32(b)
-        a, b = xp.concatenate([a, a, a_rest], axis=-1), xp.concatenate([b, b_rest, b], axis=-1)
-    return xp.einsum("...nd,...md->...nm", a, b)
+        a, b = xp.concatenate([a, a, a_rest], axes[0]), xp.concatenate([b, b_rest, b], axes[1])
+    left, right = "nd" if axes[0] == -1 else "dn", "md" if axes[1] == -1 else "dm"
+    return xp.einsum(f"...{left},...{right}->...nm", a, b)
 
 
 def _split_for_tf32(x: Array) -> tuple[Array, Array]:

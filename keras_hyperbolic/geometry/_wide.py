@@ -45,8 +45,8 @@ def _with_gradient(a: Array, b: Array, a_scale: Array, b_scale: Array) -> tuple[
     def gradient(upstream: Array) -> tuple[Array, ...]:
         shares = upstream * result
         return (
-            2 * a_scale * _pull(upstream, a, b, b_scale),
-            2 * b_scale * _pull(upstream, b, a, a_scale, transposed=True),
+            _pull(upstream, -1, a, b, b_scale) * (2 * a_scale),
+            _pull(upstream, -2, b, a, a_scale) * (2 * b_scale),
             ops.divide_no_nan(ops.sum(shares, axis=-1)[..., None], a_scale),
             ops.divide_no_nan(ops.sum(shares, axis=-2)[..., None], b_scale),
         )
@@ -63,11 +63,6 @@ def _product(xp: ModuleType, a: Array, b: Array, a_scale: Array, b_scale: Array)
     return xp.matmul(left, xp.swapaxes(right, -1, -2))
 
 
-def _pull(weights: Array, x: Array, others: Array, scale: Array, transposed: bool = False) -> Array:
-    """`Σ_j weights[i, j] * scale[j] * (x[i] - others[j])`."""
-    xp = namespace(x)
-    columns = xp.concatenate([scale * others, scale], axis=-1)
-    if transposed:
-        weights = xp.swapaxes(weights, -1, -2)
-    sums = products(weights, xp.swapaxes(columns, -1, -2))
-    return sums[..., -1:] * x - sums[..., :-1]
+def _pull(weights: Array, axis: int, x: Array, others: Array, scale: Array) -> Array:
+    """`Σ_j weights[i, j] * scale[j] * (x[i] - others[j])`, where `j` runs along `axis`."""
+    return products(weights, scale, (axis, -2)) * x - products(weights, scale * others, (axis, -2))

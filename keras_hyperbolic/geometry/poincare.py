@@ -76,8 +76,7 @@ def to_polar(x: Array) -> Polar:
 
 def to_ball(point: Polar) -> Array:
     """Polar coordinates to ball, with a norm strictly under 1 in the points' dtype."""
-    direction, r = point
-    return direction * clip(namespace(r).tanh(r / 2), high=_max_norm(direction))[..., None]
+    return point[0] * _polar_norm(point)[..., None]
 
 
 def to_hyperboloid(point: Polar) -> Array:
@@ -135,19 +134,21 @@ def pairwise_polar_distance(u: Polar, v: Polar, *, exact: bool = True) -> Array:
     return xp.log(z + xp.sqrt(z * z - 1))
 
 
-def wide_distance(u: Array, v: Array) -> Array:
-    """`pairwise_distance` by one matrix product."""
-    u, v = project(u), project(v)
-    return _from_sinh_squared(squared_distances(u, v, 1 / _gap(u), 1 / _gap(v)))
-
-
-def wide_polar_distance(u: Polar, v: Polar) -> Array:
-    """`pairwise_polar_distance` by matrix products, with the two terms of `polar_distance`."""
+def wide_distance(u: Array | Polar, v: Array | Polar) -> Array:
+    """All distances by matrix products, right for near points. Each side may be in either form."""
+    if not (is_polar(u) and is_polar(v)):
+        (x, x_gap), (y, y_gap) = _with_gap(u), _with_gap(v)
+        return _arcosh1p(squared_distances(x, y, 2 / x_gap, 1 / y_gap))
+    # Twice the two terms of `polar_distance`.
     (a, r1), (b, r2) = u, v
     xp = namespace(a, r1, b, r2)
     near1, near2 = xp.exp(-r1), xp.exp(-r2)
-    radial = squared_distances(near1[..., None], near2[..., None], 0.5 / near1, 0.5 / near2)
-    return _from_sinh_squared(radial + squared_distances(a, b, xp.sinh(r1) / 2, xp.sinh(r2) / 2))
+    radial = squared_distances(near1[..., None], near2[..., None], 0.5 / near1, 1 / near2)
+    return _arcosh1p(radial + squared_distances(a, b, xp.sinh(r1) / 2, xp.sinh(r2)))
+
+
+def is_polar(x: Array | Polar) -> bool:
+    return isinstance(x, list | tuple)
 
 
 def expmap0(v: Array) -> Array:
@@ -177,18 +178,31 @@ def _distance_inside(u: Array, v: Array) -> Array:
     return 2 * namespace(u, v).arcsinh(safe_sqrt(dot(u - v, u - v) / (_gap(u) * _gap(v))))
 
 
-def _from_sinh_squared(z: Array) -> Array:
-    """`2 arsinh(√z)` in few passes over a large array, with a zero gradient at zero."""
+def _arcosh1p(z: Array) -> Array:
+    """`arcosh(1 + z)` in few passes over a large array, with a zero gradient at zero."""
     xp = namespace(z)
     if not is_single(z):
-        return 2 * xp.arcsinh(safe_sqrt(z))
+        return 2 * xp.arcsinh(safe_sqrt(z / 2))
 
     @xp.custom_gradient
     def with_gradient(z: Array) -> tuple[Array, Callable[[Array], Array]]:
-        root = xp.sqrt(z) * xp.sqrt(z + 1)
-        return xp.log1p(2 * (z + root)), lambda upstream: xp.divide_no_nan(upstream, root)
+        root = xp.sqrt(z) * xp.sqrt(z + 2)
+        return xp.log1p(z + root), lambda upstream: xp.divide_no_nan(upstream, root)
 
     return with_gradient(z)
+
+
+def _with_gap(point: Array | Polar) -> tuple[Array, Array]:
+    """A point's ball coordinates, and `1 - |x|²`."""
+    if not is_polar(point):
+        return (x := project(point)), _gap(x)
+    norm = _polar_norm(point)
+    return point[0] * norm[..., None], (1 - norm) * (1 + norm)
+
+
+def _polar_norm(point: Polar) -> Array:
+    direction, r = point
+    return clip(namespace(r).tanh(r / 2), high=_max_norm(direction))
 
 
 def _gap(x: Array) -> Array:

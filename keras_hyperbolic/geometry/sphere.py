@@ -29,8 +29,10 @@ def normalize(x: Array) -> Array:
     zero = largest < float(finfo(x).tiny / finfo(x).eps)
     first_axis = np.eye(1, x.shape[-1], dtype=finfo(x).dtype)[0]
     # Dividing by the largest entry first keeps the squares from overflowing.
-    x = xp.where(zero, x + first_axis, x) / xp.where(zero, xp.ones_like(largest), largest)
-    return x / xp.sqrt(dot(x, x))[..., None]
+    one, nothing = xp.ones_like(largest), xp.zeros_like(largest)
+    x = (x + xp.where(zero, one, nothing) * first_axis) / xp.where(zero, one, largest)
+    length = xp.sqrt(xp.sum(xp.square(x), axis=-1, keepdims=True))
+    return x / length if xp is np else x * (1 / length)  # A product's gradient takes fewer passes.
 
 
 def distance(a: Array, b: Array) -> Array:

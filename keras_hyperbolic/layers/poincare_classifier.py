@@ -64,7 +64,8 @@ class PoincareClassifier(_points.PointLayer):
         return self._point(ops.convert_to_tensor(self.classes))
 
     def call(self, inputs: Point) -> Tensor:
-        return self._distances_to(inputs, self.class_points) * -ops.exp(-self.log_temperature)
+        classes = self.manifold.from_features(ops.convert_to_tensor(self.classes))
+        return self._distances_to(inputs, classes) * -ops.exp(-self.log_temperature)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*self._vector_shape(input_shape)[:-1], self.num_classes)

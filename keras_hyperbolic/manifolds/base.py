@@ -59,7 +59,10 @@ class Manifold(abc.ABC):
         return self.distance(u[..., :, None, :], v[..., None, :, :])
 
     def wide_distance(self, u: Point, v: Point) -> Tensor:
-        """All `[..., n, m]` distances for a wide head: fast with no XLA, and right when near."""
+        """All `[..., n, m]` distances for a wide head: fast with no XLA, and right when near.
+
+        Either side may be coordinates or in working form. A table is cheaper in working form.
+        """
         return self.pairwise_distance(u, v)
 
     def radius(self, coordinates: Tensor) -> Tensor:

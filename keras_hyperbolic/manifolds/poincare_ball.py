@@ -55,8 +55,8 @@ class PoincareBall(Manifold):
 
     def from_features(self, features: Tensor) -> Point:
         """A direction, and last the logit of the norm's share of the ball's radius."""
-        radius = poincare.logit_to_radius(features[..., -1])
-        return sphere.normalize(features[..., :-1]), self._from_unit(radius)
+        direction, logit = namespace(features).split(features, [features.shape[-1] - 1], axis=-1)
+        return sphere.normalize(direction), self._from_unit(poincare.logit_to_radius(logit[..., 0]))
 
     def features_at(self, directions: np.ndarray, radii: np.ndarray) -> np.ndarray:
         """The directions keep their lengths, as a longer one turns more slowly in training."""
@@ -64,20 +64,19 @@ class PoincareBall(Manifold):
         return np.concatenate([directions, logits[..., None]], axis=-1)
 
     def distance(self, u: Point, v: Point) -> Tensor:
-        measure = poincare.polar_distance if _is_polar(u) else poincare.distance
+        measure = poincare.polar_distance if poincare.is_polar(u) else poincare.distance
         return self._from_unit(measure(self._to_unit(u), self._to_unit(v)))
 
     def pairwise_distance(self, u: Point, v: Point, *, exact: bool = True) -> Tensor:
         u, v = self._to_unit(u), self._to_unit(v)
-        if not _is_polar(u):
+        if not poincare.is_polar(u):
             if exact:
                 return self._from_unit(poincare.pairwise_distance(u, v))
             u, v = poincare.to_polar(u), poincare.to_polar(v)
         return self._from_unit(poincare.pairwise_polar_distance(u, v, exact=exact))
 
     def wide_distance(self, u: Point, v: Point) -> Tensor:
-        measure = poincare.wide_polar_distance if _is_polar(u) else poincare.wide_distance
-        return self._from_unit(measure(self._to_unit(u), self._to_unit(v)))
+        return self._from_unit(poincare.wide_distance(self._to_unit(u), self._to_unit(v)))
 
     def radius(self, coordinates: Tensor) -> Tensor:
         return self._from_unit(poincare.radius(self._to_unit(coordinates)))
@@ -132,12 +131,8 @@ class PoincareBall(Manifold):
 
     def _scaled(self, x: Point, power: float) -> Point:
         """Lengths, coordinates or a polar point, times a power of the curvature."""
-        if _is_polar(x):
+        if poincare.is_polar(x):
             return x[0], self._scaled(x[1], power)
         if self.weights_layer is not None and namespace(x) is not np:
             return x * self.weights_layer.power(power, x.dtype)
         return x if self.curvature == 1 else x * math.pow(self.curvature, power)
-
-
-def _is_polar(x: Point) -> bool:
-    return isinstance(x, list | tuple)
