@@ -42,6 +42,8 @@ def trained(name, strategy):
         else:
             recipe = samples.recipe(name)
             model, dataset, options = recipe.build(), recipe.dataset(), {"steps_per_epoch": 3}
+            if name == "sentences":
+                model.jit_compile = False  # Compiling it for each replica takes half a minute.
             if name == "jose":
                 options["validation_data"] = dataset.sampler.dataset(None, 2)
     # Adam would take a full step along a gradient that is nothing but rounding.

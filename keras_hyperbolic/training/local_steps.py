@@ -51,9 +51,7 @@ class SyncEvery(keras.callbacks.Callback):
 
         def all_reduce(x: Tensor) -> Tensor:
             # Each of a worker's replicas brings the same numbers.
-            return tf.distribute.get_replica_context().all_reduce(
-                "SUM", x / local if local > 1 else x
-            )
+            return tf.distribute.get_replica_context().all_reduce("SUM", x / local)
 
         self._all_reduce = tf.function(
             lambda x: strategy.experimental_local_results(strategy.run(all_reduce, (x,)))[0],

@@ -1,7 +1,7 @@
 """The step of a model whose weights are mirrored on several replicas."""
 
-import functools
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import keras
@@ -50,7 +50,9 @@ class MultiWorkerMixin:
             iterator = None
         super()._maybe_symbolic_build(iterator, data_batch)  # type: ignore[misc]
 
-    def _make_function(self: Any, step: Callable[[Tensor], Logs]) -> Callable[[Any], Logs]:
+    def _make_function(
+        self: Any, step: Callable[[Tensor], Logs]
+    ) -> Callable[[Iterator[Tensor]], Logs]:
         if not _is_mirrored(self):
             return super()._make_function(step)  # type: ignore[misc]
         if self._jit_in_parts and _can_be_parted(self, step):
@@ -96,46 +98,29 @@ def _in_parts(model: keras.Model) -> Callable[[Tensor], Logs]:
     return step
 
 
-def _distributed(model: keras.Model, step: Callable[[Tensor], Logs]) -> Callable[[Any], Logs]:
+def _distributed(
+    model: keras.Model, step: Callable[[Tensor], Logs]
+) -> Callable[[Iterator[Tensor]], Logs]:
     """A function that runs `steps_per_execution` of an iterator's batches, and gives the logs."""
     strategy = model.distribute_strategy
-    graph = functools.partial(tf.function, reduce_retracing=True, autograph=False)
-    if model.run_eagerly:
-        graph = functools.partial(lambda function, **_: function)
 
-    @functools.partial(graph, jit_compile=model.jit_compile)
-    def on_parts(parts: tuple[Tensor, ...]) -> Logs:
-        turns = iter(parts)
-        data = strategy.experimental_distribute_values_from_function(lambda _: next(turns))
-        return strategy.run(step, (data,))
+    def graph(function: Callable[..., Logs], **options: bool) -> Callable[..., Logs]:
+        traced = tf.function(function, reduce_retracing=True, autograph=False, **options)
+        return function if model.run_eagerly else traced
 
-    def one(batch: Tensor) -> Logs:
-        # Given a `PerReplica`, a function leaves stray placeholders, on which a loop then fails.
-        return on_parts(strategy.experimental_local_results(batch))
+    on_batch = graph(lambda batch: strategy.run(step, (batch,)), jit_compile=model.jit_compile)
+    # In one graph with the step, the optimizer would count it before the batch has come.
+    fetch = graph(lambda batches: next(batches))
+    mean = graph(lambda logs: {name: strategy.reduce("MEAN", x, None) for name, x in logs.items()})
 
-    @graph
-    def several(batches: tf.distribute.DistributedIterator, count: int) -> Logs:
-        logs = one(next(batches))  # At the end of the data this raises, as Keras expects.
-
-        def again(taken: Tensor, logs: Logs) -> tuple[Tensor, Logs]:
-            batch = batches.get_next_as_optional()
-            return tf.cond(
-                batch.has_value(),
-                lambda: (taken + 1, one(batch.get_value())),
-                lambda: (tf.constant(count), logs),
-            )
-
-        if count > 1:
-            _, logs = tf.while_loop(lambda n, _: n < count, again, (1, logs), parallel_iterations=1)
+    def run(batches: Iterator[Tensor]) -> Logs:
+        if not isinstance(batches, tf.distribute.DistributedIterator):  # From `train_on_batch`.
+            return mean(on_batch(next(batches)))
+        logs = on_batch(fetch(batches))  # At the end of the data this raises, as Keras expects.
+        # The loop is Python's, as TensorFlow's fails on a distributed batch that may be missing.
+        with contextlib.suppress(tf.errors.OutOfRangeError, StopIteration):
+            for _ in range(model.steps_per_execution - 1):
+                logs = on_batch(fetch(batches))
         return mean(logs)
-
-    @graph
-    def mean(logs: Logs) -> Logs:
-        return {name: strategy.reduce("MEAN", x, axis=None) for name, x in logs.items()}
-
-    def run(batches: Any) -> Logs:
-        if isinstance(batches, tf.distribute.DistributedIterator):
-            return several(batches, model.steps_per_execution)
-        return mean(one(next(batches)))  # From `train_on_batch`.
 
     return run
