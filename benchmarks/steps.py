@@ -1,6 +1,6 @@
 """Each model's step under several conditions, in processes that take turns on one machine.
 
-`release` needs a checkout of 0.1.0 in the environment variable `RELEASE`.
+To time an earlier release too, name its checkout in the environment variable `RELEASE`.
 """
 
 import os
@@ -13,7 +13,7 @@ from typing import Any
 
 from common import Folders, main, report
 
-STEPS = {"hierarchy": 256, "words": 256, "jose": 256, "sentences": 64}
+STEPS = {"hierarchy": 256, "words": 256, "jose": 256, "sentences": 32}
 ROUNDS = 5
 HERE = Path(__file__).parents[1]
 
@@ -69,7 +69,7 @@ def _work(kind: str, condition: str, data: str, wordnet: str) -> None:
 
 
 def _compare(folders: Folders, conditions: dict[str, Path]) -> None:
-    """The median step under each condition, with its package, and its ratio to the first's."""
+    """The median step under each condition, with its package, and its ratio to the library's."""
     for kind in os.getenv("KINDS", " ".join(STEPS)).split():
         workers = {
             name: subprocess.Popen(
@@ -97,20 +97,18 @@ def _compare(folders: Folders, conditions: dict[str, Path]) -> None:
         for worker in workers.values():
             worker.communicate()
         medians = {name: statistics.median(found[2:]) for name, found in times.items()}  # Compiled.
-        first = next(iter(medians.values()))
-        report(kind, milliseconds=medians, ratios={name: x / first for name, x in medians.items()})
+        own = medians["library"]
+        report(kind, milliseconds=medians, ratios={name: x / own for name, x in medians.items()})
 
 
-def release(folders: Folders) -> None:
-    _compare(folders, {"0.1.0": Path(os.environ["RELEASE"]), "library": HERE, "allocator": HERE})
-
-
-def mirrored(folders: Folders) -> None:
-    _compare(folders, {"default": HERE, "mirrored": HERE})
+def conditions(folders: Folders) -> None:
+    """The library as it is, with the command's allocator settings, and mirrored on one device."""
+    release = {"release": Path(path)} if (path := os.getenv("RELEASE")) else {}
+    _compare(folders, {"library": HERE, "allocator": HERE, "mirrored": HERE} | release)
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--take-turns"]:
         _work(*sys.argv[2:])
     else:
-        main(__doc__, release, mirrored)
+        main(__doc__, conditions)
