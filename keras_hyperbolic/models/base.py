@@ -1,15 +1,18 @@
 """What the four models add to `keras.Model`."""
 
 import inspect
+import math
 import os
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import keras
+from keras import ops
 
 from keras_hyperbolic import _backend
 from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.models import id_guard
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.training import shim
 from keras_hyperbolic.training.replicas import MultiWorkerMixin
@@ -27,6 +30,9 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         """What `compile` uses when given no loss."""
         return None
 
+    def _table_sizes(self) -> id_guard.Sizes:
+        return {}
+
     def compile(self, *args: Any, **kwargs: Any) -> None:
         """As `keras.Model.compile`, but by default with this model's own loss, and XLA."""
         arguments = _by_name(keras.Model.compile, *args, **kwargs)
@@ -39,7 +45,23 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         """As `keras.Model.fit`."""
         self._assert_compile_called("fit")
         with shim.adapted(self, _by_name(keras.Model.fit, *args, **kwargs)) as arguments:
-            return super().fit(**arguments)
+            callbacks = arguments.get("callbacks") or []
+            callbacks = getattr(callbacks, "callbacks", callbacks)  # It may be a `CallbackList`.
+            guard = id_guard.RaiseOnRefusal(self._table_sizes())
+            return super().fit(**arguments | {"callbacks": [guard, *callbacks]})
+
+    def compute_loss(
+        self,
+        x: dict[str, Tensor] | None = None,
+        y: Tensor = None,
+        y_pred: Tensor = None,
+        sample_weight: Tensor = None,
+        training: bool = True,
+    ) -> Tensor:
+        """As `keras.Model.compute_loss`. A batch with an id out of range has no gradient."""
+        loss = super().compute_loss(x, y, y_pred, sample_weight, training)
+        valid = id_guard.all_in_range(x or {}, self._table_sizes())
+        return ops.where(valid, loss, id_guard.REFUSED if training else math.nan)
 
     def evaluate(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
         """As `keras.Model.evaluate`. One of our datasets gives the same batches each time."""
@@ -66,7 +88,14 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
             )
             for name, x in inputs.items()
         )
-        return super().__call__(inputs, *args, **kwargs)
+        sizes = self._table_sizes()
+        valid = id_guard.all_in_range(inputs, sizes)
+        if _backend.is_concrete(valid):  # Then the tables raise.
+            return super().__call__(inputs, *args, **kwargs)
+        outputs = super().__call__(id_guard.clipped(inputs, sizes), *args, **kwargs)
+        if self.losses:
+            self.add_loss(ops.where(valid, 0.0, math.nan))
+        return ops.where(valid, outputs, ops.cast(math.nan, outputs.dtype))
 
     @property
     def step(self) -> int:

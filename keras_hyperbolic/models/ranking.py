@@ -1,6 +1,6 @@
 """The model behind hierarchies and words: distances from anchors to candidates."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import keras
 import numpy as np
@@ -33,6 +33,8 @@ class RankingModel(EmbeddingModel):
         features_dtype: The dtype of that weight.
     """
 
+    _node_inputs: ClassVar[tuple[str, ...]] = ("anchors", "positives", "negatives")
+
     def __init__(
         self,
         encoder: Encoder,
@@ -59,6 +61,11 @@ class RankingModel(EmbeddingModel):
 
     def default_loss(self) -> keras.Loss:
         return SoftmaxRankingLoss(self.sharpness)
+
+    def _table_sizes(self) -> dict[str, int]:
+        first = self.encoder.steps[0]
+        size = self.features_shape[0] if self.features_shape else getattr(first, "input_dim", None)
+        return dict.fromkeys(self._node_inputs, size) if size else {}
 
     def encode(self, ids: Tensor, training: bool = False) -> Point:
         """The points of `[n]` ids."""

@@ -60,7 +60,8 @@ class RowwiseOptimizer(keras.optimizers.Optimizer):
         after = rule(gradient, *before)
         if len(gradient.shape) > 1:
             wide = ops.cast(gradient, "float32")
-            touched = (ops.sum(wide * wide, axis=-1) != 0)[..., None]  # Faster than `any`.
+            # Faster than `any`, and false for NaN, as from an id out of range under XLA.
+            touched = (ops.sum(wide * wide, axis=-1) > 0)[..., None]
             after = [ops.where(touched, new, old) for new, old in zip(after, before, strict=True)]
         for variable, rows in zip(variables, after, strict=True):
             if sparse:

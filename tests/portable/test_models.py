@@ -86,6 +86,14 @@ def test_each_model_trains_under_xla_with_float32_geometry_and_reloads(kind, nam
     assert copy.step == 15 and copy.jit_compile
 
 
+def test_an_id_out_of_range_raises_under_xla_and_changes_no_weight():
+    model, x = MODELS["jose"][0](), jose_batch()
+    x["words"][1, 0], before = 10, model.get_weights()
+    with pytest.raises(ValueError, match=r"`words` in \[0, 10\)"):
+        model.fit(x, verbose=0)
+    np.testing.assert_equal(model.get_weights(), before)
+
+
 @pytest.mark.parametrize("polar", [True, False])
 @pytest.mark.parametrize(("anchors", "exact"), [(1, True), (3, True), (3, False)])
 def test_the_ranking_model_returns_distances(polar, anchors, exact):

@@ -115,6 +115,12 @@ def test_ordinary_weights_get_plain_sgd_on_the_schedule():
     np.testing.assert_allclose(numpy(plain), 0.89, rtol=1e-6)
 
 
+def test_a_row_with_a_nan_gradient_stays():
+    table = weight(np.ones((2, 2)))
+    Optimizers.LazyAdam(0.5).apply([keras.ops.array([[1, np.nan], [1, 1]], "float32")], [table])
+    np.testing.assert_allclose(numpy(table), [[1, 1], [0.5, 0.5]], atol=1e-4)
+
+
 def test_a_manifold_optimizer_warns_if_nothing_is_marked():
     with pytest.warns(UserWarning, match="OnSphere"):
         Optimizers.RiemannianSphereSGD().build([weight(unit_rows())])

@@ -57,6 +57,8 @@ class SubwordMean(RowEmbedding):
 class NamingModel(RankingModel):
     """Adds a loss that asks each of `names` to lie nearer its positive than the negatives."""
 
+    _node_inputs = (*RankingModel._node_inputs, "name_positives", "name_negatives")
+
     def __init__(self, encoder: Encoder, name_encoder: Encoder, **kwargs: Any) -> None:
         super().__init__(encoder, **kwargs)
         self.built = False
@@ -65,6 +67,9 @@ class NamingModel(RankingModel):
         self.hashes = self.add_weight((size,), "zeros", "int", trainable=False, name="hashes")
         name_encoder.build((None, None))
         self.built = True
+
+    def _table_sizes(self) -> dict[str, int]:
+        return super()._table_sizes() | {"names": self.name_encoder.steps[0].input_dim}
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
         positives, negatives = inputs["name_positives"], inputs["name_negatives"]

@@ -122,6 +122,10 @@ class JoseModel(EmbeddingModel):
     def centres(self) -> SphereEmbedding:
         return self.encoder.steps[0]
 
+    def _table_sizes(self) -> dict[str, int]:
+        words = self.centres.input_dim
+        return {"words": words, "negatives": words, "documents": self.documents.input_dim}
+
     def word_vectors(self) -> np.ndarray:
         """Midway between each word's centre and context."""
         u, v = (ops.convert_to_numpy(table.embeddings) for table in (self.centres, self.contexts))
@@ -139,7 +143,6 @@ class JoseModel(EmbeddingModel):
         losses = JointMarginLoss(self.margin).between(
             true, [_cycled(false, s, block) for s in shifts]
         )
-        # A product, where a selection would hide the NaN of an id out of range.
         losses = ops.sum(losses * ops.cast(_pairs(inputs), losses.dtype), axis=(1, 2))
         self.add_loss(ops.sum(losses) * _backend.replica_count())  # Keras averages over replicas.
         return losses

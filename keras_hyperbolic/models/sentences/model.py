@@ -145,6 +145,9 @@ class SentenceModel(EmbeddingModel):
         self.context_head.build((None, word_dim))
         self.autocast, self.built = False, True
 
+    def _table_sizes(self) -> dict[str, int]:
+        return dict.fromkeys(("sentences", "neighbors", "negatives"), self.context_table.input_dim)
+
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
         neighbors = ops.cast(inputs["neighbors"], "int32")
         targets = ops.reshape(neighbors[..., CONTEXT:-CONTEXT], (-1,))
