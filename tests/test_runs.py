@@ -55,6 +55,18 @@ def test_every_setting_is_checked_before_the_input_is_read(kind):
         get_recipe(kind).train("no such file", epoch=1)
 
 
+@pytest.mark.parametrize("kind", PARTS)
+def test_a_huge_setting_is_refused_before_the_input_is_read(kind):
+    huge = {int: [10**19], float: [1e39, np.inf, np.nan, 10**400]}
+    for field in dataclasses.fields(get_recipe(kind).settings_type):
+        for value in huge.get(field.metadata["type"], []):
+            with pytest.raises(ValueError, match=f"`{field.name}`"):
+                get_recipe(kind).train("no such file", **{field.name: value})
+    for name in ("dim", "batch_size"):
+        with pytest.raises(ValueError, match=f"GB.*--{name.replace('_', '-')}"):
+            get_recipe(kind).train("no such file", **{name: 2 * 10**9})
+
+
 def test_a_loss_that_is_not_finite_stops_training(tmp_path):
     with pytest.raises(FloatingPointError, match="not finite"):
         samples.train("hierarchy", tmp_path / "run", geometry="euclidean", learning_rate=1e30)

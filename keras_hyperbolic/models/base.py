@@ -2,14 +2,13 @@
 
 import inspect
 import math
-import os
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import keras
 from keras import ops
 
-from keras_hyperbolic import _backend
+from keras_hyperbolic import _backend, _checks
 from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models import id_guard
@@ -131,14 +130,8 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
 
 def check_memory(rows: int, width: int, copies: int) -> None:
     """Refuses float32 tables that, with their optimizer state and exports, cannot fit in memory."""
-    if hasattr(os, "sysconf"):
-        needed = 4 * rows * width * copies
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        if needed > memory:
-            raise ValueError(
-                f"Tables of {rows:,} rows by {width:,} need about {needed / 2**30:,.0f} GB, and "
-                f"this machine has {memory / 2**30:.0f} GB. Lower --dim, or embed fewer rows."
-            )
+    tables = f"Tables of {rows:,} rows by {width:,}"
+    _checks.memory(rows * width * copies, tables, "Lower --dim, or embed fewer rows.")
 
 
 def _by_name(method: Callable[..., object], /, *args: Any, **kwargs: Any) -> dict[str, Any]:

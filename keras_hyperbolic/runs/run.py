@@ -103,7 +103,7 @@ class Run:
         relation: str | None = None,
     ) -> Ranked:
         """The `k` nearest `(key, value)`, or else the `"parents"`, `"children"` or `"chain"`."""
-        key, k = as_text(key, "key"), _checks.integer("k", k)
+        key, k = as_text(key, "key"), _checks.integer("k", k, maximum=_checks.MAX_INT32)
         rows = self.table(table) if table else self._table_for(key)
         if _checks.one_of("relation", relation, (None, "parents", "children", "chain")):
             return self._related(key, k, str(relation), rows)

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     import tensorflow as tf
 
 
+MAX_STEPS = 10**8
+
+
 # These return `Any`, as `dataclasses.field` does, so that a setting keeps its declared type.
 def _field(
     default: object, kind: type, help: str, check: Callable[..., object], **more: object
@@ -26,8 +29,11 @@ def _field(
     )
 
 
-def count(default: int | None, help: str, minimum: int = 1) -> Any:
-    return _field(default, int, help, functools.partial(_checks.integer, minimum=minimum))
+def count(
+    default: int | None, help: str, minimum: int = 1, maximum: int = _checks.MAX_INT32
+) -> Any:
+    check = functools.partial(_checks.integer, minimum=minimum, maximum=maximum)
+    return _field(default, int, help, check)
 
 
 def number(default: float | None, help: str, high: float = float("inf"), ends: str = "()") -> Any:
@@ -88,7 +94,7 @@ class Settings:
 
     presets: ClassVar[Mapping[str, Config]] = {}
 
-    seed: int = count(0, "fixes the start and every batch", minimum=0)
+    seed: int = count(0, "fixes the start and every batch", minimum=0, maximum=2**59)
     encoding: str | None = text(None, "the input's encoding, if not Unicode or Windows-1252")
 
     def __post_init__(self) -> None:
@@ -96,6 +102,14 @@ class Settings:
             value = getattr(self, field.name)
             if value is not None or not (field.default is None or "None" in str(field.type)):
                 object.__setattr__(self, field.name, field.metadata["check"](field.name, value))
+        floats, names = self._step_floats()
+        flags = " or ".join("--" + name.replace("_", "-") for name in names)
+        # A step holds them several times over: rows, points, gradients and optimizer state.
+        _checks.memory(8 * floats, "Steps with these settings", f"Lower {flags}.")
+
+    def _step_floats(self) -> tuple[int, Sequence[str]]:
+        """About how many numbers a step looks up and compares, and the settings that say so."""
+        return 0, ()
 
     @classmethod
     def make(cls, preset: str | None = None, **values: Any) -> Self:

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from keras_hyperbolic._checks import MAX_INT64
 from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data import tokenizer
 from keras_hyperbolic.data.corpus import Corpus
@@ -25,7 +26,7 @@ class TextSettings(Settings):
     columns: str | None = text(None, "the TEXT,ID columns of a table or JSON Lines")
     tokenizer: str = choice("words", "whitespace is for prepared text", *tokenizer.MODES)
     min_count: int = count(5, "rarer words get no vector")
-    max_size: int | None = count(None, "the most words that get a vector")
+    max_size: int | None = count(None, "the most words that get a vector", maximum=MAX_INT64)
 
 
 class TextOptions(Options, total=False):

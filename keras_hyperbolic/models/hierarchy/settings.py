@@ -8,6 +8,7 @@ from keras_hyperbolic.io import formats
 from keras_hyperbolic.io.tables import Columns
 from keras_hyperbolic.manifolds.base import get_manifold
 from keras_hyperbolic.training.settings import (
+    MAX_STEPS,
     Options,
     Settings,
     choice,
@@ -59,7 +60,11 @@ class HierarchySettings(Settings):
     negatives: int = count(6, "negatives an example")
     near_share: float = number(0.5, "the share of negatives from nearby branches", 1, "[]")
     size_power: float = number(0.65, "negatives are drawn by descendants to this power", 1, "[]")
-    min_steps: int = count(200, "the fewest steps in an epoch")
+    min_steps: int = count(200, "the fewest steps in an epoch", maximum=MAX_STEPS)
+
+    def _step_floats(self) -> tuple[int, tuple[str, ...]]:
+        example = (1 + self.positives + self.negatives) * self.dim + self.positives * self.negatives
+        return (self.batch_size or 64) * example, ("batch_size", "positives", "negatives", "dim")
 
     @classmethod
     def make(cls, preset: str | None = None, **values: Any) -> Self:

@@ -4,7 +4,7 @@ import dataclasses
 from typing import ClassVar
 
 from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.training.settings import choice, count, number, text
+from keras_hyperbolic.training.settings import MAX_STEPS, choice, count, number, text
 from keras_hyperbolic.training.text import TextOptions, TextSettings
 
 
@@ -26,8 +26,8 @@ class JoseSettings(TextSettings):
 
     dim: int = count(100, "the dimension", minimum=2)
     epochs: int = count(20, "passes over the corpus", minimum=0)
-    window: int = count(10, "the longest reach of a context")
-    negatives: int = count(2, "negatives a pair")
+    window: int = count(10, "the longest reach of a context", maximum=10_000)
+    negatives: int = count(2, "negatives a pair", maximum=1000)
     margin: float = number(0.15, "the loss's margin", ends="[)")
     learning_rate: float = number(0.04, "the rate at the start")
     max_gradient: float | None = number(10.0, "caps a row's step at this times the rate")
@@ -37,7 +37,13 @@ class JoseSettings(TextSettings):
     block: int = count(32, "tokens a block")
     block_negatives: int = count(16, "negatives a block")
     batch_size: int | None = count(None, "blocks a step; by default it grows with the corpus")
-    min_steps: int = count(20, "the fewest steps in an epoch")
+    min_steps: int = count(20, "the fewest steps in an epoch", maximum=MAX_STEPS)
+
+    def _step_floats(self) -> tuple[int, tuple[str, ...]]:
+        rows = 2 * self.block + self.block_negatives
+        block = rows * self.dim + self.block * (self.block * self.negatives + self.block_negatives)
+        names = ("batch_size", "block", "block_negatives", "negatives", "dim")
+        return (self.batch_size or 8) * block, names
 
 
 class JoseOptions(TextOptions, total=False):

@@ -3,8 +3,9 @@
 import dataclasses
 from typing import ClassVar
 
+from keras_hyperbolic._checks import MAX_INT64
 from keras_hyperbolic.data import sentence_splitter, tokenizer
-from keras_hyperbolic.training.settings import choice, count, number, space, switch
+from keras_hyperbolic.training.settings import MAX_STEPS, choice, count, number, space, switch
 from keras_hyperbolic.training.text import TextOptions, TextSettings
 
 _PAPER = {
@@ -25,7 +26,7 @@ class SentenceSettings(TextSettings):
 
     tokenizer: str = choice("punctuation", "whitespace is for prepared text", *tokenizer.MODES)
     min_count: int = count(1, "rarer words are unknown")
-    max_size: int | None = count(20_000, "the most words that are known")
+    max_size: int | None = count(20_000, "the most words that are known", maximum=MAX_INT64)
     layout: str = choice("auto", "running prose, or a sentence a line", *sentence_splitter.LAYOUTS)
     dim: int = count(100, "the dimension", minimum=2)
     word_dim: int = count(100, "the width of the word tables")
@@ -39,7 +40,12 @@ class SentenceSettings(TextSettings):
     half_life: int | None = count(None, "steps in which the rate halves; by default it ends at 0")
     start: str = choice("frequency", "where the words start", "frequency", "paper")
     batch_size: int = count(64, "triples a step")
-    min_steps: int = count(50, "the fewest steps in an epoch")
+    min_steps: int = count(50, "the fewest steps in an epoch", maximum=MAX_STEPS)
+
+    def _step_floats(self) -> tuple[int, tuple[str, ...]]:
+        # A triple has some 30 words, and the encoder's kernels are square.
+        floats = (30 * self.batch_size + self.dim // 4) * (self.dim + self.word_dim)
+        return floats, ("batch_size", "dim", "word_dim")
 
 
 class SentenceOptions(TextOptions, total=False):

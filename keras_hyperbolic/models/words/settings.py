@@ -4,7 +4,7 @@ import dataclasses
 from typing import ClassVar
 
 from keras_hyperbolic.data.stop_words import StopWords
-from keras_hyperbolic.training.settings import choice, count, number, space, text
+from keras_hyperbolic.training.settings import MAX_STEPS, choice, count, number, space, text
 from keras_hyperbolic.training.text import TextOptions, TextSettings
 
 _PAPER = {
@@ -29,7 +29,7 @@ class WordSettings(TextSettings):
     dim: int = count(100, "the dimension", minimum=2)
     epochs: int = count(1, "passes over the graph; 0 keeps the start", minimum=0)
     geometry: str = space()
-    window: int = count(3, "how far apart two words of a pair may be")
+    window: int = count(3, "how far apart two words of a pair may be", maximum=10_000)
     stop_words: str | None = text("english", "english, none, or a file of words")
     count_power: float = number(0.5, "a pair is drawn by its count to this power", 1, "[]")
     negative_power: float = number(0.4, "a negative is drawn by its count to this power", 1, "[]")
@@ -39,7 +39,12 @@ class WordSettings(TextSettings):
     learning_rate: float | None = number(None, "by default, one that suits the optimizer")
     sharpness: float = number(4.0, "the loss's inverse temperature")
     batch_size: int | None = count(None, "pairs a step; by default it grows with the graph")
-    min_steps: int = count(100, "the fewest steps in an epoch")
+    min_steps: int = count(100, "the fewest steps in an epoch", maximum=MAX_STEPS)
+
+    def _step_floats(self) -> tuple[int, tuple[str, ...]]:
+        pairs = self.batch_size or 512
+        floats = (2 * pairs + 8 * self.negatives) * self.dim + pairs * self.negatives
+        return floats, ("batch_size", "negatives", "dim")
 
 
 class WordOptions(TextOptions, total=False):
