@@ -51,10 +51,10 @@ class MultiWorkerMixin:
         super()._maybe_symbolic_build(iterator, data_batch)  # type: ignore[misc]
 
     def _make_function(
-        self: Any, step: Callable[[Tensor], Logs]
+        self: Any, step: Callable[[Tensor], Logs], *args: object, **kwargs: object
     ) -> Callable[[Iterator[Tensor]], Logs]:
         if not _is_mirrored(self):
-            return super()._make_function(step)  # type: ignore[misc]
+            return super()._make_function(step, *args, **kwargs)  # type: ignore[misc]
         if self._jit_in_parts and _can_be_parted(self, step):
             step = _in_parts(self)
         return _distributed(self, step)
