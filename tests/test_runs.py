@@ -73,6 +73,12 @@ def test_a_loss_that_is_not_finite_stops_training(tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+def test_a_run_whose_points_reach_the_cap_says_so(monkeypatch):
+    monkeypatch.setattr("keras_hyperbolic.models.hierarchy.initializers.LEAF_DEPTH", 40)
+    with pytest.warns(UserWarning, match="27 of the 40 nodes have reached the radius cap of 32"):
+        samples.train("hierarchy", None, epochs=0)
+
+
 def test_a_run_is_replaced_only_when_asked_and_other_files_stay(folder):
     with pytest.raises(FileExistsError, match="--overwrite"):
         samples.train("hierarchy", folder)

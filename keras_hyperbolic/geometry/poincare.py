@@ -24,6 +24,7 @@ from keras_hyperbolic.geometry.sphere import normalize
 
 __all__ = [
     "MAX_RADIUS",
+    "at_cap",
     "distance",
     "expmap0",
     "logit_to_radius",
@@ -62,6 +63,21 @@ def project(x: Array, max_norm: float | None = None) -> Array:
     xp = namespace(x)
     limit = _max_norm(x) if max_norm is None else max_norm
     return xp.where((dot(x, x) > limit**2)[..., None], normalize(x) * limit, x)
+
+
+def at_cap(point: Array | Polar) -> Array:
+    """Which points, in ball or polar form, are as deep as that form and its dtype allow.
+
+    Such a point's radius has no gradient, and says nothing of its rank among the others there.
+
+    >>> import numpy as np
+    >>> at_cap(to_ball((np.eye(2, dtype="float32"), np.float32([10, 20])))).tolist()
+    [False, True]
+    """
+    if isinstance(point, list | tuple):
+        return point[1] >= MAX_RADIUS
+    # A norm so near 1 takes only a few values, whose radii lie far apart.
+    return radius(point) > 2 * math.atanh(_max_norm(point)) - 0.5
 
 
 def radius(x: Array) -> Array:

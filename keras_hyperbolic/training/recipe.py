@@ -5,6 +5,7 @@ import contextlib
 import dataclasses
 import hashlib
 import logging
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
@@ -13,6 +14,7 @@ import numpy as np
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Config, History
+from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.run import Run
@@ -71,6 +73,11 @@ class Recipe(abc.ABC, Generic[S, R]):
         settings = dataclasses.asdict(self.settings)
         return {"model": self.run_type.kind, **settings, **self.fingerprint()}
 
+    @property
+    def radius_cap(self) -> float:
+        """The radius in the unit ball past which training moves no point."""
+        return poincare.MAX_RADIUS
+
     def search_space(self) -> SearchSpace:
         """What the tuner may vary."""
         return {}
@@ -118,6 +125,7 @@ class Recipe(abc.ABC, Generic[S, R]):
             )
             run = recipe.collect(strategies.local_copy(model), keeper.history)
             run._data["identity"] = identity
+            _warn_of_cap(run, recipe.radius_cap)
             if folder is not None and chief:
                 run._write(folder)  # Logs and such, which came meanwhile, are no obstacle.
             return run
@@ -156,6 +164,19 @@ def _check_output(folder: Path | None, overwrite: bool, resume: bool) -> None:
         raise FileExistsError(
             f"{folder} holds an unfinished run. Go on with --resume, or anew with --overwrite."
         )
+
+
+def _warn_of_cap(run: Run, cap: float) -> None:
+    for name, table in run.tables.items():
+        if table.manifold.hyperbolic:
+            radii = poincare.radius(table.manifold.to_unit_ball(table.vectors))
+            if capped := np.count_nonzero(radii > cap - 0.1):
+                warnings.warn(
+                    f"{capped:,} of the {len(table):,} {name} have reached the radius cap of "
+                    f"{cap:.3g}, where their radii no longer tell them apart. Lower the learning "
+                    "rate, or raise --dim.",
+                    stacklevel=4,
+                )
 
 
 def digest(*parts: object) -> str:

@@ -5,6 +5,7 @@ import pytest
 from keras import ops
 from tensors import float64_only, gradients, numpy
 
+import keras_hyperbolic as kh
 from keras_hyperbolic.geometry import poincare, sphere
 
 mpmath.mp.dps = 80
@@ -154,3 +155,10 @@ def test_nan_is_not_hidden():
 def test_sphere_distance_is_the_angle():
     b = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
     np.testing.assert_allclose(sphere.distance(np.array([1.0, 0.0]), b), ANGLES)
+
+
+@pytest.mark.parametrize(("coordinates", "reached"), [("ball", 2), ("polar", 4)])
+def test_points_at_the_cap_are_told(coordinates, reached):
+    features = np.float32([[0.6, 0.8, logit] for logit in (0, 12, 15, 30, 40)])
+    points = kh.layers.PoincareReparam(coordinates=coordinates)(features)
+    assert numpy(poincare.at_cap(points)).tolist() == [i >= reached for i in range(5)]

@@ -79,6 +79,11 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         h = self.hierarchy
         return {"the input": h.summary(), "the input's hash": digest(h.keys, h.edges, h.weights)}
 
+    @property
+    def radius_cap(self) -> float:
+        # Riemannian SGD stops at a norm of 1 - 1e-5.
+        return 12.2 if self.settings.optimizer == "riemannian-sgd" else super().radius_cap
+
     def collect(self, model: "RankingModel", history: History) -> HierarchyRun:
         settings = dataclasses.asdict(self.settings)
         return HierarchyRun._of(model, self.hierarchy, self.held_out, settings, history)

@@ -42,7 +42,7 @@ class WordSettings(TextSettings):
     min_steps: int = count(100, "the fewest steps in an epoch", maximum=MAX_STEPS)
 
     def _step_floats(self) -> tuple[int, tuple[str, ...]]:
-        pairs = self.batch_size or 512
+        pairs = self.batch_size or 64
         floats = (2 * pairs + 8 * self.negatives) * self.dim + pairs * self.negatives
         return floats, ("batch_size", "negatives", "dim")
 
