@@ -8,7 +8,6 @@ import common
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
-NEWS = "20news/20news-bydate.tar.gz"
 FRAMES = 120
 
 # One move of the pointer for each frame, in a loop around the middle of the map.
@@ -59,21 +58,13 @@ def browse(path: Path, query: str) -> None:
         common.report(f"drag around {query}", **drag(page))
 
 
-def measure(kind: str, source: Path, run: Path, query: str) -> None:
-    if not run.exists():
-        common.train(kind, source, run)
-    path = run.with_suffix(".html")
-    common.report(f"plot {run.name}", **common.command("plot", run, "-o", path))
-    browse(path, query)
-
-
 def wordnet(folders: common.Folders) -> None:
-    measure("hierarchy", folders.wordnet, folders.work / "wordnet", "person")
-
-
-def news(folders: common.Folders) -> None:
-    measure("jose", folders.data / NEWS, folders.work / "news", "sci.space")
+    run, path = folders.work / "wordnet", folders.work / "wordnet.html"
+    if not run.exists():
+        common.train("hierarchy", folders.wordnet, run)
+    common.report("plot", **common.command("plot", run, "-o", path))
+    browse(path, "person")
 
 
 if __name__ == "__main__":
-    common.main(__doc__, wordnet, news)
+    common.main(__doc__, wordnet)
