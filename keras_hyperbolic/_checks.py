@@ -28,7 +28,7 @@ def number(
 ) -> float:
     """Checks for a number between `low` and `high`; `ends` says which are included."""
     if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        if not abs(value) <= MAX_FLOAT32:
+        if not (value <= MAX_FLOAT32 and -value <= MAX_FLOAT32):
             raise invalid(name, "a number that is finite in float32", value)
         x = float(value)
         if low < x < high or (x == low and ends[0] == "[") or (x == high and ends[1] == "]"):
