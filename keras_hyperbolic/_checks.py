@@ -28,12 +28,16 @@ def number(
 ) -> float:
     """Checks for a number between `low` and `high`; `ends` says which are included."""
     if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        if not (value <= MAX_FLOAT32 and -value <= MAX_FLOAT32):
+        if not _fits_float32(value):
             raise invalid(name, "a number that is finite in float32", value)
         x = float(value)
         if low < x < high or (x == low and ends[0] == "[") or (x == high and ends[1] == "]"):
             return x
     raise invalid(name, f"a number in {ends[0]}{low:g}, {high:g}{ends[1]}", value)
+
+
+def _fits_float32(value: Any) -> bool:
+    return bool(abs(value) <= MAX_FLOAT32)  # Unlike `float(value)`, this cannot overflow.
 
 
 def one_of(name: str, value: Any, options: Collection[Any]) -> Any:
