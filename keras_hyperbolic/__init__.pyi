@@ -5,6 +5,7 @@ from . import geometry as geometry
 from . import layers as layers
 from . import losses as losses
 from . import manifolds as manifolds
+from . import metrics as metrics
 from . import models as models
 from . import optimizers as optimizers
 from . import vectors as vectors

@@ -1,6 +1,5 @@
 """Sparse rows: all that the layers and optimizers need from one back end or from internals."""
 
-import itertools
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -137,12 +136,34 @@ def lookup(table: keras.Variable, ids: Tensor) -> Tensor:
     ids = ops.convert_to_tensor(ids)
     if keras.backend.standardize_dtype(ids.dtype) not in ("int32", "int64"):
         ids = ops.cast(ids, "int64" if TENSORFLOW else "int32")
-    valid = ops.logical_and(ids >= 0, ids < size)
-    if is_concrete(valid) and not np.all(valid):
-        bad = list(itertools.islice(np.asarray(ids)[~np.asarray(valid)].tolist(), 5))
-        raise ValueError(f"Expected ids in the range [0, {size}). Received: {bad}")
+    valid = _checked_range(ids, size, "ids")
     rows = gather(table, ids)
     return ops.where(valid[..., None], rows, ops.cast(np.nan, rows.dtype))
+
+
+def in_range(ids: Tensor, size: Tensor, what: str) -> Tensor:
+    """`ids`, once they are known to be under `size`. XLA cannot raise, and lets any pass."""
+    valid = _checked_range(ids, size, what)
+    if not TENSORFLOW or is_concrete(valid) or tf.__internal__.get_enclosing_xla_context():
+        return ids
+    message = f"Expected {what} in the range from 0 to", size - 1, "Received from, to:"
+    check = tf.debugging.Assert(ops.all(valid), [*message, tf.reduce_min(ids), tf.reduce_max(ids)])
+    with tf.control_dependencies([check]):
+        return tf.identity(ids)
+
+
+def _checked_range(ids: Tensor, size: Tensor, what: str) -> Tensor:
+    """Which ids are in range. If that is known now, and some are not, raises."""
+    valid = ops.logical_and(ids >= 0, ids < size)
+    if is_concrete(valid) and not np.all(valid):
+        bad = np.asarray(ids)[~np.asarray(valid)][:5].tolist()
+        raise ValueError(f"Expected {what} in the range [0, {size}). Received: {bad}")
+    return valid
+
+
+def keras_mask(x: Tensor) -> Tensor:
+    """The mask that a layer left on its output, or None."""
+    return getattr(x, "_keras_mask", None)
 
 
 def serialize_shared(instance: object) -> Config:

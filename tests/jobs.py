@@ -9,6 +9,7 @@ from pathlib import Path
 import keras
 import numpy as np
 import samples
+import shop
 import tensorflow as tf
 
 import keras_hyperbolic as kh
@@ -39,6 +40,12 @@ def trained(name, strategy):
         if name == "user":
             model, dataset = users_model(jit_compile=True, steps_per_execution=3)
             options = {"validation_data": dataset.take(2)}
+        elif name == "shop":
+            model, options = shop.model(), {}
+            # Two replicas each get the batch that one device gets, as negatives stay on a replica.
+            rows = np.tile(np.arange(16), strategy.num_replicas_in_sync)
+            batch = keras.tree.map_structure(lambda x: x[rows], shop.baskets())
+            dataset = tf.data.Dataset.from_tensors(batch).repeat(2)
         else:
             recipe = samples.recipe(name)
             model, dataset, options = recipe.build(), recipe.dataset(), {"steps_per_epoch": 3}

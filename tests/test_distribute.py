@@ -15,7 +15,7 @@ import keras_hyperbolic as kh
 JOBS, CLUSTER = TESTS / "jobs.py", TESTS / "processes.py"
 
 
-ON_REPLICAS, ON_WORKERS = ("words", "sentences"), ("hierarchy", "jose", "user")
+ON_REPLICAS, ON_WORKERS = ("words", "sentences", "shop"), ("hierarchy", "jose", "user")
 
 
 @functools.cache

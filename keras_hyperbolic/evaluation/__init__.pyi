@@ -1,6 +1,7 @@
 from .documents import classification as classification
 from .documents import clustering as clustering
 from .documents import spherical_kmeans as spherical_kmeans
+from .gromov import hyperbolicity as hyperbolicity
 from .lexical import entailment as entailment
 from .lexical import frequency_ratio as frequency_ratio
 from .lexical import radius_frequency as radius_frequency

@@ -190,6 +190,47 @@ def mobius_add(u: Array, v: Array) -> Array:
     return project((gap * total + squared * u) / (gap * _gap(v)[..., None] + squared))
 
 
+def gyration(u: Array, v: Array, w: Array) -> Array:
+    """`gyr[u, v] w`: how `w` turns as it is carried along the geodesic from `u` to `u ⊕ v`."""
+    uu, vv, uv, uw, vw = (dot(a, b)[..., None] for a, b in ((u, u), (v, v), (u, v), (u, w), (v, w)))
+    turn = (vw - uw * vv + 2 * uv * vw) * u - (vw * uu + uw) * v
+    return w + 2 * turn / clip(1 + 2 * uv + uu * vv, low=float(finfo(u).eps))
+
+
+def midpoint(points: Polar, shares: Array) -> Polar:
+    """The Einstein midpoint of `[..., n]` polar points, whose `shares` add up to 1, or to 0.
+
+    It is the direction of their mean `(t, s)` on the hyperboloid, so its radius is
+    `log((t + |s|) / (t - |s|)) / 2`. Here `t - |s|` is a sum of positive terms.
+    """
+    a, r = points
+    xp = namespace(a, r, shares)
+    s = xp.sum((shares * xp.sinh(r))[..., None] * a, axis=-2)
+    direction = normalize(s)
+    off = a - direction[..., None, :]
+    gap = xp.sum(shares * (xp.exp(-r) + xp.sinh(r) * dot(off, off) / 2), axis=-1)
+    gap = clip(gap, low=math.exp(-MAX_RADIUS))
+    return direction, (xp.log(gap + 2 * _norm(s)) - xp.log(gap)) / 2
+
+
+def cone_energy(child: Polar, parent: Polar, aperture: float) -> Array:
+    """The angle by which `child` is outside the entailment cone of `parent`, or 0. Broadcasts.
+
+    The cone's axis points away from the origin, and its half aperture is
+    `asin(2 aperture / sinh r)`, or a right angle for a parent too near the origin for that.
+    """
+    (b, r2), (a, r1) = child, parent
+    xp = namespace(a, r1, b, r2)
+    chord = dot(a - b, a - b)
+    # The direction from the parent to the child, in parts along the axis and across it.
+    along = xp.sinh(r2 - r1) - xp.cosh(r1) * xp.sinh(r2) * chord / 2
+    across = xp.sinh(r2) * safe_sqrt(chord * dot(a + b, a + b)) / 2
+    meet = xp.abs(along) + across < float(finfo(a).eps)
+    angle = xp.arctan2(across, xp.where(meet, xp.ones_like(along), along))
+    width = xp.zeros_like(r1) + 2 * aperture
+    return clip(angle - xp.arctan2(width, safe_sqrt(xp.sinh(r1) ** 2 - width**2)), low=0)
+
+
 def _distance_inside(u: Array, v: Array) -> Array:
     return 2 * namespace(u, v).arcsinh(safe_sqrt(dot(u - v, u - v) / (_gap(u) * _gap(v))))
 

@@ -1,7 +1,7 @@
 """A classification head in the Poincaré ball."""
 
 import math
-from typing import Any
+from typing import Any, Self
 
 import keras
 from keras import ops
@@ -47,6 +47,17 @@ class PoincareClassifier(_points.PointLayer):
         self._set_space(manifold, coordinates)
         self.supports_masking = True
 
+    @classmethod
+    def from_vectors(
+        cls, vectors: _points.Rows, *, manifold: Manifold | None = None, **kwargs: Any
+    ) -> Self:
+        """A head with its classes at `vectors`, in their space. `trainable=False` freezes it."""
+        points, manifold = _points.trained_points(vectors, manifold)
+        layer = cls(len(points), manifold=manifold, **kwargs)
+        layer.build(layer._point_shape((None,), points.shape[1]))
+        layer.classes.assign(manifold.to_features(points))
+        return layer
+
     def build(self, input_shape: Shape) -> None:
         width = self._vector_shape(input_shape)[-1] + self.manifold.extra_features
         self.classes = self.add_weight(
@@ -72,15 +83,6 @@ class PoincareClassifier(_points.PointLayer):
 
     def compute_mask(self, inputs: Point, mask: Point = None) -> Tensor:
         return keras.tree.flatten(mask)[0]
-
-    def _vector_shape(self, input_shape: Shape) -> Shape:
-        is_pair = isinstance(input_shape[0], list | tuple)
-        if is_pair != self._in_pairs:
-            raise ValueError(
-                f"Expected a point in {self.coordinates} coordinates: ball is one tensor, and "
-                f"polar a `(direction, radius)` pair. Received: input_shape={input_shape}"
-            )
-        return input_shape[0] if is_pair else input_shape
 
     def get_config(self) -> Config:
         return super().get_config() | {

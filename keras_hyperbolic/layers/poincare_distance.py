@@ -23,6 +23,7 @@ class PoincareDistance(_points.PointLayer):
 
     Args:
         all_pairs: Whether to turn `[..., n, d]` and `[..., m, d]` into all `[..., n, m]` distances.
+            To train two towers on them, use `kh.losses.InBatchContrastiveLoss`.
         coordinates: `"ball"`, or `"polar"` for points that are `(direction, radius)` pairs.
         manifold: The space: by default `kh.manifolds.PoincareBall()`.
 

@@ -1,6 +1,6 @@
 """A table of points in the Poincaré ball."""
 
-from typing import Any
+from typing import Any, Self
 
 import keras
 from keras import ops
@@ -28,9 +28,12 @@ class PoincareEmbedding(_points.PointLayer, RowEmbedding):
         initial_norm: The norm that the points start at, in random directions.
         coordinates: `"ball"` or `"polar"`, as in `PoincareReparam`.
         reparameterize: Whether a row holds a direction and a norm logit, which any optimizer
-            trains. If not, it holds ball coordinates, for `RiemannianPoincareSGD`.
+            trains. If not, it holds ball coordinates, for a Riemannian optimizer.
         manifold: The space: by default `kh.manifolds.PoincareBall()`.
-        **kwargs: `mask_zero` masks id 0, and `seed` fixes the start.
+        **kwargs: As in `keras.layers.Embedding`, `embeddings_initializer` and
+            `embeddings_regularizer` apply to the coordinates, and `mask_zero` masks id 0. That
+            regularizer makes the gradient dense; `activity_regularizer` does not. `seed` fixes
+            the default start.
 
     >>> PoincareEmbedding(100, 5)(keras.ops.array([[1, 2, 3]])).shape == (1, 3, 5)
     True
@@ -52,6 +55,14 @@ class PoincareEmbedding(_points.PointLayer, RowEmbedding):
         self._set_space(manifold, coordinates)
         self.reparameterize = _checks.one_of("reparameterize", reparameterize, (False, True))
 
+    @classmethod
+    def from_vectors(
+        cls, vectors: _points.Rows, *, manifold: Manifold | None = None, **kwargs: Any
+    ) -> Self:
+        """A table that starts at `vectors`, in their space. `trainable=False` freezes it."""
+        points, manifold = _points.trained_points(vectors, manifold)
+        return cls(*points.shape, manifold=manifold, **kwargs)._starting_at(points)
+
     def build(self, input_shape: Shape | None = None) -> None:
         if self.reparameterize:
             self._add_table(self.output_dim + self.manifold.extra_features, self._initial_features)
@@ -67,6 +78,15 @@ class PoincareEmbedding(_points.PointLayer, RowEmbedding):
     def _initial_coordinates(self, shape: Shape, dtype: str | None = None) -> Tensor:
         point = self.manifold.from_features(self._initial_features(shape, dtype))
         return self.manifold.to_coordinates(point)
+
+    def _rows_at(self, coordinates: Tensor) -> Tensor:
+        store = self.manifold.to_features if self.reparameterize else self.manifold.project
+        return store(coordinates)
+
+    def _coordinates_of(self, rows: Tensor) -> Tensor:
+        if not self.reparameterize:
+            return rows
+        return self.manifold.to_coordinates(self.manifold.from_features(rows))
 
     def call(self, inputs: Tensor) -> Point:
         rows = super().call(inputs)

@@ -1,15 +1,19 @@
 """The lookup table under the Poincaré and sphere tables, and the Euclidean baseline's own."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self, TypeAlias
 
 import keras
+import numpy as np
 from keras import ops
 
 from keras_hyperbolic import _backend, _checks
 from keras_hyperbolic._backend import Policy
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+
+Initializer: TypeAlias = str | Config | Callable[..., Tensor] | None
+Regularizer: TypeAlias = str | Config | keras.Regularizer | None
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -21,6 +25,8 @@ class RowEmbedding(keras.layers.Layer):
         input_dim: int,
         output_dim: int,
         *,
+        embeddings_initializer: Initializer = None,
+        embeddings_regularizer: Regularizer = None,
         mask_zero: bool = False,
         seed: int | None = None,
         dtype: Policy = None,
@@ -30,6 +36,8 @@ class RowEmbedding(keras.layers.Layer):
         super().__init__(dtype=_backend.geometry_dtype(dtype), **kwargs)
         self.input_dim = _checks.integer("input_dim", input_dim)
         self.output_dim = _checks.integer("output_dim", output_dim)
+        self.embeddings_initializer = keras.initializers.get(embeddings_initializer)
+        self.embeddings_regularizer = keras.regularizers.get(embeddings_regularizer)
         self.mask_zero = self.supports_masking = mask_zero
         self.seed = seed
 
@@ -42,14 +50,33 @@ class RowEmbedding(keras.layers.Layer):
         initializer: Callable[..., Tensor],
         constraint: keras.constraints.Constraint | None = None,
     ) -> None:
+        """`initializer` gives the rows, unless the user's gives their coordinates."""
         if not hasattr(self, "embeddings"):
+            regularizer = self.embeddings_regularizer
             self.embeddings = self.add_weight(
                 (self.input_dim, width),
-                initializer,
+                self._given_rows if self.embeddings_initializer else initializer,
+                regularizer=regularizer and _OnCoordinates(regularizer, self._coordinates_of),
                 constraint=constraint,
                 autocast=False,
                 name="embeddings",
             )
+
+    def _given_rows(self, shape: Shape, dtype: str | None = None) -> Tensor:
+        points = self.embeddings_initializer((self.input_dim, self.output_dim), dtype=dtype)
+        return self._rows_at(ops.convert_to_tensor(points, dtype))
+
+    def _rows_at(self, coordinates: Tensor) -> Tensor:
+        """What the table stores for these points."""
+        return coordinates
+
+    def _coordinates_of(self, rows: Tensor) -> Tensor:
+        return rows
+
+    def _starting_at(self, coordinates: np.ndarray) -> Self:
+        self.build((None,))
+        self.embeddings.assign(self._rows_at(coordinates))
+        return self
 
     def call(self, inputs: Tensor) -> Point:
         return _backend.lookup(self.embeddings, inputs)
@@ -64,6 +91,18 @@ class RowEmbedding(keras.layers.Layer):
         return super().get_config() | {
             "input_dim": self.input_dim,
             "output_dim": self.output_dim,
+            "embeddings_initializer": keras.initializers.serialize(self.embeddings_initializer),
+            "embeddings_regularizer": keras.regularizers.serialize(self.embeddings_regularizer),
             "mask_zero": self.mask_zero,
             "seed": self.seed,
         }
+
+
+class _OnCoordinates(keras.Regularizer):
+    """Shows a regularizer the points, whatever the table stores for them."""
+
+    def __init__(self, inner: keras.Regularizer, coordinates: Callable[[Tensor], Tensor]) -> None:
+        self.inner, self.coordinates = inner, coordinates
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        return self.inner(self.coordinates(ops.convert_to_tensor(rows)))

@@ -1,4 +1,4 @@
-"""The ranking and margin losses."""
+"""The ranking, margin, contrastive and cone losses."""
 
 import lazy_loader
 

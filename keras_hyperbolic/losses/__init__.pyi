@@ -1,2 +1,4 @@
+from .entailment_cone import EntailmentConeLoss as EntailmentConeLoss
+from .in_batch_contrastive import InBatchContrastiveLoss as InBatchContrastiveLoss
 from .joint_margin import JointMarginLoss as JointMarginLoss
 from .softmax_ranking import SoftmaxRankingLoss as SoftmaxRankingLoss

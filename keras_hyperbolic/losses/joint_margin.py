@@ -7,9 +7,9 @@ import keras
 from keras import ops
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._candidates import find_true
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Tensor
-from keras_hyperbolic.losses._candidates import find_true
 
 
 @keras.saving.register_keras_serializable(PACKAGE)

@@ -6,9 +6,9 @@ import keras
 from keras import ops
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._candidates import find_true
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Tensor
-from keras_hyperbolic.losses._candidates import find_true
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -16,6 +16,8 @@ class SoftmaxRankingLoss(keras.losses.Loss):
     """Asks for the true candidate to be the nearest: `-log softmax(-sharpness * d)[true]`.
 
     `y_pred` holds distances `[..., candidates]`, and `y_true` the true one's index, `[...]`.
+    Where the candidates are the batch's own items, use `InBatchContrastiveLoss`: this loss would
+    need `arange(batch)` as each batch's targets, which `fit` does not keep when it shuffles.
 
     Args:
         sharpness: The inverse temperature. Nickel and Kiela (2017) use 1.

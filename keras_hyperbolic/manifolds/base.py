@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Config, Point, Tensor
 from keras_hyperbolic.geometry import euclidean, sphere
+from keras_hyperbolic.geometry._arrays import namespace
 from keras_hyperbolic.manifolds import search
 
 if TYPE_CHECKING:
@@ -76,6 +77,38 @@ class Manifold(abc.ABC):
     def step(self, coordinates: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:
         """One step of Riemannian SGD, given the ordinary gradient."""
         return self.project(coordinates - rate * gradient)
+
+    def riemannian_gradient(self, coordinates: Tensor, gradient: Tensor) -> Tensor:
+        """The ordinary gradient as a tangent vector, in a frame where its norm is its length."""
+        return gradient
+
+    def follow(self, coordinates: Tensor, step: Tensor, carried: Tensor) -> tuple[Tensor, Tensor]:
+        """Where the tangent `step` leads, and what the tangent vector `carried` becomes there."""
+        moved = self.project(coordinates + step)
+        return moved, self.riemannian_gradient(moved, carried)
+
+    def to_tangent(self, coordinates: Tensor) -> Tensor:
+        """The point as a vector that linear maps apply to."""
+        return coordinates
+
+    def from_tangent(self, vector: Tensor) -> Tensor:
+        return self.project(vector)
+
+    def translate(self, coordinates: Tensor, vector: Tensor) -> Tensor:
+        """Adds a bias."""
+        return self.project(coordinates + vector)
+
+    def midpoint(self, points: Point, shares: Tensor) -> Point:
+        """The centre of `[..., n]` points in working form, whose `shares` add up to 1."""
+        return self.project(namespace(points).sum(shares[..., None] * points, axis=-2))
+
+    def cone_energy(self, child: Tensor, parent: Tensor, aperture: float) -> Tensor:
+        """The angle by which `child` lies outside the entailment cone of `parent`."""
+        raise _checks.invalid("manifold", "one with cones, such as `PoincareBall()`", self)
+
+    def to_features(self, coordinates: Tensor) -> Tensor:
+        """Features whose point has these coordinates."""
+        return self.project(coordinates)
 
     def to_coordinates(self, point: Point) -> Tensor:
         return point

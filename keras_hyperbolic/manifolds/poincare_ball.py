@@ -10,12 +10,15 @@ from numpy.typing import ArrayLike
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Config, Point, Tensor
 from keras_hyperbolic.geometry import poincare, sphere
-from keras_hyperbolic.geometry._arrays import dot, namespace
+from keras_hyperbolic.geometry._arrays import clip, dot, namespace
 from keras_hyperbolic.manifolds import search
 from keras_hyperbolic.manifolds.base import Manifold
 
 if TYPE_CHECKING:
     from keras_hyperbolic.manifolds._curvature import Curvature
+
+MARGIN = 1e-5
+"""The share of the radius by which an optimizer keeps coordinates inside the boundary."""
 
 
 class PoincareBall(Manifold):
@@ -27,6 +30,7 @@ class PoincareBall(Manifold):
     Args:
         curvature: A positive number; if `learnable`, the one to start from.
         learnable: Whether the curvature is a weight, shared by the layers given this object.
+            Training keeps it within a factor of 100 of its start.
 
     >>> round(float(PoincareBall(4.0).distance(np.zeros(2), np.array([0.25, 0.0]))), 4)
     0.5493
@@ -85,13 +89,45 @@ class PoincareBall(Manifold):
         return self._from_unit(poincare.project(self._to_unit(coordinates)))
 
     def step(
-        self, coordinates: Tensor, gradient: Tensor, rate: Tensor, *, margin: float = 1e-5
+        self, coordinates: Tensor, gradient: Tensor, rate: Tensor, *, margin: float = MARGIN
     ) -> Tensor:
         """Nickel and Kiela's (2017) step, which stays a share `margin` inside the boundary."""
         unit = self._to_unit(coordinates)
         inverse_metric = (1 - dot(unit, unit)[..., None]) ** 2 / 4
         moved = self._to_unit(coordinates - rate * inverse_metric * gradient)
         return self._from_unit(poincare.project(moved, 1 - margin))
+
+    def riemannian_gradient(self, coordinates: Tensor, gradient: Tensor) -> Tensor:
+        unit = self._to_unit(self.project(coordinates))
+        return gradient * (1 - dot(unit, unit)[..., None]) / 2
+
+    def follow(self, coordinates: Tensor, step: Tensor, carried: Tensor) -> tuple[Tensor, Tensor]:
+        """The exponential map, and parallel transport."""
+        x, shift = self._to_unit(coordinates), poincare.expmap0(self._to_unit(step) / 2)
+        moved = poincare.project(poincare.mobius_add(x, shift), 1 - MARGIN)
+        return self._from_unit(moved), poincare.gyration(x, shift, carried)
+
+    def to_tangent(self, coordinates: Tensor) -> Tensor:
+        return self._from_unit(poincare.logmap0(self._to_unit(coordinates)))
+
+    def from_tangent(self, vector: Tensor) -> Tensor:
+        return self._from_unit(poincare.expmap0(self._to_unit(vector)))
+
+    def translate(self, coordinates: Tensor, vector: Tensor) -> Tensor:
+        shift = poincare.expmap0(self._to_unit(vector))
+        return self._from_unit(poincare.mobius_add(self._to_unit(coordinates), shift))
+
+    def midpoint(self, points: Point, shares: Tensor) -> Point:
+        return self._from_unit(poincare.midpoint(self._to_unit(points), shares))
+
+    def cone_energy(self, child: Tensor, parent: Tensor, aperture: float) -> Tensor:
+        child, parent = (poincare.to_polar(self._to_unit(x)) for x in (child, parent))
+        return poincare.cone_energy(child, parent, aperture)
+
+    def to_features(self, coordinates: Tensor) -> Tensor:
+        direction, radius = poincare.to_polar(self._to_unit(coordinates))
+        logit = poincare.radius_to_logit(clip(radius, low=1e-7))  # The origin's would be infinite.
+        return namespace(direction).concatenate([direction, logit[..., None]], axis=-1)
 
     def to_coordinates(self, point: Point) -> Tensor:
         return self._from_unit(poincare.to_ball(self._to_unit(point)))
@@ -136,3 +172,10 @@ class PoincareBall(Manifold):
         if self.weights_layer is not None and namespace(x) is not np:
             return x * self.weights_layer.power(power, x.dtype)
         return x if self.curvature == 1 else x * math.pow(self.curvature, power)
+
+
+def or_unit_ball(manifold: Manifold | None) -> Manifold:
+    """What the `manifold` argument of a layer or a loss stands for."""
+    if not isinstance(manifold, Manifold | None):
+        raise _checks.invalid("manifold", "one such as `kh.manifolds.PoincareBall()`", manifold)
+    return manifold or PoincareBall()

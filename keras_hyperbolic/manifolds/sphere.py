@@ -41,6 +41,9 @@ class Sphere(Manifold):
     ) -> Tensor:
         return sphere.descend(coordinates, gradient, rate, angular_multiplier, max_step)
 
+    def riemannian_gradient(self, coordinates: Tensor, gradient: Tensor) -> Tensor:
+        return sphere.tangent(coordinates, gradient)
+
     def from_coordinates(self, coordinates: Tensor) -> Tensor:
         return sphere.normalize(coordinates)
 

@@ -48,17 +48,21 @@ class LazyAdam(RowwiseOptimizer):
             return
         super().build(variables)
         names = ["velocity", "momentum"] if self.beta_1 else ["velocity"]
-        self._moments = [
-            [self.add_variable_from_reference(variable, name) for name in names]
-            for variable in variables
-        ]
+        self._moments = [[self._add_moment(v, name) for name in names] for v in variables]
+
+    def _add_moment(self, variable: keras.Variable, name: str) -> keras.Variable:
+        return self.add_variable_from_reference(variable, name)
+
+    def _corrected(self, learning_rate: Tensor, dtype: str) -> Tensor:
+        """The rate that makes up for the moments' start at zero."""
+        step = ops.cast(self.iterations + 1, dtype)
+        correction = ops.sqrt(1 - self.beta_2**step) / (1 - self.beta_1**step)
+        return ops.cast(learning_rate, dtype) * correction
 
     def update_step(
         self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor
     ) -> None:
-        step = ops.cast(self.iterations + 1, variable.dtype)
-        correction = ops.sqrt(1 - self.beta_2**step) / (1 - self.beta_1**step)
-        rate = ops.cast(learning_rate, variable.dtype) * correction
+        rate = self._corrected(learning_rate, variable.dtype)
 
         def adam(g: Tensor, x: Tensor, velocity: Tensor, momentum: Tensor = None) -> list[Tensor]:
             velocity += (g * g - velocity) * (1 - self.beta_2)

@@ -9,6 +9,7 @@ from keras import ops
 
 from keras_hyperbolic import _backend, _checks
 from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic.constraints import OnManifold
 
 Rate: TypeAlias = float | keras.optimizers.schedules.LearningRateSchedule | Callable[[], Tensor]
 Rule = Callable[..., Sequence[Tensor]]
@@ -70,13 +71,10 @@ class RowwiseOptimizer(keras.optimizers.Optimizer):
                 self.assign(variable, rows)
 
 
-class ManifoldSGD(RowwiseOptimizer):
-    """Gives weights with the constraint `_mark` a step on their manifold, and others plain SGD."""
+class ManifoldOptimizer(RowwiseOptimizer):
+    """Keeps weights with the constraint `_mark` on their manifolds, in the constraint's stead."""
 
-    _mark: type
-
-    def _step(self, manifold: Any, points: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:
-        raise NotImplementedError
+    _mark: type = OnManifold
 
     def build(self, variables: Sequence[keras.Variable]) -> None:
         if self.built:
@@ -84,12 +82,6 @@ class ManifoldSGD(RowwiseOptimizer):
         super().build(variables)
         # `update_step` gets bare variables, so their manifolds are settled here.
         self._manifolds = [v.constraint.manifold if self._is_marked(v) else None for v in variables]
-        if not any(self._manifolds):
-            warnings.warn(
-                f"{type(self).__name__} found no weight with `constraint=kh.constraints."
-                f"{self._mark.__name__}()`, so it acts as plain SGD.",
-                stacklevel=2,
-            )
 
     def _is_marked(self, variable: keras.Variable) -> bool:
         return isinstance(variable.constraint, self._mark)
@@ -107,6 +99,24 @@ class ManifoldSGD(RowwiseOptimizer):
             # Our step stays on the manifold, and the constraint would rewrite the whole table.
             variables = [_backend.unwrapped(v) if self._is_marked(v) else v for v in variables]
         super().apply(grads, variables or None)
+
+
+class ManifoldSGD(ManifoldOptimizer):
+    """Gives weights with the constraint `_mark` a step on their manifold, and others plain SGD."""
+
+    def _step(self, manifold: Any, points: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def build(self, variables: Sequence[keras.Variable]) -> None:
+        if self.built:
+            return
+        super().build(variables)
+        if not any(self._manifolds):
+            warnings.warn(
+                f"{type(self).__name__} found no weight with `constraint=kh.constraints."
+                f"{self._mark.__name__}()`, so it acts as plain SGD.",
+                stacklevel=2,
+            )
 
     def update_step(
         self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor

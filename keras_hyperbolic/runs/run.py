@@ -93,6 +93,19 @@ class Run:
         """Vectors for a list of strings or a `Path`, in order. Unknown rows are zero."""
         raise NotImplementedError
 
+    def as_layer(self, coordinates: str = "ball", name: str | None = None) -> "keras.Layer":
+        """`embed` as a frozen layer, from strings `[...]` to points `[..., dim]`, for TensorFlow.
+
+        A text with no vector gives zeros. With `coordinates="polar"`, a point of the ball is a
+        `(direction, radius)` pair, which stays accurate far from the origin.
+        """
+        from keras_hyperbolic.runs.layer import RunLayer
+
+        dim, manifold = self.vectors.vectors.shape[1], self.vectors.manifold
+        layer = RunLayer(dim, coordinates, manifold=manifold, name=name)
+        layer._hold(self)
+        return layer
+
     def neighbors(
         self,
         key: Key,

@@ -16,6 +16,7 @@ from keras_hyperbolic.vectors import entailment
 
 Key = str | int | np.integer
 Query = Key | Sequence[Key] | np.ndarray
+Excluded = Key | Iterable[Key] | Sequence[Iterable[Key]]
 METRICS = ("distance", "cosine")
 
 
@@ -82,21 +83,36 @@ class Vectors:
             return self.vectors[self.key_index[keys]].copy()
         return self.vectors[np.array([self.key_index[key] for key in keys], int)]
 
-    def most_similar(self, query: Query, topn: int = 10, metric: str | None = None) -> Any:
+    def most_similar(
+        self, query: Query, topn: int = 10, metric: str | None = None, *, exclude: Excluded = ()
+    ) -> Any:
         """The `topn` nearest `(key, value)`, without the key asked about.
 
-        The value is the distance, or with `metric="cosine"` the cosine similarity.
+        The value is the distance, or with `metric="cosine"` the cosine similarity. `exclude` has
+        more keys to leave out: for all queries, or a list of them for each.
         """
         _checks.integer("topn", topn)
         cosine = _checks.one_of("metric", metric or self.metric, METRICS) == "cosine"
         points, own = self._resolve(query)
-        rows, values = self._index(cosine).nearest(np.atleast_2d(points), topn + 1)
+        left_out = self._left_out(own, exclude)
+        needed = topn + max(map(len, left_out), default=0)
+        rows, values = self._index(cosine).nearest(np.atleast_2d(points), needed)
         rows, values = self._searched[rows], np.cos(values) if cosine else values
         answers = [
-            [(self.keys[r], v) for r, v in zip(rs, vs, strict=True) if r != itself][:topn]
-            for rs, vs, itself in zip(rows.tolist(), values.tolist(), own, strict=True)
+            [(self.keys[r], v) for r, v in zip(rs, vs, strict=True) if r not in out][:topn]
+            for rs, vs, out in zip(rows.tolist(), values.tolist(), left_out, strict=True)
         ]
         return answers if points.ndim == 2 else answers[0]
+
+    def _left_out(self, own: list[int], exclude: Excluded) -> list[set[int]]:
+        """For each query, the rows that may not answer it."""
+        items: list[Any] = [exclude] if is_key(exclude) else list(exclude)
+        if all(map(is_key, items)):
+            shared = {self.key_index[key] for key in items}
+            return [shared | {row} for row in own]
+        if len(items) != len(own) or any(map(is_key, items)):
+            raise _checks.invalid("exclude", f"keys, or {len(own)} lists of them", exclude)
+        return [{row, *(self.key_index[key] for key in items[i])} for i, row in enumerate(own)]
 
     def distance(self, a: Query, b: Query) -> Any:
         """The distance in the table's geometry. On the sphere that is the angle."""

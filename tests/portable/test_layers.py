@@ -214,3 +214,95 @@ def test_the_gru_matches_a_plain_loop_and_ignores_padding():
             z = 1 / (1 + np.exp(2 - zx - zh))
             h = (1 - z) * h + z * np.tanh(nx + nh / (1 + np.exp(-rx - rh)))
         np.testing.assert_allclose(out[:, 4 * way : 4 * way + 4], h, atol=1e-4)
+
+
+def mobius_add(u, v, c):
+    uu, vv, uv = (np.sum(a * b, -1, keepdims=True) for a, b in ((u, u), (v, v), (u, v)))
+    return ((1 + 2 * c * uv + c * vv) * u + (1 - c * uu) * v) / (1 + 2 * c * uv + c * c * uu * vv)
+
+
+@pytest.mark.parametrize("coordinates", ["ball", "polar"])
+def test_dense_is_the_mobius_product_and_sum(coordinates):
+    ball, x, bias = kh.manifolds.PoincareBall(0.5), FEATURES / 5, np.array([0.3, -0.4])
+    layer = L.PoincareDense(2, coordinates=coordinates, manifold=ball)
+    inputs = ball.from_coordinates(x) if coordinates == "polar" else x
+    layer(inputs)
+    layer.bias.assign(bias)
+    mapped, root = x @ numpy(layer.kernel), 0.5**0.5
+    before, after = (np.linalg.norm(a, axis=-1, keepdims=True) for a in (x, mapped))
+    product = np.tanh(after / before * np.arctanh(root * before)) * mapped / (root * after)
+    expected = mobius_add(product, np.tanh(root * 0.5) * bias / (root * 0.5), 0.5)
+    found = numpy(layer(inputs))
+    found = ball.to_coordinates(found) if coordinates == "polar" else found
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_a_dense_activation_acts_in_the_tangent_space():
+    plain, rectified = (numpy(L.PoincareDense(3, f, seed=0)(FEATURES / 5)) for f in (None, "relu"))
+    expected = poincare.expmap0(poincare.logmap0(plain).clip(0))
+    np.testing.assert_allclose(rectified, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_pooling_is_the_einstein_midpoint_of_the_unmasked(weighted):
+    ball, ids = kh.manifolds.PoincareBall(2.0), np.array([[1, 2, 3], [4, 0, 5], [0, 0, 0]])
+    points = RNG.uniform(-0.35, 0.35, (6, 3))
+    weights = RNG.uniform(size=(3, 3)).astype("float32") if weighted else None
+    table = L.PoincareEmbedding.from_vectors(points, manifold=ball, mask_zero=True)
+    found = numpy(L.PoincarePooling(manifold=ball)(table(ids), weights=weights))
+
+    def squares(x):
+        return 2.0 * np.sum(x * x, -1, keepdims=True)
+
+    klein = (2 * points / (1 + squares(points)))[ids]
+    shares = ((ids > 0) * (weights if weighted else 1))[..., None] / np.sqrt(1 - squares(klein))
+    mean = np.sum(shares * klein, 1) / (np.sum(shares, 1) + 1e-30)
+    np.testing.assert_allclose(found, mean / (1 + np.sqrt(1 - squares(mean))), atol=1e-5)
+
+
+def test_the_midpoint_of_deep_points_is_halfway():
+    directions = np.array([[[1, 0], [1, 1e-5]]], "float32")
+    points = directions, np.array([[14, 16]], "float32")
+    midpoint = numpy(L.PoincarePooling("polar")(points))
+    ends = [(directions[:, i].astype(float), points[1][:, i].astype(float)) for i in (0, 1)]
+    for end in ends:
+        half = poincare.polar_distance(*ends) / 2
+        np.testing.assert_allclose(poincare.polar_distance(midpoint, end), half, rtol=1e-4)
+
+
+@pytest.mark.parametrize("make", [lambda: L.PoincareDense(2, "relu"), L.PoincarePooling])
+def test_awkward_points_give_finite_values_and_gradients(make):
+    points = [[0, 0], [0.5, 0], [-0.5, 0], [1, 0], [0, 1e30]]
+    x, layer = np.array([(a, b) for a in points for b in points], "float32"), make()
+    layer(x)
+    assert all(np.isfinite(found).all() for found in gradients(layer, x))
+
+
+def test_layers_start_from_vectors_in_their_space():
+    points = np.vstack([np.zeros(3), RNG.uniform(-1, 1, (4, 3))])
+    vectors = kh.vectors.Vectors("abcde", points, kh.manifolds.PoincareBall(0.25))
+    for plain in (False, True):
+        table = L.PoincareEmbedding.from_vectors(vectors, reparameterize=not plain, trainable=plain)
+        np.testing.assert_allclose(numpy(table(np.arange(5))), points, atol=1e-5)
+        assert len(table.trainable_weights) == plain and table.manifold.curvature == 0.25
+    logits = numpy(L.PoincareClassifier.from_vectors(vectors, initial_temperature=1)(points[1]))
+    np.testing.assert_allclose(-logits, vectors.distance("b", vectors.keys), atol=1e-4)
+    rows = numpy(L.SphereEmbedding.from_vectors(vectors)(np.arange(1, 5)))
+    np.testing.assert_allclose(rows @ rows[0], vectors.similarity("b", list("bcde")), atol=1e-6)
+    with pytest.raises(ValueError, match="unit ball"):
+        L.PoincareEmbedding.from_vectors(points * 9)
+    with pytest.raises(ValueError, match="the vectors' geometry"):
+        L.PoincareClassifier.from_vectors(vectors, manifold=kh.manifolds.Sphere())
+
+
+@pytest.mark.parametrize(("table", "start"), [(L.PoincareEmbedding, 0.1), (L.SphereEmbedding, 0.5)])
+def test_initializers_and_regularizers_apply_to_the_coordinates(table, start):
+    layer = table(
+        3,
+        4,
+        embeddings_initializer=keras.initializers.Constant(0.1),
+        embeddings_regularizer=keras.regularizers.L2(2.0),
+    )
+    layer = table.from_config(layer.get_config())
+    np.testing.assert_allclose(numpy(layer(np.arange(3))), start, rtol=1e-5)
+    assert float(sum(layer.losses)) == pytest.approx(2 * 12 * start**2, rel=1e-5)

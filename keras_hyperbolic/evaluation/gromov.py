@@ -1,0 +1,106 @@
+"""How much data is like a tree."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.spatial.distance import pdist, squareform
+
+from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Scores
+from keras_hyperbolic.data.hierarchy import Hierarchy
+from keras_hyperbolic.manifolds import Euclidean
+from keras_hyperbolic.vectors.table import Vectors
+
+Distances = Callable[[np.ndarray], np.ndarray]
+"""The matrix of distances among some of the points, given by their numbers."""
+
+BALL_DELTA = 0.144
+"""The relative δ of the unit ball, cut off at a norm of `1 - 1e-5` (Khrulkov et al. 2020)."""
+MAX_CURVATURE = 10.0
+"""What is suggested for a tree, whose δ of 0 would ask for an infinite curvature."""
+
+
+def hyperbolicity(
+    data: ArrayLike | Vectors | Hierarchy | sparse.sparray,
+    sample: int = 1500,
+    repeats: int = 3,
+    seed: int = 0,
+) -> Scores:
+    """Gromov's δ, by the protocol of Khrulkov et al. (2020).
+
+    Args:
+        data: Features `[rows, width]`, at Euclidean distances; `Vectors`, in their geometry; or a
+            graph, as a `Hierarchy` or a sparse adjacency matrix. Of a graph the largest connected
+            part is taken, and each link has the length 1 both ways.
+        sample: How many points are drawn at a time. The work grows with its cube.
+        repeats: How many samples, each with its own base point, are averaged.
+        seed: Fixes the samples.
+
+    Returns:
+        `delta` and `diameter`; `relative_delta`, which is `2 delta / diameter`, from 0 for a tree
+        to at most 1, and its `spread` over the samples; and the `curvature` to try,
+        `(0.144 / relative_delta)²`, at most 10.
+
+    >>> tree = Hierarchy.from_pairs([("a", "r"), ("b", "r"), ("c", "a"), ("d", "a")])
+    >>> hyperbolicity(tree)["relative_delta"]
+    0.0
+    """
+    _checks.integer("sample", sample, 4)
+    count, among = _metric_of(data)
+    if count < 4:
+        raise ValueError(f"Expected at least 4 points, or connected nodes. Received: {count}")
+    rng, found = np.random.default_rng(seed), []
+    for _ in range(_checks.integer("repeats", repeats)):
+        distances = among(rng.choice(count, min(sample, count), replace=False))
+        if not (diameter := distances.max()):
+            raise ValueError("Expected points that differ, but all of a sample are equal.")
+        found.append((_delta(distances / diameter) * diameter, diameter))
+    deltas, diameters = np.transpose(found)
+    relative = 2 * deltas / diameters
+    least = BALL_DELTA / MAX_CURVATURE**0.5
+    return {
+        "delta": float(deltas.mean().round(6)),
+        "diameter": float(diameters.mean()),
+        "relative_delta": float(relative.mean().round(6)),
+        "spread": float(relative.std().round(6)),
+        "curvature": round(float(BALL_DELTA / max(relative.mean(), least)) ** 2, 6),
+    }
+
+
+def _delta(distances: np.ndarray) -> float:
+    """The largest `min((x|z), (z|y)) - (x|y)`, of Gromov products at the first point."""
+    products = ((distances[0][:, None] + distances[0] - distances) / 2).astype(np.float32)
+    return max(
+        float((np.minimum(products[x], products[x:]).max(axis=1) - products[x, x:]).max())
+        for x in range(len(products))
+    )
+
+
+def _metric_of(data: ArrayLike | Vectors | Hierarchy | sparse.sparray) -> tuple[int, Distances]:
+    if isinstance(data, Hierarchy):
+        links = np.ones(len(data.links)), tuple(data.links.T)
+        return _graph_metric(sparse.csr_array(links, shape=(len(data), len(data))))
+    if sparse.issparse(data):
+        return _graph_metric(sparse.csr_array(data))
+    if isinstance(data, Vectors):
+        points, measure = data.vectors[data.known], data.manifold.stored_distance
+        return len(points), lambda rows: np.array([measure(x, points[rows]) for x in points[rows]])
+    features = Euclidean().checked(data)
+    return len(features), lambda rows: squareform(pdist(features[rows]))
+
+
+def _graph_metric(graph: sparse.csr_array) -> tuple[int, Distances]:
+    if graph.shape[0] != graph.shape[1]:
+        raise _checks.invalid("data", "a square adjacency matrix, or dense features", graph.shape)
+    graph = sparse.csr_array((graph != 0) + (graph != 0).T, dtype=float)
+    parts = csgraph.connected_components(graph)[1]
+    nodes = np.flatnonzero(parts == np.bincount(parts).argmax())
+
+    def among(rows: np.ndarray) -> np.ndarray:
+        blocks = np.array_split(nodes[rows], 1 + len(rows) * len(parts) // (1 << 22))
+        return np.vstack([csgraph.dijkstra(graph, indices=b)[:, nodes[rows]] for b in blocks])
+
+    return len(nodes), among

@@ -1,0 +1,110 @@
+"""Retrieval as a layer."""
+
+import math
+from typing import Any, Self
+
+import keras
+import numpy as np
+from keras import ops
+
+from keras_hyperbolic import _checks
+from keras_hyperbolic._backend import Policy, geometry_dtype, serialize_shared
+from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic.layers import _points
+from keras_hyperbolic.layers.poincare_embedding import PoincareEmbedding
+from keras_hyperbolic.layers.sphere_embedding import SphereEmbedding
+from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.vectors.table import Vectors
+
+
+@keras.saving.register_keras_serializable(PACKAGE)
+class NearestNeighbors(keras.layers.Layer):
+    """Turns queries `[..., d]` into the `(ids, scores)` of the nearest candidates, each `[..., k]`.
+
+    The search is exact. A score is minus the distance, and the best comes first. The call also
+    takes `exclude`, `[..., n]`: ids not to return, padded with -1. Where fewer than `k` are left,
+    the rest have the id -1 and a score of minus infinity.
+
+    Args:
+        candidates: A `PoincareEmbedding` or `SphereEmbedding`, which is searched as it is at each
+            call; or `Vectors` or `[rows, d]` coordinates, which are copied.
+        k: How many to return.
+        manifold: The space of plain coordinates: by default `kh.manifolds.PoincareBall()`.
+
+    >>> search = NearestNeighbors([[0.0, 0.0], [0.5, 0.0], [0.0, 0.5]], k=2)
+    >>> ids, scores = search(ops.array([[0.4, 0.0]]), exclude=ops.array([[0]]))
+    >>> ops.convert_to_numpy(ids).tolist()
+    [[1, 2]]
+    """
+
+    def __init__(
+        self,
+        candidates: PoincareEmbedding | SphereEmbedding | _points.Rows,
+        k: int = 10,
+        *,
+        manifold: Manifold | None = None,
+        dtype: Policy = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(dtype=geometry_dtype(dtype), **kwargs)
+        self.k = _checks.integer("k", k)
+        if not isinstance(candidates, PoincareEmbedding | SphereEmbedding):
+            self.candidates = PoincareEmbedding.from_vectors(
+                candidates, manifold=manifold, coordinates="polar", trainable=False, dtype=dtype
+            )
+        elif manifold in (None, candidates.manifold):
+            self.candidates = candidates
+        else:
+            raise _checks.invalid("manifold", "None, as the table has its own", manifold)
+        self.manifold = self.candidates.manifold
+        size = self.candidates.input_dim
+        known = candidates.known.copy() if isinstance(candidates, Vectors) else np.ones(size, bool)
+        known[0] &= not self.candidates.mask_zero
+        self.known = self.add_weight((size,), "ones", trainable=False, name="known")
+        self.known.assign(known.astype(self.known.dtype))
+
+    def build(self, queries_shape: Shape) -> None:
+        shape = queries_shape[0] if isinstance(queries_shape[0], list | tuple) else queries_shape
+        if shape[-1] != (dim := self.candidates.output_dim):
+            raise ValueError(f"Expected queries `[..., {dim}]`. Received: shape={queries_shape}")
+        if not self.candidates.built:
+            self.candidates.build((None,))
+
+    def call(self, queries: Point, exclude: Tensor = None) -> tuple[Tensor, Tensor]:
+        size = self.candidates.input_dim
+        distances = _points.distances_to(self.manifold, queries, self.candidates(ops.arange(size)))
+        scores = ops.where(ops.convert_to_tensor(self.known) > 0, -distances, -np.inf)
+        if exclude is not None:
+            scores = ops.where(_marked(exclude, size), -np.inf, scores)
+        if size < self.k:
+            padding = [(0, 0)] * (len(scores.shape) - 1) + [(0, self.k - size)]
+            scores = ops.pad(scores, padding, constant_values=-np.inf)
+        scores, ids = ops.top_k(scores, self.k)
+        return ops.where(scores > -np.inf, ids, -1), scores
+
+    def compute_output_spec(
+        self, queries: Point, exclude: Tensor = None
+    ) -> tuple[keras.KerasTensor, keras.KerasTensor]:
+        shape = (*keras.tree.flatten(queries)[0].shape[:-1], self.k)
+        return keras.KerasTensor(shape, "int32"), keras.KerasTensor(shape, self.compute_dtype)
+
+    def get_config(self) -> Config:
+        return super().get_config() | {"candidates": serialize_shared(self.candidates), "k": self.k}
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        candidates = keras.saving.deserialize_keras_object(config["candidates"])
+        return cls(**config | {"candidates": candidates})
+
+
+def _marked(ids: Tensor, size: int) -> Tensor:
+    """A mask `[..., size]` of the `[..., n]` ids. Those out of range mark nothing."""
+    *batch, width = ops.shape(ids)
+    count = math.prod(batch)
+    ids = ops.reshape(ops.cast(ids, "int32"), (count, width))
+    ids = ops.where(ops.logical_and(ids >= 0, ids < size), ids, size)  # A spare column takes them.
+    rows = ops.zeros_like(ids) + ops.arange(count, dtype="int32")[:, None]
+    cells = ops.reshape(ops.stack([rows, ids], axis=-1), (-1, 2))
+    marks = ops.scatter(cells, ops.ones_like(cells[:, 0], "float32"), (count, size + 1))
+    return ops.reshape(marks[:, :size] > 0, (*batch, size))

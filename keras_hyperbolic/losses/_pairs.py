@@ -1,0 +1,36 @@
+"""What the losses on pairs of points share."""
+
+from typing import Any, Self
+
+import keras
+
+from keras_hyperbolic._backend import serialize_shared
+from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.manifolds.poincare_ball import or_unit_ball
+
+
+class PairLoss(keras.losses.Loss):
+    """Takes pairs of points of `manifold`, as coordinates stacked to `[..., 2, d]`."""
+
+    def __init__(self, manifold: Manifold | None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.manifold = or_unit_ball(manifold)
+        self.manifold_weights = self.manifold.weights_layer  # Made now, and not in a traced step.
+
+    def _split(self, pairs: Tensor) -> tuple[Tensor, Tensor]:
+        if len(pairs.shape) < 3 or pairs.shape[-2] not in (2, None):
+            raise ValueError(
+                "Expected pairs of points `[batch, 2, d]`, as from `keras.ops.stack([u, v], "
+                f"axis=-2)`. Received: y_pred.shape={pairs.shape}"
+            )
+        return pairs[..., 0, :], pairs[..., 1, :]
+
+    def get_config(self) -> Config:
+        manifold = serialize_shared(self.manifold)
+        return super().get_config() | {"manifold": manifold, "dtype": self.dtype}
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        manifold = keras.saving.deserialize_keras_object(config["manifold"])
+        return cls(**config | {"manifold": manifold})

@@ -1,0 +1,56 @@
+"""A loss that puts a child inside its parent's cone."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_hyperbolic import _checks
+from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic.losses._pairs import PairLoss
+from keras_hyperbolic.manifolds import Manifold
+
+
+@keras.saving.register_keras_serializable(PACKAGE)
+class EntailmentConeLoss(PairLoss):
+    """Asks for a child to lie in the cone that opens outward from its parent (Ganea et al. 2018).
+
+    `y_pred` holds `[..., 2, d]` pairs of a child and a parent. `y_true`, `[...]`, is 1 where the
+    child is a kind of the parent and 0 where it is not. A true pair costs its `energy`, and a
+    false one `max(0, margin - energy)`.
+
+    Args:
+        aperture: `K` in the half aperture `asin(2K / sinh r)` of a parent at the radius `r`.
+        margin: The angle by which a false child should lie outside the cone.
+        manifold: A hyperbolic space: by default `kh.manifolds.PoincareBall()`.
+
+    >>> pairs = ops.array([[[0.8, 0.0], [0.5, 0.0]]])
+    >>> float(EntailmentConeLoss()(ops.ones(1), pairs))
+    0.0
+    """
+
+    def __init__(
+        self,
+        aperture: float = 0.1,
+        margin: float = 0.1,
+        *,
+        manifold: Manifold | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(manifold, **kwargs)
+        self.aperture = _checks.number("aperture", aperture)
+        self.margin = _checks.number("margin", margin, ends="[)")
+
+    def energy(self, child: Tensor, parent: Tensor) -> Tensor:
+        """The angle by which `child` lies outside the cone of `parent`: 0 inside. Broadcasts."""
+        return self.manifold.cone_energy(child, parent, self.aperture)
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        energy = self.energy(*self._split(y_pred))
+        if len(y_true.shape) > len(energy.shape):
+            y_true = ops.squeeze(y_true, -1)
+        return y_true * energy + (1 - y_true) * ops.relu(self.margin - energy)
+
+    def get_config(self) -> Config:
+        return super().get_config() | {"aperture": self.aperture, "margin": self.margin}

@@ -1,0 +1,2 @@
+from .mean_reciprocal_rank import MeanReciprocalRank as MeanReciprocalRank
+from .recall_at_k import RecallAtK as RecallAtK

@@ -1,0 +1,34 @@
+"""How soon a ranking reaches something relevant."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic.metrics._ranking import RankingMetric
+
+
+@keras.saving.register_keras_serializable(PACKAGE)
+class MeanReciprocalRank(RankingMetric):
+    """The mean of `1 / rank` of each query's first relevant candidate.
+
+    It takes what `RecallAtK` takes. A tie counts against the relevant candidate.
+
+    Args:
+        from_distances: Whether `y_pred` holds distances, of which the least is best.
+
+    >>> float(MeanReciprocalRank()(ops.array([1]), ops.array([[0.9, 0.8, 0.1]])))
+    0.5
+    """
+
+    def __init__(
+        self, from_distances: bool = False, name: str = "mean_reciprocal_rank", **kwargs: Any
+    ) -> None:
+        super().__init__(from_distances, name, **kwargs)
+
+    def _score(self, relevant: Tensor, scores: Tensor) -> Tensor:
+        best = ops.max(ops.where(relevant, scores, float("-inf")), axis=-1, keepdims=True)
+        ahead = ops.cast(ops.logical_and(scores >= best, ~relevant), self.dtype)
+        return 1 / (1 + ops.sum(ahead, axis=-1))

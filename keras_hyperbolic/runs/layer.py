@@ -1,0 +1,84 @@
+"""A run inside a model of one's own."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import keras
+import tensorflow as tf
+
+import keras_hyperbolic
+from keras_hyperbolic._backend import Policy, geometry_dtype
+from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Point, Tensor
+from keras_hyperbolic.layers._points import PointLayer
+from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.manifolds.base import map_point
+
+if TYPE_CHECKING:
+    from keras_hyperbolic.runs.run import Run
+
+
+@keras.saving.register_keras_serializable(PACKAGE)
+class RunLayer(PointLayer):
+    """Turns strings `[...]` into points `[..., dim]`, as the run's SavedModel does.
+
+    It has no weights to train. A `.keras` file holds the run's folder, as the layer's asset.
+    """
+
+    def __init__(
+        self,
+        dim: int,
+        coordinates: str = "ball",
+        *,
+        manifold: Manifold | None = None,
+        dtype: Policy = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(dtype=geometry_dtype(dtype), **kwargs)
+        self.dim = dim
+        self._set_space(manifold, coordinates)
+        self.run: Run | None = None
+        # As in Keras's own layers of strings, which also take lists.
+        self.supports_jit = self._convert_input_args = False
+        self._allow_non_tensor_positional_args = self.built = True
+
+    def _hold(self, run: "Run") -> None:
+        run.model  # noqa: B018 (Loads it now, as the folder that it would come from may go.)
+        self.run, self.served = run, run._signatures()
+        embed, inputs = self.served.signatures()["serving_default"]
+        self._embed = tf.function(
+            lambda text: tf.stop_gradient(embed(text)["embedding"]),
+            input_signature=list(inputs.values()),
+            autograph=False,
+        )
+
+    def call(self, inputs: Tensor) -> Point:
+        if self.run is None:
+            raise ValueError("A config holds no run: use `run.as_layer()`, or a `.keras` file.")
+        text = tf.convert_to_tensor(inputs, tf.string)
+        points = self._embed(tf.reshape(text, (-1,)))
+        points = tf.reshape(points, (*keras.ops.shape(text), self.dim))
+        if self._in_pairs:  # Before the cast, which would round a deep point onto the edge.
+            points = self.manifold.from_coordinates(points)
+        points = map_point(lambda x: tf.cast(x, self.compute_dtype), points)
+        if self._in_pairs:
+            return points
+        known = tf.reduce_any(points != 0, axis=-1, keepdims=True)
+        return tf.where(known, self.manifold.project(points), points)
+
+    def compute_output_spec(self, inputs: keras.KerasTensor) -> Point:
+        direction, radius = (
+            keras.KerasTensor((*inputs.shape, *last), self.compute_dtype)
+            for last in ((self.dim,), ())
+        )
+        return (direction, radius) if self._in_pairs else direction
+
+    def save_assets(self, folder: str) -> None:
+        if self.run is not None:
+            self.run.save(Path(folder) / "run")
+
+    def load_assets(self, folder: str) -> None:
+        self._hold(keras_hyperbolic.load(Path(folder) / "run"))
+
+    def get_config(self) -> Config:
+        return super().get_config() | {"dim": self.dim}
