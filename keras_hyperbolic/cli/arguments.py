@@ -54,6 +54,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("-k", type=int, metavar="N", help="how many (default: 10)")
     sub.add_argument("--metric", choices=("distance", "cosine"))
     sub.add_argument("--relation", choices=("parents", "children", "chain"), help="instead")
+    _flag(sub, "--long", "add names, and mark the true edges, as on a terminal")
     _table(sub)
 
     sub = command(commands.embed)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -45,9 +46,16 @@ def evaluate(run: str, task: str, data: list[str], as_json: bool = False, **opti
     print(json.dumps(scores, indent=2)) if as_json else _print_scores(scores)
 
 
-def neighbors(run: str, key: str, **options: Any) -> None:
+def neighbors(run: str, key: str, long: bool = False, **options: Any) -> None:
     """Print what is nearest to a key"""
-    _print_ranked(kh.load(run).neighbors(key, **options))
+    loaded = kh.load(run)
+    ranked = loaded.neighbors(key, **options)
+    if not (long or (sys.stdout.isatty() and loaded.kind == "hierarchy")):
+        return _print_ranked(ranked)
+    index, linked = loaded.vectors.key_index, loaded._linked(key, options.get("relation"))
+    for other, value in ranked:
+        mark = ["edge"] * (other in linked)
+        print(printable(other), f"{value:.4f}", printable(index.name(other)), *mark, sep="\t")
 
 
 def embed(run: str, inputs: list[Path], output: Path, **options: Any) -> None:

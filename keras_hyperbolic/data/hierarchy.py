@@ -180,9 +180,19 @@ class Hierarchy:
         count = max(1, round(fraction * eligible.sum()))
         held = self.edges[rng.choice(np.flatnonzero(eligible), count, replace=False)]
         held = held if self.directed else np.concatenate([held, held[:, ::-1]])
+        return self._holding_out(held)
+
+    def _holding_out(self, held: np.ndarray) -> tuple["Hierarchy", np.ndarray]:
+        """The rest, and those of `held` that are edges."""
         gone = np.isin(_codes(self.edges, len(self)), _codes(held, len(self)))
         rest = _assemble(self.keys, self.edges[~gone], self.weights[~gone], self.directed, False)
         return replace(rest, closed=False)._described_by(self), self.edges[gone]
+
+    def _joined(self, held: np.ndarray) -> "Hierarchy":
+        """Undoes `split`. The held-out edges get the mean weight."""
+        weights = np.append(self.weights, np.full(len(held), self.weights.mean(dtype=float)))
+        whole = _assemble(self.keys, np.vstack([self.edges, held]), weights, self.directed, False)
+        return whole._described_by(self)
 
     def _keeping(self, nodes: np.ndarray) -> "Hierarchy":
         kept = nodes[self.edges].all(axis=1)

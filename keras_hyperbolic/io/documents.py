@@ -70,7 +70,8 @@ def read_whole(
     source: Any, format: str | None = None, columns: Columns = None, encoding: str | None = None
 ) -> tuple[list[str], list[str]]:
     """The keys and the texts of short texts in memory, or of files given as `Path`s."""
-    if files.is_paths(source) and not isinstance(source, str):
+    source = [source] if isinstance(source, str) else source
+    if files.is_paths(source):
         found = from_files(files.as_paths(source), format, columns, encoding)
     else:
         found = from_memory(source, columns)

@@ -60,7 +60,7 @@ def disk(table: Vectors, importance: np.ndarray, hierarchy: Hierarchy | None = N
     if dim > 2:
         title += f", projected from {dim} dimensions with each radius kept"
     axes.set_title(title)
-    names = ((table.names.get(key) or [key])[0] for key in (table.keys[row] for row in shown[:400]))
+    names = (table.key_index.name(table.keys[row]) for row in shown[:400])
     _label(axes, points, names)
     return figure
 

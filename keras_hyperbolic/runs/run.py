@@ -90,7 +90,7 @@ class Run:
         return self.tables[_checks.one_of("table", name, self.tables)] if name else self.vectors
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
-        """Vectors for a list of strings or a `Path`, in order. Unknown rows are zero."""
+        """Vectors for a string, a list of them or a `Path`, in order. Unknown rows are zero."""
         raise NotImplementedError
 
     def as_layer(self, coordinates: str = "ball", name: str | None = None) -> "keras.Layer":
@@ -121,6 +121,10 @@ class Run:
         if _checks.one_of("relation", relation, (None, "parents", "children", "chain")):
             return self._related(key, k, str(relation), rows)
         return rows.most_similar(self._query(key, rows), k, metric)
+
+    def _linked(self, key: str, relation: str | None) -> set[str]:
+        """The keys that the run's input states to be in a relation to `key`."""
+        return set()
 
     def _table_for(self, key: str) -> Vectors:
         return self.vectors

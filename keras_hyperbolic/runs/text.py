@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from keras_hyperbolic import _checks, evaluation
+from keras_hyperbolic import evaluation
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.vocabulary import Vocabulary
@@ -25,8 +25,7 @@ class TextRun(Run):
 
     def _corpus(self, texts: Any, **reading: Any) -> Corpus:
         """New texts, tokenized and numbered as in training."""
-        if isinstance(texts, str):
-            raise _checks.invalid("texts", "a list of strings, or a `Path`", texts[:40])
+        texts = [texts] if isinstance(texts, str) else texts
         return Corpus.read(
             texts, tokenizer=self.settings["tokenizer"], vocabulary=self.vocabulary, **reading
         )

@@ -9,6 +9,7 @@ from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.manifolds import Manifold, Sphere
 from keras_hyperbolic.serving import text as strings
 from keras_hyperbolic.serving.blocks import in_blocks
+from keras_hyperbolic.serving.keys import FoldedKeys
 from keras_hyperbolic.vectors.table import Vectors
 
 Outputs = dict[str, Tensor]
@@ -41,6 +42,12 @@ def distance_between(a: Outputs, b: Outputs, manifold: Manifold) -> Outputs:
     return {"distance": tf.where(known, distance, tf.zeros_like(distance)), "known": known}
 
 
+def clipped(k: Tensor, most: int) -> tuple[Tensor, Tensor]:
+    """A request's `k` as a column that can be answered, and the largest."""
+    k = tf.clip_by_value(tf.reshape(k, (-1, 1)), 0, min(most, MAX_K))
+    return k, tf.maximum(tf.reduce_max(k), 0)
+
+
 class Table(tf.Module):
     """Serves `Vectors`. With a `tokenizer`, a text is known if it is one known token."""
 
@@ -50,6 +57,10 @@ class Table(tf.Module):
         self.cosine = vectors.metric == "cosine"
         self.rows = strings.hash_table(vectors.key_index.spellings())
         self.keys = constant(np.array(vectors.keys, object))
+        if tokenizer is None:
+            self.folded = FoldedKeys(vectors.key_index)
+        names = [vectors.key_index.name(key) for key in vectors.keys]
+        self.names = constant(np.array(names, object)) if vectors.names else self.keys
         self.vectors = constant(vectors.vectors)
         self.index = (Sphere() if self.cosine else self.manifold).index(vectors.vectors)
         self.columns = constant(self.index.right.T)
@@ -64,7 +75,8 @@ class Table(tf.Module):
     def find(self, text: Tensor) -> Tensor:
         """Each text's row, or -1."""
         if self.tokenizer is None:
-            return self.rows.lookup(strings.cleaned(text))
+            rows = self.rows.lookup(text := strings.cleaned(text))
+            return tf.where(rows >= 0, rows, self.folded(text))
         ids = self.tokenizer.ids(text, self.rows)
         return tf.where(ids.row_lengths() == 1, tf.reduce_max(ids, axis=1), -1)
 
@@ -80,33 +92,49 @@ class Table(tf.Module):
         return self.nearest(found["embedding"], found["known"], self.find(text), k)
 
     def nearest(self, points: Tensor, known: Tensor, own: Tensor, k: Tensor) -> Outputs:
-        """The `k` rows nearest `points` besides their `own`: `keys`, and distances or cosines.
+        """The `k` rows nearest `points` besides their `own`, with distances or cosines.
 
         The answers are as wide as the largest `k`, and a row that asked for fewer is filled up.
         """
-        size, dim = self.vectors.shape
-        k = tf.clip_by_value(tf.reshape(k, (-1, 1)), 0, min(size - (own is not None), MAX_K))
-        width = tf.maximum(tf.reduce_max(k), 0)
-        shortlist = tf.minimum(width + _SHORTLIST, size) if self.index.orders else size
+        k, width = clipped(k, len(self.index.vectors) - (own is not None))
 
         def search(block: slice) -> list[Tensor]:
-            scores = tf.matmul(-self.index.left(points[block]), self.columns)
-            rows = tf.math.top_k(scores, shortlist, sorted=False).indices
-            rows = tf.sort(rows)  # So that ties fall as in Python.
-            exact = self.index.distance(points[block][:, None], tf.gather(self.vectors, rows))
-            if own is not None:
-                exact = tf.where(rows == own[block][:, None], np.float64(np.inf), exact)
-            best = tf.math.top_k(-exact, width)
-            return [tf.gather(rows, best.indices, batch_dims=1), -best.values]
+            allowed = None if own is None else tf.range(self.keys.shape[0]) != own[block][:, None]
+            return self.search(points[block], width, allowed)
 
-        at_once = tf.maximum(_BLOCK // (size + shortlist * dim), 1)
-        rows, distances = in_blocks(search, tf.size(known), at_once)
-        name, values = (
-            ("similarities", tf.cos(distances)) if self.cosine else ("distances", distances)
-        )
+        rows, distances = in_blocks(search, tf.size(known), self.block_size(width))
         asked = known[:, None] & (tf.range(width) < k)
+        if self.cosine:
+            return self.ranked(rows, asked, known, similarities=tf.cos(distances))
+        return self.ranked(rows, asked, known, distances=distances)
+
+    def search(self, points: Tensor, width: Tensor, allowed: Tensor = None) -> list[Tensor]:
+        """The `width` nearest rows and their distances, which are infinite if not `allowed`."""
+        scores = tf.matmul(-self.index.left(points), self.columns)
+        if allowed is not None:
+            scores = tf.where(allowed, scores, np.float64(-np.inf))
+        rows = tf.math.top_k(scores, self._shortlist(width), sorted=False).indices
+        rows = tf.sort(rows)  # So that ties fall as in Python.
+        exact = self.index.distance(points[:, None], tf.gather(self.vectors, rows))
+        if allowed is not None:
+            exact = tf.where(tf.gather(allowed, rows, batch_dims=1), exact, np.float64(np.inf))
+        best = tf.math.top_k(-exact, width)
+        return [tf.gather(rows, best.indices, batch_dims=1), -best.values]
+
+    def block_size(self, width: Tensor) -> Tensor:
+        """How many points to `search` at once."""
+        size, dim = self.vectors.shape
+        return tf.maximum(_BLOCK // (size + self._shortlist(width) * dim), 1)
+
+    def _shortlist(self, width: Tensor) -> Tensor:
+        size = self.keys.shape[0]
+        return tf.minimum(width + _SHORTLIST, size) if self.index.orders else size
+
+    def ranked(self, rows: Tensor, asked: Tensor, known: Tensor, **values: Tensor) -> Outputs:
+        """The `keys`, `names` and `values` of rows, which are empty where not `asked`."""
         return {
             "keys": tf.where(asked, tf.gather(self.keys, rows), ""),
-            name: tf.where(asked, values, tf.zeros_like(values)),
+            "names": tf.where(asked, tf.gather(self.names, rows), ""),
+            **{name: tf.where(asked, x, tf.zeros_like(x)) for name, x in values.items()},
             "known": known,
         }

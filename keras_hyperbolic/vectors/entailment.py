@@ -4,11 +4,38 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.geometry import poincare, sphere
-from keras_hyperbolic.manifolds import search
+from keras_hyperbolic.geometry._arrays import namespace
+from keras_hyperbolic.manifolds import PoincareBall
+
+NEAREST = 128
+"""A point's ancestors are looked for among this many neighbours."""
 
 _DEPTH_BONUS = 0.5
-_NEAREST = 128  # A point's ancestors are looked for among this many neighbours.
+
+
+class Ball:
+    """Points of the unit ball, ready to be searched."""
+
+    def __init__(self, vectors: np.ndarray) -> None:
+        self.vectors, self.radii = vectors, poincare.radius(vectors)
+        self.index = PoincareBall().index(vectors)
+        self.columns = np.ascontiguousarray(self.index.right.T)
+
+    def scores(self, point: np.ndarray) -> np.ndarray:
+        """For every row, a multiple of the cosh of its distance from `point`."""
+        return self.index.left(point[None])[0] @ self.columns
+
+    def neighbourhoods(self, points: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+        """In blocks: points, their radii, and the rows and distances of their `NEAREST`."""
+        for start in range(0, len(points), 1024):
+            block = points[start : start + 1024]
+            yield block, poincare.radius(block), *self.index.nearest(block, NEAREST)
+
+
+Guess = Callable[[Ball, np.ndarray, int], Iterator[np.ndarray]]
+"""For each of some points, at most so many rows of a ball, the likeliest first."""
 
 
 def _distance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -43,69 +70,121 @@ SCORES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 }
 
 
-def parent_cost(distance: np.ndarray, parent_radius: np.ndarray) -> np.ndarray:
+def parents(ball: Ball, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
+    """The likeliest among the nearest rows, and if those are too few, any shallower ones."""
+    for block, radii, rows, distances in ball.neighbourhoods(points):
+        costs = parent_costs(distances, ball.radii[rows], radii)
+        for point, radius, near, cost in zip(block, radii, rows, costs, strict=True):
+            found = near[np.argsort(cost, kind="stable")[: np.count_nonzero(cost < np.inf)]]
+            yield _filled(found, topn, ball, point, np.less, radius)
+
+
+def nearest_deeper(ball: Ball, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
+    """The nearest of the rows that lie further out."""
+    for point, radius in zip(points, poincare.radius(points), strict=True):
+        yield _filled(np.zeros(0, int), topn, ball, point, np.greater, radius)
+
+
+def _filled(
+    found: np.ndarray, topn: int, ball: Ball, point: np.ndarray, side: np.ufunc, radius: float
+) -> np.ndarray:
+    """`found`, and up to `topn` the nearest other rows on one `side` of a radius."""
+    if len(found) >= topn:
+        return found[:topn]
+    allowed = side(ball.radii, radius)
+    allowed[found] = False
+    rows = _least(np.where(allowed, ball.scores(point), np.inf), topn + 64)
+    order = np.argsort(_distance(point, ball.vectors[rows]), kind="stable")
+    return np.append(found, rows[order])[:topn]
+
+
+def children(ball: Ball, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
+    """The deeper rows that lose the least by taking the point as their parent."""
+    for point, radius in zip(points, poincare.radius(points), strict=True):
+        scores = ball.scores(point)
+        deeper = np.where(ball.radii > radius, scores, np.inf)
+        # The children are among the nearest, and among those that lie most squarely behind it.
+        count = 16 + 4 * topn
+        rows = np.union1d(_least(deeper, count), _least(deeper / ball.columns[0], count))
+        # Their other ancestors are among them, or near the point.
+        pool = np.union1d(rows, _least(scores, 64))
+        distances = _distance(point, ball.vectors[rows])
+        regrets = np.abs(_cost(distances, radius) - _cost_of_parent(ball, rows, pool))
+        yield rows[np.lexsort((distances, np.nan_to_num(regrets).round(4)))[:topn]]
+
+
+def _cost_of_parent(ball: Ball, rows: np.ndarray, pool: np.ndarray) -> np.ndarray:
+    """For each of `rows`, the `_cost` of its likeliest parent in `pool`, or NaN if it has none."""
+    distances = poincare.wide_distance(*(poincare.to_polar(ball.vectors[x]) for x in (rows, pool)))
+    distances[rows[:, None] == pool] = 0
+    order = np.argsort(distances)[:, :NEAREST]
+    distances, radii = np.take_along_axis(distances, order, 1), ball.radii[pool[order]]
+    costs = parent_costs(distances, radii, ball.radii[rows])
+    best = np.arange(len(rows)), costs.argmin(axis=1)
+    return np.where(costs[best] < np.inf, _cost(distances[best], radii[best]), np.nan)
+
+
+def _least(values: np.ndarray, count: int) -> np.ndarray:
+    """Where the `count` least finite values are, in order of place."""
+    # The least of a sample bound those of the whole, which spares most of the partition.
+    sample = values[:: max(1, len(values) // (64 * count))]
+    limit = np.partition(sample, count)[count] if count < len(sample) else np.inf
+    places = np.flatnonzero((values <= limit) & (values < np.inf))
+    if count < len(places):
+        places = np.sort(places[np.argpartition(values[places], count)[:count]])
+    return places
+
+
+def _cost(distance: Tensor, parent_radius: Tensor) -> Tensor:
     """All ancestors are trained to be near, so of two near nodes the deeper is the parent."""
     return distance - _DEPTH_BONUS * parent_radius
 
 
-def parents(index: search.Index, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
-    """For each point, the rows of its likeliest parents."""
-    radii = poincare.radius(index.vectors)
-    for start in range(0, len(points), 1024):
-        batch = points[start : start + 1024]
-        nearest = index.nearest(batch, _NEAREST + topn)
-        for point, rows, distances in zip(batch, *nearest, strict=True):
-            radius = float(poincare.radius(point))
-            rows, distances = rows[distances > 0], distances[distances > 0]
-            first = _last_ancestor(distances, radii[rows], radius)
-            parent = None if first is None else rows[first]
-            if np.count_nonzero(above := radii[rows] < radius) >= topn:
-                rows, distances = rows[above], distances[above]
-            else:  # Deeper nodes crowd them out: look at all that are shallower.
-                rows = np.flatnonzero(radii < radius)
-                distances = _distance(point, index.vectors[rows])
-            yield rows[np.lexsort((parent_cost(distances, radii[rows]), rows != parent))[:topn]]
+def parent_costs(distances: Tensor, radii: Tensor, radius: Tensor) -> Tensor:
+    """How unlikely a parent each neighbour is: `-inf` for the likeliest, `inf` if it is none.
+
+    Args:
+        distances: `[points, neighbours]`, from the nearest on. One at 0 is the point itself.
+        radii: The neighbours'.
+        radius: `[points]`, the points' own.
+    """
+    xp = namespace(distances)
+    infinite = xp.zeros_like(distances) + np.inf
+    shallower = (distances > 0) & (radii < radius[:, None])
+    costs = xp.where(shallower, _cost(distances, radii), infinite)
+    return xp.where(_last_ancestor(distances, radii, shallower), -infinite, costs)
 
 
-def children(index: search.Index, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
-    """For each point, the deeper rows that lose the least by taking it as their parent."""
-    direction, radii = poincare.to_polar(index.vectors)
-    for point in points:
-        radius = poincare.radius(point)
-        distances = poincare.polar_distance(poincare.to_polar(point), (direction, radii))
-        deeper = np.flatnonzero(radii > radius)
-        # The children are among the nearest, and among those that lie most squarely behind it.
-        orders = (np.argsort(c[deeper])[: 20 * topn] for c in (distances, distances - radii))
-        rows = deeper[np.union1d(*orders)]
-        likeliest = [found[:1] for found in parents(index, index.vectors[rows], 1)]
-        regrets = [
-            _regret(index.vectors[row], point, index.vectors[parent])
-            for row, parent in zip(rows, likeliest, strict=True)
-        ]
-        yield rows[np.lexsort((distances[rows], regrets))[:topn]]
-
-
-def _regret(child: np.ndarray, parent: np.ndarray, likeliest: np.ndarray) -> float:
-    """Zero if `parent` is the `likeliest`, or there is none, and else how unlike it it is."""
-    both = np.vstack([parent, likeliest])
-    costs = parent_cost(_distance(child, both), poincare.radius(both))
-    return round(float(np.ptp(costs)), 6)
-
-
-def _last_ancestor(distances: np.ndarray, radii: np.ndarray, radius: float) -> int | None:
-    """Which of a point's neighbours, given from the nearest on, is its parent.
+def _last_ancestor(distances: Tensor, radii: Tensor, shallower: Tensor) -> Tensor:
+    """Marks the neighbour that is the parent, if any is.
 
     Training brings all ancestors nearer than any other node, but in no order: in a deep tree the
     parent is the farthest. So they end where the distance jumps, and the deepest is the parent.
     """
-    jumps = np.diff(distances, append=distances[-1:])
+    xp = namespace(distances)
+    zero, others = xp.zeros_like(distances), distances > 0
+    jumps = _next(distances) - distances
     # No ancestor is deeper than the point, or comes after a jump as wide as 2.
-    count = int(min(np.argmax(np.r_[radii >= radius, True]), np.argmax(np.r_[jumps > 2, True]) + 1))
-    if not count:
-        return None
-    jumps = jumps[:count]
-    jumps[-1] += 0.5 * (count < len(radii))  # Such a sure end counts for more.
+    wide = xp.where(others & (jumps > 2), zero + 1, zero)
+    obstacles = xp.where(others & ~shallower, zero + 1, zero) + wide
+    unbroken = xp.cumsum(obstacles, axis=1) == wide
+    possible = others & unbroken
+    jumps += xp.where(_next(unbroken), zero, zero + 0.5)  # Such a sure end counts for more.
+    deepest = _running_max(xp.where(possible, radii, zero - 1))
     # Far neighbours are sparse, so their jumps say less.
-    remoteness = distances[:count] - 0.7 * np.maximum.accumulate(radii[:count])
-    end = np.argmax(jumps - 0.3 * remoteness) + 1
-    return int(np.argmax(radii[:end]))
+    ends = xp.where(possible, jumps - 0.3 * (distances - 0.7 * deepest), zero - np.inf)
+    end = xp.argmax(ends, axis=1)[:, None]
+    return possible & (radii == xp.take_along_axis(deepest, end, axis=1))
+
+
+def _next(x: Tensor) -> Tensor:
+    """Each entry's successor in its row. The last is its own."""
+    return namespace(x).concatenate([x[:, 1:], x[:, -1:]], axis=1)
+
+
+def _running_max(x: Tensor) -> Tensor:
+    """By doubling, as only NumPy has an operation for it."""
+    xp = namespace(x)
+    for power in range((x.shape[1] - 1).bit_length()):
+        x = xp.maximum(x, xp.concatenate([x[:, : 2**power], x[:, : -(2**power)]], axis=1))
+    return x

@@ -58,9 +58,11 @@ def coordinates_of(table: Vectors, coordinates: str = "native") -> np.ndarray:
 
 
 def save_npz(table: Vectors, path: files.PathLike, coordinates: str = "native") -> None:
-    """Writes `keys`, `vectors` (float64) and `known`, which open without pickle."""
+    """Writes `keys`, `vectors` (float64), `known` and any `names`, which open without pickle."""
     vectors = coordinates_of(table, coordinates)
-    arrays = _key_arrays(table.keys) | {"vectors": vectors, "known": table.known}
+    arrays = _text_arrays("keys", table.keys) | {"vectors": vectors, "known": table.known}
+    if table.names:
+        arrays |= _text_arrays("names", [table.key_index.name(key) for key in table.keys])
     with _atomic.replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
@@ -103,10 +105,14 @@ def save_projector(table: Vectors, folder: files.PathLike, coordinates: str = "n
     """
     vectors, folder = coordinates_of(table, coordinates), Path(folder)
     radii = table.radius(table.vectors).tolist()
-    rows = (f"{inert(printable(k))}\t{r:.4f}\n" for k, r in zip(table.keys, radii, strict=True))
+    columns = {"key": table.keys, "radius": [f"{radius:.4f}" for radius in radii]}
+    if table.names:
+        columns["name"] = [table.key_index.name(key) for key in table.keys]
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    lines = ("\t".join(f"{inert(printable(cell))}" for cell in row) + "\n" for row in rows)
     with _atomic.replacing_together(folder) as draft:
         np.savetxt(draft / "vectors.tsv", vectors, "%.17g", "\t")
-        (draft / "metadata.tsv").write_bytes(("key\tradius\n" + "".join(rows)).encode())
+        (draft / "metadata.tsv").write_bytes("".join(lines).encode())
         (draft / "projector_config.pbtxt").write_text(
             'embeddings {\n  tensor_name: "vectors"\n  tensor_path: "vectors.tsv"\n'
             '  metadata_path: "metadata.tsv"\n}\n'
@@ -138,16 +144,16 @@ def _create(path: Path) -> io.BufferedIOBase:
     return _COMPRESSORS.get(path.suffix.lower(), open)(path, "wb")
 
 
-def _key_arrays(keys: Sequence[str]) -> dict[str, np.ndarray]:
-    """NumPy pads strings to the longest, so keys that are far longer than the rest stand apart."""
-    limit = max(LONG_KEY, 10 * np.median([len(key) for key in keys] or [0]))
-    long = {row: key for row, key in enumerate(keys) if len(key) > limit}
+def _text_arrays(field: str, texts: Sequence[str]) -> dict[str, np.ndarray]:
+    """NumPy pads strings to the longest, so those that are far longer than the rest stand apart."""
+    limit = max(LONG_KEY, 10 * np.median([len(text) for text in texts] or [0]))
+    long = {row: text for row, text in enumerate(texts) if len(text) > limit}
     if not long:
-        return {"keys": np.array(keys, str)}
+        return {field: np.array(texts, str)}
     warnings.warn(
-        f"{len(long):,} keys of over {limit:,.0f} characters are shortened in `keys`. "
-        "`long_keys` has them whole, as JSON by row.",
+        f"{len(long):,} {field} of over {limit:,.0f} characters are shortened in `{field}`. "
+        f"`long_{field}` has them whole, as JSON by row.",
         stacklevel=3,
     )
-    short = [f"{key[:12]}…{row}" if row in long else key for row, key in enumerate(keys)]
-    return {"keys": np.array(short, str), "long_keys": np.array(json.dumps(long).encode())}
+    short = [f"{text[:12]}…{row}" if row in long else text for row, text in enumerate(texts)]
+    return {field: np.array(short, str), f"long_{field}": np.array(json.dumps(long).encode())}

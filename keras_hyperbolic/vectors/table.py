@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Ranked
-from keras_hyperbolic.data.keys import KeyIndex, is_key, keys_in
-from keras_hyperbolic.manifolds import PoincareBall, Sphere, search
+from keras_hyperbolic.data.keys import KeyIndex, is_key, keys_in, warn_unanswered
+from keras_hyperbolic.manifolds import Sphere, search
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.vectors import entailment
 
@@ -25,7 +25,8 @@ class Vectors:
 
     A query is a key, a list of keys, a vector or a matrix. One item gives one answer, and several
     give a list or an array of answers, not one for their mean. An integer is a key, and a vector
-    has floats. Searches are exact, and run in bounded memory.
+    has floats. A key may be given by one of its `names`, and in another letter case. Searches are
+    exact, and run in bounded memory; in a list of keys, an unknown one gets an empty answer.
 
     Args:
         keys: A distinct string for each row.
@@ -72,7 +73,7 @@ class Vectors:
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} x {self.vectors.shape[1]}, {self.geometry}>"
 
-    def __contains__(self, key: str) -> bool:
+    def __contains__(self, key: object) -> bool:
         return (row := self.key_index.get(key)) is not None and bool(self.known[row])
 
     def __iter__(self) -> Iterator[str]:
@@ -93,16 +94,17 @@ class Vectors:
         """
         _checks.integer("topn", topn)
         cosine = _checks.one_of("metric", metric or self.metric, METRICS) == "cosine"
-        points, own = self._resolve(query)
-        left_out = self._left_out(own, exclude)
-        needed = topn + max(map(len, left_out), default=0)
-        rows, values = self._index(cosine).nearest(np.atleast_2d(points), needed)
-        rows, values = self._searched[rows], np.cos(values) if cosine else values
-        answers = [
-            [(self.keys[r], v) for r, v in zip(rs, vs, strict=True) if r not in out][:topn]
-            for rs, vs, out in zip(rows.tolist(), values.tolist(), left_out, strict=True)
-        ]
-        return answers if points.ndim == 2 else answers[0]
+
+        def find(points: np.ndarray, own: list[int]) -> Iterator[Ranked]:
+            left_out = self._left_out(own, exclude)
+            needed = topn + max(map(len, left_out), default=0)
+            rows, values = self._index(cosine).nearest(points, needed)
+            rows, values = self._searched[rows], np.cos(values) if cosine else values
+            for rs, vs, out in zip(rows.tolist(), values.tolist(), left_out, strict=True):
+                ranked = zip(rs, vs, strict=True)
+                yield [(self.keys[row], value) for row, value in ranked if row not in out][:topn]
+
+        return self._answers(query, find)
 
     def _left_out(self, own: list[int], exclude: Excluded) -> list[set[int]]:
         """For each query, the rows that may not answer it."""
@@ -146,7 +148,10 @@ class Vectors:
 
     def children(self, query: Query, topn: int = 5) -> Any:
         """The likeliest children, as `(key, distance)`: those in `links`, then by the geometry."""
-        return self._relatives(entailment.children, self.links[:, ::-1], query, topn)
+        # The links give all of a key's children, so no more are worth a long search.
+        stated = len(self.links) and (is_key(query) or keys_in(query) is not None)
+        guess = entailment.nearest_deeper if stated else entailment.children
+        return self._relatives(guess, self.links[:, ::-1], query, topn)
 
     def chain(self, query: str | np.ndarray, length: int = 6) -> Ranked:
         """`(key, radius)` of ever more specific rows, each the nearest by cosine to the last."""
@@ -162,18 +167,38 @@ class Vectors:
         return found
 
     def _relatives(
-        self, find: Callable[..., Iterator[np.ndarray]], links: np.ndarray, query: Query, topn: int
-    ) -> Any:
+        self, guess: entailment.Guess, links: np.ndarray, query: Query, topn: int
+    ) -> Ranked | list[Ranked]:
         _checks.integer("topn", topn)
-        (points, own), answers = self._resolve(query), []
-        found = find(self._unit_ball, self.manifold.to_unit_ball(np.atleast_2d(points)), topn)
-        for point, itself, rows in zip(np.atleast_2d(points), own, found, strict=True):
-            linked = links[links[:, 0] == itself, 1]
-            linked = linked[np.argsort(self.manifold.stored_distance(point, self.vectors[linked]))]
-            ranked = list(dict.fromkeys([*linked.tolist(), *self._searched[rows].tolist()]))[:topn]
-            keys = [self.keys[row] for row in ranked]
-            answers.append(list(zip(keys, self.distance(point, keys).tolist(), strict=True)))
-        return answers if points.ndim == 2 else answers[0]
+
+        def find(points: np.ndarray, own: list[int]) -> Iterator[Ranked]:
+            guesses: Iterable[np.ndarray] = np.zeros((len(points), 0), int)
+            if self.manifold.hyperbolic or not len(links):
+                guesses = guess(self._unit_ball, self.manifold.to_unit_ball(points), topn)
+            for point, itself, guessed in zip(points, own, guesses, strict=True):
+                linked = links[links[:, 0] == itself, 1]
+                rows = np.append(linked, self._searched[guessed])
+                distances = self.manifold.stored_distance(point, self.vectors[rows])
+                order = np.argsort(distances[: len(linked)], kind="stable")[:topn]
+                order = np.append(order, np.arange(len(linked), len(rows)))
+                ranked = dict(zip(rows[order].tolist(), distances[order].tolist(), strict=True))
+                yield [(self.keys[row], distance) for row, distance in ranked.items()][:topn]
+
+        return self._answers(query, find)
+
+    def _answers(
+        self, query: Query, find: Callable[[np.ndarray, list[int]], Iterator[Ranked]]
+    ) -> Ranked | list[Ranked]:
+        """What `find` gives for each point of a query, and its own row."""
+        if is_key(query) or (keys := keys_in(query)) is None:
+            points, own = self._resolve(query)
+            answers = list(find(np.atleast_2d(points), own))
+            return answers if points.ndim == 2 else answers[0]
+        own = [self.key_index[key] if key in self else -1 for key in keys]
+        if unknown := [key for key, row in zip(keys, own, strict=True) if row < 0]:
+            warn_unanswered(unknown, self.key_index)
+        found = zip(own, find(self.vectors[own], own), strict=True)
+        return [ranked if row >= 0 else [] for row, ranked in found]
 
     @functools.cached_property
     def _searched(self) -> np.ndarray:
@@ -191,8 +216,8 @@ class Vectors:
         return self._indexes[cosine]
 
     @functools.cached_property
-    def _unit_ball(self) -> search.Index:
-        return PoincareBall().index(self.manifold.to_unit_ball(self._searched_vectors()))
+    def _unit_ball(self) -> entailment.Ball:
+        return entailment.Ball(self.manifold.to_unit_ball(self._searched_vectors()))
 
     def _resolve(self, query: Query) -> tuple[np.ndarray, list[int]]:
         """The query's points, and for each its own row, or -1."""

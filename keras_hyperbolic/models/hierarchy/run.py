@@ -1,6 +1,7 @@
 """A trained hierarchy."""
 
 import functools
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
@@ -58,6 +59,12 @@ class HierarchyRun(Run):
         fields = {field: self._data[field] for field in _FIELDS}
         return Hierarchy(self.vectors.keys, names=self.vectors.names, **fields)
 
+    @functools.cached_property
+    def _whole(self) -> Hierarchy:
+        """The hierarchy as it was given, with any held-out edges."""
+        held_out = self._data["held_out"]
+        return self.hierarchy._joined(held_out) if len(held_out) else self.hierarchy
+
     def embed(self, texts: Any, **reading: Any) -> Vectors:
         """A node's vector for its key. With `encoder="text"`, any other name gets one too."""
         keys, names = documents.read_whole(texts, **reading)
@@ -67,26 +74,43 @@ class HierarchyRun(Run):
             points, placed = self.model.place(names)
         points[known] = self.vectors[[name for name in names if name in self.vectors]]
         known = known | placed if self._reads_names else known
-        return Vectors(keys, points, self.vectors.geometry, known=known)
+        labels = {key: [self._name_of(name)] for key, name in zip(keys, names, strict=True) if name}
+        return Vectors(keys, points, self.vectors.geometry, names=labels, known=known)
+
+    def _name_of(self, text: str) -> str:
+        index = self.vectors.key_index
+        return text if (row := index.get(text)) is None else index.name(self.vectors.keys[row])
 
     @overload
     def parents(self, names: Key, k: int = 5) -> Ranked: ...
     @overload
     def parents(self, names: list[str] | tuple[str, ...], k: int = 5) -> list[Ranked]: ...
     def parents(self, names: Key | Sequence[str], k: int = 5) -> Ranked | list[Ranked]:
-        """`(key, distance)` of the likeliest parents of a node; with a text encoder, any name."""
-        if is_key(names) or not isinstance(names, Iterable):
-            return self.parents([as_text(names, "names")], k)[0]
-        names = [as_text(name, "names") for name in names]
-        new = [name for name in names if name not in self.vectors and self._reads_names]
-        placed = dict(zip(new, self._placements(new, k), strict=True)) if new else {}
-        return [placed[name] if name in placed else self.vectors.parents(name, k) for name in names]
+        """`(key, distance)` of the likeliest parents of a node; with a text encoder, any name.
 
-    def _placements(self, names: list[str], k: int) -> list[Ranked]:
-        points, known = self.model.place(names)
-        if not known.all():
-            raise ValueError(f"{names[np.argmin(known)]!r} has nothing in common with any name.")
-        return self._inner.most_similar(points, k)
+        In a list, a name that cannot be answered gets an empty list, and a warning.
+        """
+        if is_key(names) or not isinstance(names, Iterable):
+            name = as_text(names, "names")
+            if placed := self._placements([name], k):
+                return placed[name]
+            if self._reads_names and name not in self.vectors:
+                hint = self.vectors.key_index.suggestion(name)
+                raise ValueError(f"{name!r} has nothing in common with any name.{hint}")
+            return self.vectors.parents(name, k)
+        names = [as_text(name, "names") for name in names]
+        placed = self._placements(names, k)
+        rest = iter(self.vectors.parents([name for name in names if name not in placed], k))
+        return [placed[name] if name in placed else next(rest) for name in names]
+
+    def _placements(self, names: list[str], k: int) -> dict[str, Ranked]:
+        """The likeliest parents of those names that are no node's, and that the encoder reads."""
+        new = [name for name in names if name not in self.vectors]
+        if not (new and self._reads_names):
+            return {}
+        points, known = self.model.place(new)
+        found = self._inner.most_similar(points[known], k)
+        return dict(zip(itertools.compress(new, known), found, strict=True))
 
     @functools.cached_property
     def _inner(self) -> Vectors:
@@ -94,12 +118,20 @@ class HierarchyRun(Run):
         keys = [
             key for key, size in zip(self.vectors, self.hierarchy.sizes, strict=True) if size > 1
         ]
-        return Vectors(keys, self.vectors[keys], self.vectors.geometry)
+        names = {key: [self.vectors.key_index.name(key)] for key in keys}
+        return Vectors(keys, self.vectors[keys], self.vectors.geometry, names=names)
 
     def _related(self, key: str, k: int, relation: str, table: Vectors) -> Ranked:
         if relation == "parents":
             return self.parents(key, k)
         return super()._related(key, k, relation, table)
+
+    def _linked(self, key: str, relation: str | None) -> set[str]:
+        row = self.vectors.key_index.get(key)
+        if row is None or relation not in ("parents", "children") or not self._data["directed"]:
+            return set()
+        links = self._whole.links if relation == "parents" else self._whole.links[:, ::-1]
+        return {self.vectors.keys[other] for other in links[links[:, 0] == row, 1]}
 
     def _query(self, key: str, table: Vectors) -> str | np.ndarray:
         if key not in table and self._reads_names and (placed := self.embed([key])).known[0]:

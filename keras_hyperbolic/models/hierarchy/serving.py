@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.data.tokenizer import subwords
+from keras_hyperbolic.models.hierarchy.served_parents import Nodes, either
 from keras_hyperbolic.serving import text as strings
 from keras_hyperbolic.serving.encoder import FrozenEncoder
 from keras_hyperbolic.serving.table import (
@@ -22,10 +23,10 @@ if TYPE_CHECKING:
 
 
 def signatures(run: "HierarchyRun") -> tf.Module:
-    return NamedNodes(run) if run._reads_names else Table(run.vectors)
+    return NamedNodes(run) if run._reads_names else Nodes(run.vectors)
 
 
-class NamedNodes(Table):
+class NamedNodes(Nodes):
     """A hierarchy with a name encoder: a text that is no node's key is placed by its subwords."""
 
     def __init__(self, run: "HierarchyRun") -> None:
@@ -49,5 +50,6 @@ class NamedNodes(Table):
         return outputs(self.encode(ids), ids.row_lengths() > 0, self.manifold)
 
     def parents(self, text: Tensor, k: Tensor) -> Outputs:
-        placed = self.place(text)
-        return self.inner.nearest(placed["embedding"], placed["known"], None, k)
+        node, placed = super().parents(text, k), self.place(text)
+        new = self.inner.nearest(placed["embedding"], placed["known"], None, k)
+        return either(node, new)
