@@ -1,5 +1,6 @@
 """WordNet's nouns and smaller taxonomies, beside gensim and the paper."""
 
+import importlib
 import time
 
 import numpy as np
@@ -106,5 +107,53 @@ def small(folders: Folders) -> None:
         report(name, **kh.train_hierarchy(source, verbose=False).evaluate("reconstruction"))
 
 
+def update(folders: Folders) -> None:
+    """Trains without a random 1% of the nodes, all leaves, and then adds those."""
+    importing = timed(importlib.import_module, "keras")[1]
+    nouns, reading = timed(kh.data.Hierarchy.from_file, folders.wordnet)
+    old = folders.work / "wordnet-less"
+    leaves = np.flatnonzero(nouns.sizes == 1)
+    rows = np.random.default_rng(0).choice(leaves, len(nouns) // 100, replace=False)
+    added = [nouns.keys[row] for row in rows]
+    run, full = timed(kh.train_hierarchy, nouns.without(added), old, overwrite=True, verbose=False)
+    new, seconds = timed(run.update, nouns, folders.work / "wordnet-more", overwrite=True)
+    report("update", added=len(added), seconds=seconds, full_run=full, ratio=seconds / full)
+    whole = command("update", old, folders.wordnet, "-o", folders.work / "again", "--overwrite")
+    report("update, the whole command", **whole, importing=importing, reading=reading)
+
+    points, links = new.vectors.vectors, set(map(tuple, nouns.links.tolist()))
+    guessed = kh.vectors.Vectors(nouns.keys, points).parents(added, 1)
+    right = [
+        (row, nouns.index(best[0][0])) in links for row, best in zip(rows, guessed, strict=True)
+    ]
+    own = kh.evaluation.link_prediction(
+        points, nouns, nouns.edges[np.isin(nouns.edges[:, 0], rows)]
+    )
+    report("the added nodes", map=own["map"], parent_first=np.mean(right))
+    report("all nodes, updated", **new.evaluate("reconstruction"))
+
+
+def relatives(folders: Folders) -> None:
+    """Milliseconds a query, after `update`, with the run's links and by its points alone."""
+    nodes = kh.load(folders.work / "wordnet-more").vectors
+    keys = nodes.keys[::400]
+    for name, table in ("linked", nodes), ("bare", kh.vectors.Vectors(nodes.keys, nodes.vectors)):
+        table.parents(keys[0])  # Builds the index.
+        seconds = {f.__name__: timed(f, keys)[1] for f in (table.parents, table.children)}
+        report(name, **{method: 1000 * total / len(keys) for method, total in seconds.items()})
+
+
 if __name__ == "__main__":
-    main(__doc__, speed, untrained, defaults, euclidean, paper, curves, links, small)
+    main(
+        __doc__,
+        speed,
+        untrained,
+        defaults,
+        euclidean,
+        paper,
+        curves,
+        links,
+        small,
+        update,
+        relatives,
+    )

@@ -10,7 +10,7 @@ from processes import TESTS, python
 import keras_hyperbolic as kh
 
 TEXTS = {
-    "hierarchy": ["r01", "r2", "", "nöde", " r1 "],
+    "hierarchy": ["r01", "r2", "", "nöde", " R1 "],
     "named": ["Hand Saw", "Cre\u0300me Bread", "", "ццц", "Crème juice"],
     "words": ["ship", "fjörd", "", "ццц", "FJO\u0308RD", "ship cow"],
     "jose": ["ship", "fjörd", "", "ццц", "The FJÖRD, a wave and a tide; ship sail mast cow."],
@@ -27,8 +27,8 @@ def requests(name):
         "many": ("serving_default", {"text": (texts * 200)[:1000]}),
         "distance": ("distance", {"a": texts[:2], "b": texts[1:3]}),
     }
-    more = {"jose": ["words", "similar_documents"], "named": ["parents"]}.get(name, [])
-    for signature in ["neighbors"] * (name != "sentences") + more:
+    more = {"jose": ["words", "similar_documents"], "hierarchy": ["parents"], "named": ["parents"]}
+    for signature in ["neighbors"] * (name != "sentences") + more.get(name, []):
         asked[signature] = signature, {"text": texts} | ({} if signature == "words" else {"k": 3})
     return asked
 
@@ -86,9 +86,18 @@ def test_neighbors(served, runs, name):
         np.testing.assert_allclose((answer.get("distances") or answer["similarities"])[1], values)
 
 
-def test_parents_of_a_new_name(served, runs):
-    expected = [key for key, _ in runs("named").parents("Crème juice", 3)]
-    assert [answer["keys"][4] for answer in answers(served, "named", "parents")] == [expected] * 2
+@pytest.mark.filterwarnings("ignore:2 of the queries")
+@pytest.mark.parametrize("name", ["hierarchy", "named"])
+def test_parents_of_nodes_and_of_new_names(served, runs, name):
+    expected = [dict(ranked) for ranked in runs(name).parents(TEXTS[name], 3)]
+    for answer in answers(served, name, "parents"):
+        assert answer["known"] == [True, True, False, False, True]
+        assert answer["names"] == answer["keys"]
+        for keys, distances, ranked in zip(
+            answer["keys"], answer["distances"], expected, strict=True
+        ):
+            assert list(filter(None, keys)) == list(ranked)
+            np.testing.assert_allclose(distances[: len(ranked)], list(ranked.values()), 1e-4)
 
 
 def test_joses_words_and_documents(served, runs):

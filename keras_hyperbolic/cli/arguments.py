@@ -8,6 +8,7 @@ from typing import Any
 
 import keras_hyperbolic
 from keras_hyperbolic.cli import commands
+from keras_hyperbolic.models.hierarchy.update import Reading
 from keras_hyperbolic.runs.run import EXPORT_FORMATS
 from keras_hyperbolic.training import registry
 
@@ -41,6 +42,16 @@ def parser() -> argparse.ArgumentParser:
         strategies = ("default", "mirrored", "multi-worker", "tpu")
         sub.add_argument("--strategy", choices=strategies, help="the cluster comes from TF_CONFIG")
         sub.add_argument("--sync-every", type=int, metavar="N", help="workers merge after N steps")
+
+    sub = command(commands.update)
+    sub.add_argument("inputs", metavar="TAXONOMY", nargs="+", type=Path, help="as it is now")
+    _output(sub, "NEW_RUN")
+    _flag(sub, "--overwrite", "replace a run that is there")
+    _flag(sub, "--long", "add names, as on a terminal")
+    reading = sub.add_argument_group("reading, if not as in training")
+    for field in dataclasses.fields(registry.get_recipe("hierarchy").settings_type):
+        if field.name in Reading.__annotations__:
+            _setting(reading, field)
 
     sub = command(commands.evaluate)
     sub.add_argument("task", metavar="TASK", help=_tasks())

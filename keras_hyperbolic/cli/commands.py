@@ -40,6 +40,18 @@ def train(
     log.info("The run is in %s", output)
 
 
+def update(run: str, inputs: list[Path], output: Path, long: bool = False, **options: Any) -> None:
+    """Bring a hierarchy's run up to date, and train only what has changed"""
+    old = kh.load(run, kh.runs.HierarchyRun)
+    new = old.update(inputs, output, **options)
+    for change, keys in new.changes._asdict().items():
+        index = (old if change == "removed" else new).vectors.key_index
+        for key in keys:
+            name = [index.name(key)] * (long or sys.stdout.isatty())
+            print(change, *map(printable, [key, *name]), sep="\t")
+    log.info("The run is in %s", output)
+
+
 def evaluate(run: str, task: str, data: list[str], as_json: bool = False, **options: Any) -> None:
     """Score a run"""
     scores = kh.load(run).evaluate(task, *data, **options)

@@ -104,10 +104,10 @@ def children(ball: Ball, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
         scores = ball.scores(point)
         deeper = np.where(ball.radii > radius, scores, np.inf)
         # The children are among the nearest, and among those that lie most squarely behind it.
-        count = 16 + 4 * topn
+        count = 20 * topn
         rows = np.union1d(_least(deeper, count), _least(deeper / ball.columns[0], count))
         # Their other ancestors are among them, or near the point.
-        pool = np.union1d(rows, _least(scores, 64))
+        pool = np.union1d(rows, _least(scores, NEAREST))
         distances = _distance(point, ball.vectors[rows])
         regrets = np.abs(_cost(distances, radius) - _cost_of_parent(ball, rows, pool))
         yield rows[np.lexsort((distances, np.nan_to_num(regrets).round(4)))[:topn]]
@@ -115,13 +115,15 @@ def children(ball: Ball, points: np.ndarray, topn: int) -> Iterator[np.ndarray]:
 
 def _cost_of_parent(ball: Ball, rows: np.ndarray, pool: np.ndarray) -> np.ndarray:
     """For each of `rows`, the `_cost` of its likeliest parent in `pool`, or NaN if it has none."""
-    distances = poincare.wide_distance(*(poincare.to_polar(ball.vectors[x]) for x in (rows, pool)))
+    points, others = (poincare.to_polar(ball.vectors[each]) for each in (rows, pool))
+    distances = poincare.pairwise_polar_distance(points, others, exact=False)
     distances[rows[:, None] == pool] = 0
     order = np.argsort(distances)[:, :NEAREST]
-    distances, radii = np.take_along_axis(distances, order, 1), ball.radii[pool[order]]
-    costs = parent_costs(distances, radii, ball.radii[rows])
-    best = np.arange(len(rows)), costs.argmin(axis=1)
-    return np.where(costs[best] < np.inf, _cost(distances[best], radii[best]), np.nan)
+    near = pool[order]
+    costs = parent_costs(np.take_along_axis(distances, order, 1), ball.radii[near], points[1])
+    best = near[np.arange(len(rows)), costs.argmin(axis=1)]
+    exact = _cost(_distance(ball.vectors[rows], ball.vectors[best]), ball.radii[best])
+    return np.where(costs.min(axis=1) < np.inf, exact, np.nan)
 
 
 def _least(values: np.ndarray, count: int) -> np.ndarray:

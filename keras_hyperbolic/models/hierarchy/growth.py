@@ -1,67 +1,128 @@
-"""Adds nodes to a trained hierarchy model, and trains them alone."""
+"""Carries a trained model over to a changed hierarchy, and trains a few of its rows."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 import keras
 import numpy as np
+import tensorflow as tf
 from keras import ops
 
 from keras_hyperbolic import _backend
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.models.hierarchy.initializers import LEAF_DEPTH
-from keras_hyperbolic.models.hierarchy.sampler import hierarchy_dataset
-from keras_hyperbolic.models.ranking import RankingModel, compile_ranking, table_model
+from keras_hyperbolic.data.sampler import Sampler
+from keras_hyperbolic.geometry import sphere
+from keras_hyperbolic.models.hierarchy import initializers
+from keras_hyperbolic.models.hierarchy.changes import Revision
+from keras_hyperbolic.models.hierarchy.growth_sampler import GrowthSampler, NewNameSampler
+from keras_hyperbolic.models.hierarchy.model import build_hierarchy_model
+from keras_hyperbolic.models.hierarchy.naming import NamingModel, with_name_encoder
+from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
+from keras_hyperbolic.models.ranking import RankingModel, table_model
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.optimizers.lazy_adam import LazyAdam
 
+_RATE = 0.02
+
 
 def grow(
-    model: RankingModel, grown: Hierarchy, old: np.ndarray, steps: int, seed: int
+    old: RankingModel,
+    hierarchy: Hierarchy,
+    revision: Revision,
+    moving: np.ndarray,
+    s: HierarchySettings,
+    steps: int | None,
 ) -> RankingModel:
-    """A model of `grown`, whose nodes `old` keep the rows that they have in `model`."""
-    table = model.encoder.steps[0]
-    new = ~np.isin(np.arange(len(grown)), old)
-    if not new.any():
-        raise ValueError("The pairs bring no new node.")
-    rows = np.zeros((len(grown), table.embeddings.shape[1]), table.embeddings.dtype)
-    rows[old] = ops.convert_to_numpy(table.embeddings)
-    _start_near_neighbours(rows, grown, new, table.output_dim, np.random.default_rng(seed))
-    bigger = table_model(rows, model.encoder.manifold, model.sharpness)
+    """A compiled model of `hierarchy`, whose nodes keep their `old` rows unless `moving`."""
+    manifold, rng = old.encoder.manifold, np.random.default_rng(s.seed)
+    rows = ops.convert_to_numpy(_table(old))[revision.old_ids]
+    start = initializers.among_settled(hierarchy, _features(rows, old), moving, manifold, rng)
+    model, changed = table_model(start, manifold, s.sharpness), moving
+    if isinstance(old, NamingModel):
+        model, changed = _with_names_of(old, model, hierarchy, s), moving | revision.renamed()
+    if changed[hierarchy.edges].any():
+        _train(model, GrowthSampler(hierarchy, changed, s, steps), hierarchy, moving)
+    if _holds_coordinates(old):
+        rows[moving] = manifold.step(model.points(len(rows))[moving], 0, 0)  # Within its margin.
+        model = build_hierarchy_model(
+            hierarchy, s.dim, optimizer=s.optimizer, sharpness=s.sharpness
+        )
+        _table(model).assign(rows)
+    model.compile_from_config(old.get_compile_config())
+    return model
 
-    # Half the examples are edges of the new nodes; in the rest they can still be negatives.
-    theirs = new[grown.edges].any(axis=1)
-    focused = replace(
-        grown, weights=grown.weights * np.where(theirs, len(theirs) / theirs.sum(), 1)
-    )
-    bigger.compile(NewRowsAdam(new))
-    bigger.fit(hierarchy_dataset(focused, seed=seed), steps_per_epoch=steps, verbose=0)
-    return compile_ranking(bigger, "lazy-adam", 0.07)
 
-
-def _start_near_neighbours(
-    rows: np.ndarray, grown: Hierarchy, new: np.ndarray, dim: int, rng: np.random.Generator
+def _train(
+    model: RankingModel, nodes: GrowthSampler, hierarchy: Hierarchy, moving: np.ndarray
 ) -> None:
-    """Places new nodes outward from the old ones, each beside the neighbours placed before it."""
-    placed = ~new
-    links = np.vstack([grown.links, grown.links[:, ::-1]])
-    while (reached := ~placed[links[:, 0]] & placed[links[:, 1]]).any():
-        nodes, counts = np.unique(links[reached, 0], return_counts=True)
-        np.add.at(rows, links[reached, 0], rows[links[reached, 1]])
-        rows[nodes] /= counts[:, None]
-        placed[nodes] = True
-    rows[new, :dim] += rng.normal(scale=0.3 / np.sqrt(dim), size=(new.sum(), dim))
-    rows[new, dim:] += np.where(grown.sizes[new] == 1, LEAF_DEPTH, 0)[:, None]
+    free = np.repeat(moving[:, None], _table(model).shape[1], axis=1)
+    # The loss would push a leaf outward for ever, far beyond its siblings.
+    free[hierarchy.sizes == 1, model.encoder.steps[0].output_dim :] = False
+    masks = {_table(model).path: free}
+    if not isinstance(model, NamingModel):
+        return _descend(model, nodes, masks)
+    names, subwords = NewNameSampler(nodes, hierarchy), model.name_encoder.steps[0].embeddings
+    return _descend(model, names, masks | {subwords.path: names.own_subwords()[:, None]})
 
 
-class NewRowsAdam(LazyAdam):
-    """A row with no gradient stays bit-identical, so the old rows' gradient is dropped."""
+def _descend(model: RankingModel, sampler: Sampler, masks: Mapping[str, np.ndarray]) -> None:
+    """A bare loop, as `fit` and XLA would take longer to start than these few steps take."""
+    steps = sampler.steps_per_epoch
+    rate = FitDecay(_RATE, hold=0.5, power=2, total_steps=steps)
+    model.compile(MaskedAdam(rate, masks), jit_compile=False)
+    model.optimizer.build(model.trainable_variables)
+    step = tf.function(lambda batch: model.train_step(sampler.element(batch)), autograph=False)
+    for stack in sampler.stacks(0, steps):
+        for arrays in zip(*stack.values(), strict=True):
+            step(dict(zip(stack, arrays, strict=True)))
 
-    def __init__(self, new: np.ndarray) -> None:
-        super().__init__(FitDecay(0.07, hold=0.5, power=2), beta_1=0.0, beta_2=0.95, epsilon=1e-8)
-        self._new = new.astype(np.float32)[:, None]
+
+def _table(model: RankingModel) -> keras.Variable:
+    return model.encoder.steps[0].embeddings
+
+
+def _holds_coordinates(model: RankingModel) -> bool:
+    """Whether the table is one for Riemannian SGD."""
+    return not getattr(model.encoder.steps[0], "reparameterize", True)
+
+
+def _features(rows: np.ndarray, model: RankingModel) -> np.ndarray:
+    rows, manifold = rows.astype(float), model.encoder.manifold
+    if not _holds_coordinates(model):
+        return rows
+    return manifold.features_at(sphere.normalize(rows), np.maximum(manifold.radius(rows), 1e-6))
+
+
+def _with_names_of(
+    old: NamingModel, table: RankingModel, hierarchy: Hierarchy, s: HierarchySettings
+) -> NamingModel:
+    """`table` with the `old` encoder of names, which gets rows for the subwords that are new."""
+    table.compile()
+    model = with_name_encoder(table, hierarchy, s.dim, s.seed)
+    subwords, *projection = old.name_encoder.get_weights()
+    rows = model.name_encoder.get_weights()[0]
+    had, has = (ops.convert_to_numpy(each.hashes) for each in (old, model))
+    _, before, after = np.intersect1d(had, has, assume_unique=True, return_indices=True)
+    rows[after + 1] = subwords[before + 1]
+    model.name_encoder.set_weights([rows, *projection])
+    return model
+
+
+class MaskedAdam(LazyAdam):
+    """Moves only the entries that `masks` has, by a weight's path. The rest stay bit-identical."""
+
+    def __init__(self, rate: FitDecay, masks: Mapping[str, np.ndarray]) -> None:
+        super().__init__(rate, beta_1=0.0, beta_2=0.95, epsilon=1e-8)
+        self._masks = masks
+
+    def build(self, variables: Sequence[keras.Variable]) -> None:
+        super().build(variables)
+        # `update_step` gets bare variables, which have no path.
+        self._factors = [self._masks.get(variable.path) for variable in variables]
 
     def update_step(
         self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor
     ) -> None:
-        super().update_step(_backend.scale_rows(gradient, self._new), variable, learning_rate)
+        if (mask := self._factors[self._get_variable_index(variable)]) is not None:
+            masked = _backend.scale_rows(gradient, mask.astype(np.float32))
+            super().update_step(masked, variable, learning_rate)

@@ -3,7 +3,8 @@
 import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import numpy as np
 
@@ -12,9 +13,13 @@ from keras_hyperbolic._typing import History, Ranked
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import is_key
 from keras_hyperbolic.io import documents
+from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.values import as_text
+from keras_hyperbolic.models.hierarchy import update as updating
+from keras_hyperbolic.models.hierarchy.changes import Changes
 from keras_hyperbolic.models.hierarchy.tasks import TASKS
 from keras_hyperbolic.plots.explorer import scenes
+from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.run import Run
 from keras_hyperbolic.vectors.table import Key, Vectors
 
@@ -22,6 +27,7 @@ if TYPE_CHECKING:
     import tensorflow as tf
     from matplotlib.figure import Figure
 
+    from keras_hyperbolic.models.hierarchy.recipe import Source
     from keras_hyperbolic.models.ranking import RankingModel
 
 _FIELDS = ("edges", "weights", "links", "depths", "directed", "closed")
@@ -138,22 +144,41 @@ class HierarchyRun(Run):
             return placed.vectors[0]
         return key
 
+    def update(
+        self,
+        source: "Source",
+        output: PathLike | None = None,
+        *,
+        overwrite: bool = False,
+        **reading: Unpack[updating.Reading],
+    ) -> "HierarchyRun":
+        """A new run of the taxonomy as it is now, whose `changes` tell what differed.
+
+        Only added nodes, nodes whose parents changed, and their descendants are trained. Every
+        other vector stays bit-identical.
+
+        Args:
+            source: The whole taxonomy, in any form that `train_hierarchy` takes.
+            output: A folder for the new run.
+            overwrite: Whether to replace a run that is there, which may be this one.
+            **reading: `format`, `columns`, `header` or `encoding`, if not as in training.
+        """
+        if output is not None:
+            run_folder.check_output(Path(output), overwrite)
+        run = updating.update(self, source, reading)
+        if output is not None:
+            run.save(output, overwrite)
+        return run
+
     def add_nodes(self, pairs: Iterable[Sequence[Any]], steps: int = 500) -> "HierarchyRun":
         """A new run with more `(child, parent)` links. Every old vector stays bit-identical."""
-        if self.settings["optimizer"] == "riemannian-sgd" or self._reads_names:
-            raise ValueError("Nodes can be added only to a plain table trained with an Adam.")
-        from keras_hyperbolic.models.hierarchy.growth import grow
+        return updating.add_nodes(self, pairs, _checks.integer("steps", steps))
 
-        def as_key(name: Any) -> Any:
-            row = self.vectors.key_index.get(name)
-            return name if row is None else self.vectors.keys[row]
-
-        grown = self.hierarchy.with_links([[as_key(name) for name in pair] for pair in pairs])
-        old = np.array([grown.index(key) for key in self.vectors.keys])
-        model = grow(self.model, grown, old, _checks.integer("steps", steps), self.settings["seed"])
-        run = self._of(model, grown, old[self._data["held_out"]], self.settings, self.history)
-        run.vectors.vectors[old] = self.vectors.vectors
-        return run
+    @property
+    def changes(self) -> Changes:
+        """The keys `added`, `moved` and `removed` by the update that made this run, if one did."""
+        stored = self._data.get("changes", {})
+        return Changes(*(tuple(stored.get(field, ())) for field in Changes._fields))
 
     @property
     def _reads_names(self) -> bool:

@@ -105,11 +105,19 @@ class HierarchySampler(RankingSampler):
         }
 
     def sample(self, draw: Draw) -> Arrays:
-        rng, edges = draw.rng, self._edges(draw)
-        nodes = self._nodes[edges[:, :1]]
+        edges = self._edges(draw)
+        return self._examples(draw.rng, edges, self._negatives(draw.rng, self._nodes[edges[:, :1]]))
+
+    def _negatives(self, rng: np.random.Generator, nodes: np.ndarray) -> np.ndarray:
         negatives = self._anywhere.draw(rng, (len(nodes), self.negatives))
         if self.near:
-            negatives[:, : self.near] = self._nearby(rng, nodes)
+            negatives[:, : self.near] = self._nearby(rng, nodes, self.near)
+        return negatives
+
+    def _examples(
+        self, rng: np.random.Generator, edges: np.ndarray, negatives: np.ndarray
+    ) -> Arrays:
+        nodes = self._nodes[edges[:, :1]]
         possible = self._excluded.redraw(rng, nodes[:, 0], negatives)
         return {
             "anchors": nodes,
@@ -123,21 +131,19 @@ class HierarchySampler(RankingSampler):
         rng, others = draw.rng, (draw.size, self.positives - 1)
         if (weight := self._cumulative) is None:
             lead = self._shuffle.take(draw.epoch, draw.start, draw.start + draw.size)[:, None]
-            nodes = self._nodes[lead]
-            return np.hstack(
-                [lead, self._starts[nodes] + uniform_integers(rng, self._counts[nodes], others)]
-            )
+            return np.hstack([lead, self._edges_of(rng, self._nodes[lead], self.positives - 1)])
         lead = np.searchsorted(weight[:-1], rng.random((draw.size, 1)) * weight[-1], "right") - 1
         low, high = self._starts[self._nodes[lead]], self._starts[self._nodes[lead] + 1]
         more = np.searchsorted(weight, rng.uniform(weight[low], weight[high], others), "right") - 1
         return np.hstack([lead, np.clip(more, low, high - 1)])
 
-    def _nearby(self, rng: np.random.Generator, nodes: np.ndarray) -> np.ndarray:
+    def _edges_of(self, rng: np.random.Generator, nodes: np.ndarray, count: int) -> np.ndarray:
+        return self._starts[nodes] + uniform_integers(rng, self._counts[nodes], (len(nodes), count))
+
+    def _nearby(self, rng: np.random.Generator, nodes: np.ndarray, count: int) -> np.ndarray:
         """Children of each node and of its ancestors; or, more often, their grandchildren."""
         counts = self._counts[nodes]
-        picks = uniform_integers(
-            rng, counts + (self._child_counts[nodes] > 0), (len(nodes), self.near)
-        )
+        picks = uniform_integers(rng, counts + (self._child_counts[nodes] > 0), (len(nodes), count))
         ancestors = self._ancestors.take(self._starts[nodes] + picks, mode="clip")
         found = self._child(rng, np.where(picks < counts, ancestors, nodes))
         deeper = (rng.random(found.shape, np.float32) < 0.7) & (self._child_counts[found] > 0)

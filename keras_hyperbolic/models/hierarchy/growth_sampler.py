@@ -1,0 +1,65 @@
+"""Batches that dwell on the few nodes of a hierarchy that are being trained."""
+
+import math
+
+import numpy as np
+
+from keras_hyperbolic.data.hierarchy import Hierarchy
+from keras_hyperbolic.data.sampler import Arrays, Draw, batch_for
+from keras_hyperbolic.models.hierarchy.name_sampler import NameSampler
+from keras_hyperbolic.models.hierarchy.sampler import HierarchySampler
+from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
+
+_PASSES = 20  # Examples for each edge of a changed node.
+_MIN_STEPS = 200
+
+
+class GrowthSampler(HierarchySampler):
+    """Every example has a node that has `changed`, and an epoch is all of the training.
+
+    Half have it at an end of an edge. The rest have it as a negative of a node nearby, so that it
+    does not come between that node and its ancestors.
+    """
+
+    def __init__(
+        self, hierarchy: Hierarchy, changed: np.ndarray, s: HierarchySettings, steps: int | None
+    ) -> None:
+        self._theirs = np.flatnonzero(changed[hierarchy.edges].any(axis=1))
+        self.changed, self._closed = changed, hierarchy.closed
+        examples = _PASSES * len(self._theirs)
+        rows = batch_for(examples, _MIN_STEPS, 64, 1024)
+        super().__init__(
+            hierarchy, s.seed, rows, s.positives, s.negatives, s.near_share, s.size_power, 1
+        )
+        self.steps_per_epoch = steps or max(math.ceil(examples / rows), _MIN_STEPS)
+        self.chunk_steps = min(32768 // rows, self.steps_per_epoch)
+
+    def sample(self, draw: Draw) -> Arrays:
+        rng = draw.rng
+        leads = rng.choice(self._theirs, draw.size)
+        nodes, ancestors = self._nodes[leads], self._ancestors[leads]
+        intruders = np.where(self.changed[nodes], nodes, ancestors)
+        others = self._nearby(rng, nodes[:, None], 1)[:, 0] if self._closed else ancestors
+        others = np.where(rng.random(draw.size) < 0.25, ancestors, others)
+        turned = (rng.random(draw.size) < 0.5) & (self._counts[others] > 0)
+        leads[turned] = self._edges_of(rng, others[turned, None], 1)[:, 0]
+        nodes = self._nodes[leads, None]
+        negatives = self._negatives(rng, nodes)
+        negatives[turned, -1] = intruders[turned]
+        edges = np.hstack([leads[:, None], self._edges_of(rng, nodes, self.positives - 1)])
+        return self._examples(rng, edges, negatives)
+
+
+class NewNameSampler(NameSampler):
+    """Draws only the names of the nodes that have changed."""
+
+    def __init__(self, inner: GrowthSampler, hierarchy: Hierarchy) -> None:
+        super().__init__(inner, hierarchy)
+        self._changed = inner.changed
+        if (theirs := self._changed[self._links[:, 0]]).any():
+            self._links = self._links[theirs]
+
+    def own_subwords(self) -> np.ndarray:
+        """Which ids occur in the changed nodes' names at least as often as in all the others."""
+        votes = np.repeat(np.where(self._changed, 1, -1), self._lengths)
+        return np.bincount(self._ids, votes) >= 0

@@ -1,0 +1,130 @@
+"""Keeping a run up to date with its taxonomy."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import samples
+
+import keras_hyperbolic as kh
+from keras_hyperbolic.models.hierarchy.changes import Revision
+
+Hierarchy = kh.data.Hierarchy
+ADDED = [("leaf", "r01"), ("branch", "r2"), ("twig", "branch"), ("sprout", "r222")]
+REVISED = [
+    *((child, parent) for child, parent in samples.tree() if child not in ("r10", "r000")),
+    ("r10", "r0"),
+    *ADDED,
+]
+
+
+def still(old, new):
+    """The keys whose vectors are bit-identical."""
+    shared = set(old.vectors) & set(new.vectors)
+    return {key for key in shared if (old.vectors[key] == new.vectors[key]).all()}
+
+
+@pytest.fixture(scope="module")
+def revised(runs):
+    return runs("hierarchy").update(REVISED)
+
+
+def test_only_what_changed_and_its_descendants_move(runs, revised):
+    assert revised.changes == (("branch", "leaf", "sprout", "twig"), ("r10",), ("r000",))
+    old = runs("hierarchy")
+    assert set(old.vectors) - still(old, revised) == {"r000", "r10", "r100", "r101", "r102"}
+
+
+def test_the_points_alone_give_the_new_parents(revised):
+    bare = kh.vectors.Vectors(revised.vectors.keys, revised.vectors.vectors)
+    for child, parent in [*ADDED, ("r10", "r0"), ("r101", "r10")]:
+        assert bare.parents(child, 1)[0][0] == parent
+    assert revised.evaluate("reconstruction")["map"] > 0.97
+
+
+def test_a_new_leaf_lies_among_its_siblings(revised):
+    siblings = revised.vectors.radius(["r010", "r011", "r012"])
+    assert siblings.min() <= revised.vectors.radius("leaf") <= siblings.max()
+
+
+def test_the_command_reports_and_saves_a_run_that_trains_on(cli, folders, write, tmp_path):
+    pairs = [pair for pair in samples.tree() if pair[0] != "r000"]
+    source = write("".join(f"{parent};{child}\n" for child, parent in pairs), "now.csv")
+    line = "update", folders("hierarchy"), source, "--columns", "2,1", "-o", tmp_path / "new"
+    status, out, notes = cli(*line)
+    assert (status, out) == (0, "removed\tr000\n") and "0 added, 0 moved, 1 removed" in notes
+    new = kh.load(tmp_path / "new")
+    assert new.changes.removed == ("r000",) and new.model.step == 0
+    np.testing.assert_allclose(new.model.points(39), new.vectors.vectors, atol=1e-6)
+    assert "--overwrite" in cli(*line)[2]
+
+
+def test_a_text_encoder_learns_the_new_names_and_keeps_the_old(runs):
+    old, toys = runs("named"), [("Toys", "Shop"), ("Jigsaw Puzzle", "Toys"), ("Rag Doll", "Toys")]
+    new = old.update([*samples.shop(), *toys])
+    assert still(old, new) == set(old.vectors)
+    found = new.parents(["wooden puzzle", "Paper Doll", "Grape Juice", "silk socks"], 1)
+    assert [best for ((best, _),) in found] == ["Toys", "Toys", "Food", "Clothes"]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"optimizer": "riemannian-sgd"},
+        {"geometry": "euclidean", "holdout": 0.3, "optimizer": "adam"},
+        {"geometry": "sphere", "undirected": True},
+    ],
+)
+def test_every_kind_of_run_is_updated(settings):
+    old = samples.train("hierarchy", epochs=0, **settings)
+    new = old.update([*samples.tree(), ("leaf", "r01")])
+    assert new.changes == (("leaf",), (), ()) and still(old, new) == set(old.vectors)
+    assert type(new.model.optimizer) is type(old.model.optimizer)
+    assert len(new._data["held_out"]) == len(old._data["held_out"])
+    np.testing.assert_allclose(new.model.points(41), new.vectors.vectors, atol=1e-6)
+
+
+def test_a_released_run_with_nothing_to_do_stays_as_it_is():
+    old = kh.load(Path(__file__).parent / "stored/format-1/named")
+    new = old.update(old.hierarchy)
+    assert not any(new.changes) and still(old, new) == set(old.vectors)
+    np.testing.assert_array_equal(*(run.embed("Grape Juice").vectors for run in (old, new)))
+
+
+@pytest.mark.parametrize(
+    ("pairs", "moved", "displaced"),
+    [
+        ("ba ca db ed", "", ""),
+        ("ba ca db ed da", "", ""),  # Others imply the new link.
+        ("ba ca db ed dc", "d", "de"),
+        ("ba ca eb", "e", "e"),
+        ("ca ed", "d", "de"),  # Its parent is gone.
+        ("ba ca db ed az", "a", "abcdez"),
+    ],
+)
+def test_what_counts_as_moved(pairs, moved, displaced):
+    old, new = (Hierarchy.from_pairs(map(tuple, x.split())) for x in ("ba ca db ed", pairs))
+    revision = Revision(old, new)
+    assert "".join(revision.changes().moved) == moved
+    assert "".join(np.array(new.keys)[revision.displaced()]) == displaced
+
+
+@pytest.mark.filterwarnings("ignore:.*read as two nodes")
+def test_a_mistyped_parent_is_added_with_a_warning(runs):
+    with pytest.warns(UserWarning, match="'Tols' was no node.*Did you mean 'Tools'"):
+        new = runs("named").add_nodes([("Axe", "Tols"), ("tools", "food")], steps=1)
+    assert new.changes.added == ("Axe", "Tols", "tools")
+    assert new.parents("tools", 1)[0][0] == "Food"
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (samples.shop(), "none of the run's nodes"),
+        (Hierarchy.from_pairs(samples.tree(), undirected=True), "a directed hierarchy"),
+    ],
+)
+def test_another_taxonomy_is_refused(runs, source, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        runs("hierarchy").update(source, tmp_path / "new")
+    assert not (tmp_path / "new").exists()
