@@ -117,8 +117,8 @@ def sum_repeats(gradient: Tensor, scratch: keras.Variable) -> tuple[Tensor, Tens
     `scratch`, an integer for each row, and all read back the one that was written last.
     """
     ids, count = gradient.indices, tf.shape(gradient.indices)[0]
-    scatter(scratch, ids, tf.range(tf.cast(count, scratch.dtype)))
-    leaders = gather(scratch, ids)
+    scatter(scratch, ids, tf.cast(tf.range(count), scratch.dtype))
+    leaders = tf.cast(gather(scratch, ids), tf.int32)
     return ids, tf.gather(tf.math.unsorted_segment_sum(gradient.values, leaders, count), leaders)
 
 

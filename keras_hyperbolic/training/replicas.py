@@ -38,7 +38,7 @@ class MultiWorkerMixin:
     @jit_compile.setter
     def jit_compile(self: Any, wanted: bool) -> None:
         # XLA cannot hold a collective, so Keras would switch it off for the whole step.
-        several = _is_mirrored(self) and self.distribute_strategy.num_replicas_in_sync > 1
+        several = _has_several(self)
         self._jit_in_parts = wanted and several
         keras.Model.jit_compile.fset(self, wanted and not several)
 
@@ -53,7 +53,7 @@ class MultiWorkerMixin:
     def _make_function(
         self: Any, step: Callable[[Tensor], Logs], *args: object, **kwargs: object
     ) -> Callable[[Iterator[Tensor]], Logs]:
-        if not _is_mirrored(self):
+        if not _has_several(self):
             return super()._make_function(step, *args, **kwargs)  # type: ignore[misc]
         if self._jit_in_parts and _can_be_parted(self, step):
             step = _in_parts(self)
@@ -62,6 +62,11 @@ class MultiWorkerMixin:
 
 def _is_mirrored(model: keras.Model) -> bool:
     return _backend.is_mirrored(getattr(model, "distribute_strategy", None))
+
+
+def _has_several(model: keras.Model) -> bool:
+    """Whether a step needs a collective. One replica's is Keras's own, whole under XLA."""
+    return _is_mirrored(model) and model.distribute_strategy.num_replicas_in_sync > 1
 
 
 def _can_be_parted(model: keras.Model, step: Callable[[Tensor], Logs]) -> bool:
