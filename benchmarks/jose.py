@@ -26,16 +26,18 @@ def _skip_gram(
 
 
 def speed(folders: Folders) -> None:
-    """gensim's 20 passes are taken as ten times two: one timed before ours, and one after."""
+    """A pass, against the mean of two of gensim's: one timed before ours, and one after."""
     corpus = kh.data.Corpus.from_files(folders.data / NEWS)
     before = _skip_gram(corpus, 1)[1]
-    ours = train("jose", folders.data / NEWS, folders.work / "news")
+    ours = train("jose", folders.data / NEWS, folders.work / "passes", "--epochs", 3)
     peer_pass = (before + _skip_gram(corpus, 1)[1]) / 2
-    ratios = {
-        "pass": peer_pass / ours["seconds_a_pass"],
-        "command": 20 * peer_pass / ours["seconds"],
-    }
-    report("20 Newsgroups", **ours, gensim_pass=peer_pass, times_faster=ratios)
+    faster = peer_pass / ours["seconds_a_pass"]
+    report("20 Newsgroups", **ours, gensim_pass=peer_pass, times_faster=faster)
+
+
+def scores(folders: Folders) -> None:
+    if not (folders.work / "news").exists():
+        train("jose", folders.data / NEWS, folders.work / "news")
     run = kh.load(folders.work / "news")
     report("JoSE, 20 Newsgroups", **run.evaluate("clustering"), **run.evaluate("classification"))
 
@@ -130,4 +132,4 @@ def scaling(folders: Folders) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, speed, baselines, reviews, unseen, wikipedia, lengths, scaling)
+    main(__doc__, speed, scores, baselines, reviews, unseen, wikipedia, lengths, scaling)

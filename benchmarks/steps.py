@@ -14,7 +14,12 @@ from typing import Any
 from common import Folders, main, report
 
 STEPS = {"hierarchy": 256, "words": 256, "jose": 256, "sentences": 32}
-ROUNDS = 5
+ROUNDS = 4
+KEEPING = {
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TOP_PAD_": "67108864",
+    "MALLOC_TRIM_THRESHOLD_": "268435456",
+}
 HERE = Path(__file__).parents[1]
 
 
@@ -42,11 +47,6 @@ def _work(kind: str, condition: str, data: str, wordnet: str) -> None:
     """Trains an epoch whenever a line arrives, and prints its milliseconds a step."""
     import keras
     import tensorflow as tf
-
-    if condition == "allocator":
-        from keras_hyperbolic.cli.allocator import keep_freed_memory
-
-        keep_freed_memory()
 
     class Turns(keras.callbacks.Callback):
         def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
@@ -85,7 +85,9 @@ def _compare(folders: Folders, conditions: dict[str, Path]) -> None:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,
-                env=os.environ | {"PYTHONPATH": str(package), "PYTHONWARNINGS": "ignore"},
+                env=os.environ
+                | {"PYTHONPATH": str(package), "PYTHONWARNINGS": "ignore"}
+                | (KEEPING if name == "allocator" else {}),
             )
             for name, package in conditions.items()
         }
@@ -102,9 +104,10 @@ def _compare(folders: Folders, conditions: dict[str, Path]) -> None:
 
 
 def conditions(folders: Folders) -> None:
-    """The library as it is, with the command's allocator settings, and mirrored on one device."""
+    """The library as it is, with glibc keeping freed memory, and mirrored on one device."""
     release = {"release": Path(path)} if (path := os.getenv("RELEASE")) else {}
-    _compare(folders, {"library": HERE, "allocator": HERE, "mirrored": HERE} | release)
+    names = os.getenv("CONDITIONS", "allocator mirrored").split()
+    _compare(folders, dict.fromkeys(["library", *names], HERE) | release)
 
 
 if __name__ == "__main__":

@@ -73,6 +73,21 @@ def samplers(folders: Folders) -> None:
     report("WordNet's sampler", seconds=seconds, times_faster=seconds[1] / seconds[2])
 
 
+def neighbors(folders: Folders) -> None:
+    """The peak memory of a process that answers 5,000 served queries over 100,000 nodes."""
+    import tensorflow as tf
+
+    from keras_hyperbolic import serving
+
+    points = kh.geometry.poincare.expmap0(np.random.default_rng(0).normal(size=(100_000, 10)))
+    table = kh.vectors.Vectors([str(i) for i in range(len(points))], points)
+    served = tf.saved_model.load(serving.save(serving.Table(table), folders.work / "served"))
+    queries = {"text": tf.constant(table.keys[:5000]), "k": tf.constant(10)}
+    seconds = timed(served.signatures["neighbors"], **queries)[1]
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+    report("5,000 queries", seconds=seconds, gigabytes=int(peak) / 2**20)
+
+
 def floors(folders: Folders) -> None:
     """The time that NumPy takes to read a step's rows once, and to write them back."""
     shapes = {  # Rows of the tables and their optimizer state, their width, and rows a step.
@@ -93,4 +108,4 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--cluster"]:
         _cluster(int(sys.argv[2]), *sys.argv[3:])
     else:
-        main(__doc__, jose, wordnet, samplers, floors)
+        main(__doc__, jose, wordnet, samplers, neighbors, floors)

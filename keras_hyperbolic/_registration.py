@@ -20,6 +20,7 @@ PACKAGE = "keras_hyperbolic"
 SAVED_CLASSES = {
     "InBall": "constraints",
     "OnSphere": "constraints",
+    "HierarchyClassifier": "layers.hierarchy_classifier",
     "PoincareClassifier": "layers.poincare_classifier",
     "PoincareDistance": "layers.poincare_distance",
     "PoincareEmbedding": "layers.poincare_embedding",
@@ -36,6 +37,7 @@ SAVED_CLASSES = {
     "RecallAtK": "metrics.recall_at_k",
     "EntailmentConeLoss": "losses.entailment_cone",
     "InBatchContrastiveLoss": "losses.in_batch_contrastive",
+    "TreeDistance": "metrics.tree_distance",
     "JointMarginLoss": "losses.joint_margin",
     "SoftmaxRankingLoss": "losses.softmax_ranking",
     "FitDecay": "optimizers.fit_decay",

@@ -31,7 +31,13 @@ def answer(folder, requests):
     graph = meta.graph_def
     nodes = [*graph.node, *(n for function in graph.library.function for n in function.node_def)]
     saved = [name for name, _ in tf.train.list_variables(f"{folder}/variables/variables")]
-    return {"answers": answers, "ops": sorted({node.op for node in nodes}), "variables": saved}
+    shapes = [x.tensor_shape for spec in meta.signature_def.values() for x in spec.inputs.values()]
+    return {
+        "answers": answers,
+        "ops": sorted({node.op for node in nodes}),
+        "variables": saved,
+        "scalar_inputs": sum(not shape.dim and not shape.unknown_rank for shape in shapes),
+    }
 
 
 if __name__ == "__main__":

@@ -10,9 +10,9 @@ ROOT = TESTS.parent
 PRINTS = {
     "classifier_head": r"test accuracy 0\.[89]",
     "export_and_query": r"served: \[\[b'\w+\.n\.\d+'.*\[True, False\]",
-    "hierarchy_model": r"'map': (0\.9|1)[\s\S]*hound\.n\.01",
+    "hierarchy_model": r"'map': (0\.99|1)[\s\S]*hound\.n\.01",
     "jose_model": r"'continue'",
-    "multi_worker": r"'map': (0\.9|1)",
+    "multi_worker": r"'map': (0\.9[7-9]|1)",
     "place_names": r"terrier -> \[.*terrier\.n\.01[\s\S]*patterdale: .*terrier\.n\.01",
     "sentence_model": r"radius \d+\.\d\d: ",
     "sphere_table": r"first (9\d|100)% .* 1\.0000 long",

@@ -5,9 +5,12 @@ import json
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 from processes import TESTS, python
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.data.tokenizer import tokenize
+from keras_hyperbolic.serving import table, text
 
 TEXTS = {
     "hierarchy": ["r01", "r2", "", "nöde", " R1 "],
@@ -120,3 +123,27 @@ def test_no_python_op_and_no_optimizer_state(served, name):
 
 def test_each_export_is_the_next_version(runs, tmp_path):
     assert [runs("hierarchy").export(tmp_path).name for _ in range(2)] == ["1", "2"]
+
+
+def test_k_may_be_one_a_row_and_huge_requests_meet_their_limits(runs, monkeypatch):
+    monkeypatch.setattr(table, "_BLOCK", 1)  # A block a query.
+    monkeypatch.setattr(table, "MAX_K", 3)
+    served = table.Table(runs("hierarchy").vectors)
+    too_long = "r1" + " " * text.MAX_BYTES
+    found = served.neighbors(tf.constant(["r01", "r2", too_long]), tf.constant([1, 10**9, 2]))
+    keys = [[key.decode() for key in row] for row in found["keys"].numpy()]
+    nearest = [[key for key, _ in runs("hierarchy").neighbors(x, 3)] for x in ("r01", "r2")]
+    assert keys == [[nearest[0][0], "", ""], nearest[1], [""] * 3]
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_a_graph_needs_no_icu_data_and_every_input_may_have_a_batch_axis(served, name):
+    assert "CaseFoldUTF8" not in served[name]["ops"] and not served[name]["scalar_inputs"]
+
+
+def test_the_served_tokenizer_is_that_of_training():
+    rng = np.random.default_rng(0)
+    texts = ["", "Straße İǅ ﬁn ＡＢ ①", "A\u030a\u0323 ΣΟΦΟΣ", "한\u1100\u1161"]
+    texts += ["".join(map(chr, rng.integers(1, 0x3400, 20))) for _ in range(500)]
+    found = text.Tokenizer("punctuation")(tf.constant(texts))
+    assert found.to_list() == tokenize(texts, "punctuation").to_list()

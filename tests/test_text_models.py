@@ -26,6 +26,7 @@ def test_a_words_neighbours_share_its_topic(runs, kind):
 def test_training_and_not_only_the_start_finds_the_topics(settings):
     run = samples.train("words", start="random", epochs=8, batch_size=64, min_steps=300, **settings)
     assert nearest_to_ship(run) == SEA
+    assert run.vectors.by_radius()[0][0] == "thing"
 
 
 @pytest.mark.parametrize("kind", ["words", "jose"])
@@ -41,8 +42,8 @@ def test_a_jose_word_lies_midway_between_its_centre_and_its_context(runs):
     np.testing.assert_allclose(np.arccos([word @ u, word @ v]), half_angle, rtol=1e-3)
 
 
-def test_the_word_of_every_topic_is_the_most_general(runs):
-    assert runs("words").vectors.by_radius()[0][0] == "thing"
+def test_the_start_puts_the_word_of_every_topic_nearest_the_origin():
+    assert samples.train("words", epochs=0).vectors.by_radius()[0][0] == "thing"
 
 
 def test_an_unknown_word_gets_near_spellings(runs):

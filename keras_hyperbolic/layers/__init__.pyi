@@ -1,3 +1,4 @@
+from .hierarchy_classifier import HierarchyClassifier as HierarchyClassifier
 from .nearest_neighbors import NearestNeighbors as NearestNeighbors
 from .poincare_classifier import PoincareClassifier as PoincareClassifier
 from .poincare_dense import PoincareDense as PoincareDense

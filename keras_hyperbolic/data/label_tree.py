@@ -1,0 +1,90 @@
+"""A classifier's classes, and the part of a hierarchy that lies above them."""
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Self
+
+import numpy as np
+
+from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Config
+from keras_hyperbolic.data.hierarchy import Hierarchy
+
+
+class LabelTree:
+    """Nodes in order of depth, each with its parents' positions in that order.
+
+    Attributes:
+        keys: The classes and their ancestors.
+        classes: The positions of the classes among `keys`, in the order of the labels.
+    """
+
+    def __init__(
+        self, keys: Sequence[str], parents: Sequence[Sequence[int]], classes: Sequence[int]
+    ) -> None:
+        self.keys, self.classes = tuple(keys), np.array(classes, np.int32)
+        self.parents = tuple(map(tuple, parents))
+        self.depths = np.zeros(len(keys), int)
+        for node, above in enumerate(self.parents):
+            self.depths[node] = 1 + max((self.depths[parent] for parent in above), default=-1)
+
+    @classmethod
+    def of(
+        cls, hierarchy: "Hierarchy | LabelTree", classes: Iterable[str] | None = None
+    ) -> "LabelTree":
+        """The tree over `classes`, given as keys: by default the leaves, in `hierarchy`'s order."""
+        if isinstance(hierarchy, LabelTree):
+            return hierarchy
+        if not isinstance(hierarchy, Hierarchy) or not hierarchy.directed:
+            raise _checks.invalid("hierarchy", "a directed `kh.data.Hierarchy`", hierarchy)
+        child, parent = hierarchy.links.T
+        if classes is None:
+            chosen = np.setdiff1d(np.arange(len(hierarchy)), parent)
+        else:
+            chosen = np.array([hierarchy.index(key) for key in classes], int)
+        if isinstance(classes, str) or len(np.unique(chosen)) < max(len(chosen), 2):
+            raise _checks.invalid("classes", "two or more distinct keys", classes)
+        kept = np.isin(np.arange(len(hierarchy)), chosen)
+        while not kept[above := parent[kept[child]]].all():
+            kept[above] = True
+        order = np.flatnonzero(kept)[np.argsort(hierarchy.depths[kept], kind="stable")]
+        position = np.zeros(len(hierarchy), int)
+        position[order] = np.arange(len(order))
+        parents: list[list[int]] = [[] for _ in order]
+        for node, its_parent in position[hierarchy.links[kept[child]]].tolist():
+            parents[node].append(its_parent)
+        return cls([hierarchy.keys[node] for node in order], parents, position[chosen].tolist())
+
+    def levels(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """For each depth below the roots: its nodes, and their `[child, parent]` links."""
+        starts = np.searchsorted(self.depths, np.arange(1, self.depths[-1] + 2)).tolist()
+        for start, stop in itertools.pairwise(starts):
+            links = [(node, p) for node in range(start, stop) for p in self.parents[node]]
+            yield slice(start, stop), np.array(links, np.int32)
+
+    @functools.cached_property
+    def lines(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each class, `[classes, n]`: it and its ancestors, and how many links up each lies.
+
+        Position `len(keys)` is a node above all roots. It also fills up the shorter lines.
+        """
+        top, lines = len(self.keys), list[dict[int, int]]()
+        for node, above in enumerate(self.parents):
+            line = {node: 0}
+            for higher in [lines[parent] for parent in above] or [{top: 0}]:
+                line |= {a: min(hops + 1, line.get(a, hops + 1)) for a, hops in higher.items()}
+            lines.append(line)
+        own = [lines[node] for node in self.classes]
+        width = max(map(len, own))
+        rows = [[*line.items(), *[(top, line[top])] * (width - len(line))] for line in own]
+        nodes, hops = np.array(rows, np.int32).transpose(2, 0, 1)
+        return nodes, hops
+
+    def get_config(self) -> Config:
+        parents = [list(above) for above in self.parents]
+        return {"keys": list(self.keys), "parents": parents, "classes": self.classes.tolist()}
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        return cls(**config)
