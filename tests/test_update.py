@@ -128,3 +128,9 @@ def test_another_taxonomy_is_refused(runs, source, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         runs("hierarchy").update(source, tmp_path / "new")
     assert not (tmp_path / "new").exists()
+
+
+def test_a_node_added_above_old_ones_becomes_their_ancestor(runs):
+    new = runs("hierarchy").add_nodes([("mid", "r0"), ("r000", "mid"), ("r001", "mid")], steps=200)
+    assert still(runs("hierarchy"), new) == set(runs("hierarchy").vectors)
+    assert "mid" in dict(new.neighbors("r000", 5))

@@ -81,6 +81,10 @@ def among_settled(
     if manifold.hyperbolic and hierarchy.directed:
         radii = manifold.radius(manifold.to_stored(manifold.from_features(rows)))
         directions: np.ndarray = np.where(moving[:, None], noise, sphere.normalize(rows[:, :dim]))
+        # A node that is put above settled ones leans toward them.
+        child, parent = hierarchy.links[(moving[hierarchy.links] == [False, True]).all(axis=1)].T
+        np.add.at(directions, parent, 100 * directions[child])
+        directions = sphere.normalize(directions)
         rows[moving] = manifold.features_at(*_in_settled_caps(hierarchy, directions, radii, moving))
     else:
         rows[moving] = _beside_neighbours(hierarchy, rows, moving)
