@@ -1,4 +1,5 @@
 import fcntl
+import gc
 import os
 
 import pytest
@@ -8,7 +9,18 @@ import keras_hyperbolic as kh
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # The tests' models are tiny, so XLA's time goes into compiling them.
-os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+os.environ.setdefault(
+    "XLA_FLAGS",
+    "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true "
+    "--xla_cpu_parallel_codegen_split_count=1",
+)
+gc.set_threshold(100_000)  # Tracing makes many objects, and little garbage.
+SLOWEST = ("test_distribute.py", "test_examples.py", "test_serving.py", "test_resume.py")
+
+
+def pytest_collection_modifyitems(items):
+    """The long files go first, so that both workers finish together."""
+    items.sort(key=lambda item: item.path.name not in SLOWEST)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """Training jobs that tests run in processes of their own: `jobs.py JOB FOLDER [STRATEGY]`."""
 
+import gc
 import json
 import os
 import signal
@@ -129,4 +130,5 @@ def die_while_saving(folder):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)
     globals()[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])

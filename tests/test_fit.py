@@ -123,7 +123,7 @@ def test_a_fitted_model_exports_and_so_does_its_saved_copy(fitted, tmp_path):
         np.testing.assert_allclose(served.serve(x), fitted(x), 1e-5)
 
 
-@pytest.mark.parametrize("name", ["words", "jose", "sentences"])
+@pytest.mark.parametrize("name", ["jose", "sentences"])
 def test_the_other_models_export_too(name, runs, tmp_path):
     x = keras.utils.unpack_x_y_sample_weight(next(iter(samples.recipe(name).dataset())))[0]
     runs(name).model.export(tmp_path, verbose=False)

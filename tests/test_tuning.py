@@ -23,7 +23,9 @@ def test_a_callback_can_monitor_each_objective(kind, write):
     tuned = getattr(kh.tuning, name)(source(), **settings | extra)
     hp, objective = keras_tuner.HyperParameters(), tuned.objective
     stop = keras.callbacks.EarlyStopping(objective.name, 1e9, mode=objective.direction)
-    history = tuned.fit(hp, tuned.build(hp), epochs=5, callbacks=[stop], verbose=0).history
+    model = tuned.build(hp)
+    model.jit_compile = False  # Compiling would take most of the test.
+    history = tuned.fit(hp, model, epochs=5, steps_per_epoch=3, callbacks=[stop], verbose=0).history
     assert len(history[objective.name]) == 2 and stop.best == history[objective.name][0]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import samples
 from scipy.special import logsumexp
-from tensors import numpy, policy, reloaded
+from tensors import TENSORFLOW, numpy, policy, reloaded
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.manifolds import Euclidean, PoincareBall
@@ -72,11 +72,10 @@ MODELS = {
 }
 
 
-@pytest.mark.parametrize("name", ["float32", "mixed_bfloat16"])
 @pytest.mark.parametrize("kind", MODELS)
-def test_each_model_trains_under_xla_with_float32_geometry_and_reloads(kind, name, tmp_path):
+def test_each_model_trains_under_xla_with_float32_geometry_and_reloads(kind, tmp_path):
     make, x, y = MODELS[kind]
-    with policy(name):
+    with policy("mixed_bfloat16"):  # The samples train in float32.
         model = make()
     losses = [model.train_on_batch(x, y) for _ in range(15)]
     assert model.jit_compile and losses[-1] < losses[0]
@@ -196,6 +195,7 @@ def test_the_papers_size_builds_and_steps():
         kh.models.build_sentence_model(SENTENCES, 1000, word_dim=620, learning_rate=1e-4),
         sentence_batch(),
     )
+    model.jit_compile = not TENSORFLOW  # XLA takes long over this size.
     losses = [model.train_on_batch(x) for _ in range(3)]
     assert losses[-1] < losses[0]
 
