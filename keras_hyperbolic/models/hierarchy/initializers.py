@@ -80,7 +80,8 @@ def among_settled(
     noise = sphere.normalize(rng.normal(size=(len(rows), dim)))
     if manifold.hyperbolic and hierarchy.directed:
         radii = manifold.radius(manifold.to_stored(manifold.from_features(rows)))
-        directions: np.ndarray = np.where(moving[:, None], noise, sphere.normalize(rows[:, :dim]))
+        directions = sphere.normalize(rows[:, :dim])
+        directions[moving] = noise[moving]
         # A node that is put above settled ones leans toward them.
         child, parent = hierarchy.links[(moving[hierarchy.links] == [False, True]).all(axis=1)].T
         np.add.at(directions, parent, 100 * directions[child])
