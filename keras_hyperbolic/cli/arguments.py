@@ -75,6 +75,15 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--columns", help="the TEXT,ID columns of a table or JSON Lines")
     sub.add_argument("--encoding", help="if not Unicode or Windows-1252")
 
+    sub = command(commands.place)
+    sub.add_argument("inputs", metavar="INPUT", nargs="+", type=Path, help="lines, or a table")
+    _output(sub, "FILE.csv")
+    sub.add_argument("-k", type=int, metavar="N", help="how many for each text (default: 5)")
+    _flag(sub, "--inner", "answer only with nodes that have children")
+    sub.add_argument("--format", choices=("lines", "table"), help="if the input is misread")
+    sub.add_argument("--columns", help="a table's TEXT,ID,DESCRIPTION, by name or from 1")
+    sub.add_argument("--encoding", help="if not Unicode or Windows-1252")
+
     sub = command(commands.cluster)
     sub.add_argument("-k", type=int, metavar="N", required=True, help="how many clusters")
     _output(sub, "FILE.csv")

@@ -11,6 +11,8 @@ import keras_hyperbolic as kh
 from keras_hyperbolic import _atomic
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.keys import printable
+from keras_hyperbolic.models.hierarchy.placement import queries
+from keras_hyperbolic.models.hierarchy.placement.answers import write_placements
 from keras_hyperbolic.training.registry import get_recipe
 from keras_hyperbolic.training.settings import read_settings
 
@@ -76,6 +78,16 @@ def embed(run: str, inputs: list[Path], output: Path, **options: Any) -> None:
     table = kh.load(run).embed(inputs, **options)
     kh.vectors.save_npz(table, output)
     log.info("Wrote %d rows to %s; %d are unknown", len(table), output, (~table.known).sum())
+
+
+def place(
+    run: str, inputs: list[Path], output: Path, k: int = 5, inner: bool = False, **reading: Any
+) -> None:
+    """Write the likeliest parents or classes of new texts"""
+    _atomic.check_file(output)
+    placing = kh.load(run, kh.runs.HierarchyRun)._placing(k, inner)
+    count = write_placements(output, queries.from_files(inputs, **reading), placing)
+    log.info("Wrote the placements of %d texts to %s", count, output)
 
 
 def cluster(run: str, k: int, output: Path, **options: Any) -> None:

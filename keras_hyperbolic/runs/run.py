@@ -82,7 +82,7 @@ class Run:
         if isinstance(self._model, StoredFile):
             import keras
 
-            with run_folder.reporting_damage(path := _unchanged(self._model)):
+            with run_folder.reporting_damage(path := unchanged(self._model)):
                 self._model = keras.saving.load_model(path, safe_mode=True)
         return self._model
 
@@ -222,13 +222,18 @@ class Run:
                 for name, fields in described["tables"].items()
             }
             model, data = files["model.keras"], arrays | described["values"]
-            return cls(manifest["settings"], tables, manifest["history"], model, data)
+            run = cls(manifest["settings"], tables, manifest["history"], model, data)
+        run._stored_as(files)
+        return run
 
     def _write(self, folder: Path) -> None:
         manifest = {"kind": self.kind, "settings": self.settings, "history": self.history}
-        stored = run_folder.write(folder, manifest, self._writers())
-        if isinstance(self._model, StoredFile):  # The file that it was loaded from may be gone now.
-            self._model = stored.files["model.keras"]
+        self._stored_as(run_folder.write(folder, manifest, self._writers()).files)
+
+    def _stored_as(self, files: Mapping[str, StoredFile]) -> None:
+        """What is not loaded yet comes from these files, as those before may be gone now."""
+        if isinstance(self._model, StoredFile):
+            self._model = files["model.keras"]
 
     def _writers(self) -> dict[str, Callable[[Path], object]]:
         arrays = {name: x for name, x in self._data.items() if isinstance(x, np.ndarray)}
@@ -248,12 +253,12 @@ class Run:
 
     def _write_model(self, path: Path) -> None:
         if isinstance(self._model, StoredFile):
-            shutil.copyfile(_unchanged(self._model), path)
+            shutil.copyfile(unchanged(self._model), path)
         else:
             self._model.save(path)
 
 
-def _unchanged(model: StoredFile) -> Path:
+def unchanged(model: StoredFile) -> Path:
     """The file of a loaded run's model, unless that would now belong to other tables."""
     try:
         return model.verified()

@@ -10,6 +10,7 @@ from keras_hyperbolic.data.drawing import uniform_integers
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.sampler import Arrays, Draw, RankingSampler, Sampler
 from keras_hyperbolic.data.tokenizer import subwords, tokenize
+from keras_hyperbolic.models.hierarchy.placement.texts import SYNSET
 
 _PIECES = 24  # Subwords drawn from a name. Seeing only some of them makes the encoder general.
 _NAMES, _NEGATIVES = 4, 32  # For each example.
@@ -25,8 +26,9 @@ def subword_hashes(names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def names_of(hierarchy: Hierarchy) -> list[str]:
-    """Each node's own name: the last step of a path, a name column, its lemmas, or else its key."""
-    return [" ".join(hierarchy.names.get(key) or [key]) for key in hierarchy.keys]
+    """Each node's main name, or WordNet's lemmas, or else its key. Synonyms are not read."""
+    names = ((key, hierarchy.names.get(key) or [key]) for key in hierarchy.keys)
+    return [" ".join(found) if SYNSET.fullmatch(key) else found[0] for key, found in names]
 
 
 class NameSampler(RankingSampler):

@@ -10,7 +10,10 @@ from keras_hyperbolic import _checks, data, evaluation, models
 from keras_hyperbolic._typing import Config, History
 from keras_hyperbolic.io import files
 from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.manifolds.base import get_manifold
 from keras_hyperbolic.models.hierarchy.name_sampler import NameSampler
+from keras_hyperbolic.models.hierarchy.placement.examples import read_examples
+from keras_hyperbolic.models.hierarchy.placement.texts import Examples, node_texts
 from keras_hyperbolic.models.hierarchy.run import HierarchyRun
 from keras_hyperbolic.models.hierarchy.sampler import hierarchy_dataset
 from keras_hyperbolic.models.hierarchy.settings import HierarchyOptions, HierarchySettings
@@ -19,6 +22,8 @@ from keras_hyperbolic.training.recipe import Recipe, SearchSpace, digest
 if TYPE_CHECKING:
     import tensorflow as tf
 
+    from keras_hyperbolic.models.hierarchy.placement.placer import Placer
+    from keras_hyperbolic.models.hierarchy.placement.text_encoder import TextEncoder
     from keras_hyperbolic.models.ranking import RankingModel
 
 Source = PathLike | Iterable[PathLike] | Iterable[Sequence[object]] | data.Hierarchy
@@ -40,6 +45,12 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         self.hierarchy, self.held_out = hierarchy, np.zeros((0, 2), np.int32)
         if settings.holdout:
             self.hierarchy, self.held_out = hierarchy.split(settings.holdout, settings.seed)
+        self.examples = Examples()
+        if settings.examples:
+            columns, encoding = settings.example_columns, settings.encoding
+            self.examples = read_examples(settings.examples, hierarchy, columns, encoding)
+        # Loaded now, so that a wrong name is told before any training.
+        self._encoder = _pretrained_encoder(settings.encoder) if settings.pretrained else None
 
     def build(self) -> "RankingModel":
         s = self.settings
@@ -53,7 +64,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
             sharpness=s.sharpness,
             seed=s.seed,
         )
-        if s.encoder == "table":
+        if s.encoder != "text":
             return model
         from keras_hyperbolic.models.hierarchy.naming import with_name_encoder
 
@@ -71,13 +82,16 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
             size_power=s.size_power,
             min_steps=s.min_steps,
         )
-        if s.encoder == "table":
+        if s.encoder != "text":
             return dataset
         return NameSampler(dataset.sampler, self.hierarchy).dataset()
 
     def fingerprint(self) -> Config:
         h = self.hierarchy
-        return {"the input": h.summary(), "the input's hash": digest(h.keys, h.edges, h.weights)}
+        facts = {"the input": h.summary(), "the input's hash": digest(h.keys, h.edges, h.weights)}
+        if self.settings.pretrained:
+            facts["the texts' hash"] = digest(node_texts(h), self.examples)
+        return facts
 
     @property
     def radius_cap(self) -> float:
@@ -86,7 +100,16 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
 
     def collect(self, model: "RankingModel", history: History) -> HierarchyRun:
         settings = dataclasses.asdict(self.settings)
-        return HierarchyRun._of(model, self.hierarchy, self.held_out, settings, history)
+        placer = self._encoder and self._train_placer(self._encoder)
+        return HierarchyRun._of(model, self.hierarchy, self.held_out, settings, history, placer)
+
+    def _train_placer(self, encoder: "TextEncoder") -> "Placer":
+        from keras_hyperbolic.models.hierarchy.placement.candidates import Candidates
+        from keras_hyperbolic.models.hierarchy.placement.training import train_placer
+
+        s, candidates = self.settings, Candidates(self.hierarchy, self.examples)
+        manifold = get_manifold(s.geometry)
+        return train_placer(candidates, encoder, manifold, s.head_dim, s.fine_tune, s.seed)
 
     def search_space(self) -> SearchSpace:
         # With ancestors held out, the sampler draws uniformly, whatever `size_power` is.
@@ -106,6 +129,12 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
             return scores["map"]
 
         return score
+
+
+def _pretrained_encoder(preset: str) -> "TextEncoder":
+    from keras_hyperbolic.models.hierarchy.placement.text_encoder import TextEncoder
+
+    return TextEncoder.from_preset(preset)
 
 
 def _read(source: Any, s: HierarchySettings) -> data.Hierarchy:

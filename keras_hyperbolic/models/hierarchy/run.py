@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
@@ -17,9 +17,14 @@ from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.values import as_text
 from keras_hyperbolic.models.hierarchy import update as updating
 from keras_hyperbolic.models.hierarchy.changes import Changes
+from keras_hyperbolic.models.hierarchy.placement import queries
+from keras_hyperbolic.models.hierarchy.placement.answers import Placement
+from keras_hyperbolic.models.hierarchy.placement.storage import StoredPlacer
+from keras_hyperbolic.models.hierarchy.placement.texts import Text
 from keras_hyperbolic.models.hierarchy.tasks import TASKS
 from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs import folder as run_folder
+from keras_hyperbolic.runs.checksums import StoredFile
 from keras_hyperbolic.runs.run import Run
 from keras_hyperbolic.vectors.table import Key, Vectors
 
@@ -27,6 +32,7 @@ if TYPE_CHECKING:
     import tensorflow as tf
     from matplotlib.figure import Figure
 
+    from keras_hyperbolic.models.hierarchy.placement.placer import Placer
     from keras_hyperbolic.models.hierarchy.recipe import Source
     from keras_hyperbolic.models.ranking import RankingModel
 
@@ -41,6 +47,7 @@ class HierarchyRun(Run):
     _tasks = TASKS
 
     def _prepare(self) -> None:
+        self._stored_placer = StoredPlacer()
         # Where edges are held out, a node's nearest stated ancestor may not be its parent.
         if self._data["directed"] and not len(self._data["held_out"]):
             self.vectors.links = self._data["links"]
@@ -53,16 +60,21 @@ class HierarchyRun(Run):
         held_out: np.ndarray,
         settings: Mapping[str, Any],
         history: History,
+        placer: "Placer | None" = None,
     ) -> "HierarchyRun":
         points = model.points(len(hierarchy))
         nodes = Vectors(hierarchy.keys, points, settings["geometry"], names=hierarchy.names)
         stored = {field: getattr(hierarchy, field) for field in _FIELDS} | {"held_out": held_out}
-        return cls(settings, {"nodes": nodes}, history, model, stored)
+        stored["descriptions"] = dict(hierarchy.descriptions)
+        run = cls(settings, {"nodes": nodes}, history, model, stored)
+        run._stored_placer = StoredPlacer(placer)
+        return run
 
     @functools.cached_property
     def hierarchy(self) -> Hierarchy:
         """What training saw: with `holdout`, not the held-out edges."""
         fields = {field: self._data[field] for field in _FIELDS}
+        fields["descriptions"] = self._data.get("descriptions", {})
         return Hierarchy(self.vectors.keys, names=self.vectors.names, **fields)
 
     @functools.cached_property
@@ -126,6 +138,48 @@ class HierarchyRun(Run):
         ]
         names = {key: [self.vectors.key_index.name(key)] for key in keys}
         return Vectors(keys, self.vectors[keys], self.vectors.geometry, names=names)
+
+    @overload
+    def place(self, texts: str, k: int = 5, *, inner: bool = False) -> list[Placement]: ...  # type: ignore[overload-overlap]
+    @overload
+    def place(
+        self, texts: Path | Iterable[object], k: int = 5, *, inner: bool = False, **reading: Any
+    ) -> list[list[Placement]]: ...
+    def place(
+        self, texts: Path | Iterable[object], k: int = 5, *, inner: bool = False, **reading: Any
+    ) -> list[Placement] | list[list[Placement]]:
+        """The `k` likeliest parents of each new text, or after `examples`, its classes.
+
+        Args:
+            texts: One string; a list of strings, `(text, description)` pairs or records; a data
+                frame; or a `Path`, to be read with `format`, `columns` and `encoding`.
+            k: How many answers each text gets. An empty text gets none.
+            inner: Whether to answer only with nodes that have children.
+        """
+        if isinstance(texts, str):
+            return self.place([texts], k, inner=inner)[0]
+        return self._placing(k, inner)(queries.read_whole(texts, **reading))
+
+    def _placing(self, k: int, inner: bool) -> Callable[[Sequence[Text]], list[list[Placement]]]:
+        k = _checks.integer("k", k)
+        if self._placer is None:
+            raise ValueError(
+                "This run has no pretrained encoder to place texts with. Train one with "
+                "--encoder hf://sentence-transformers/all-MiniLM-L6-v2."
+            )
+        return functools.partial(self._placer.place, k=k, inner=bool(inner))
+
+    @property
+    def _placer(self) -> "Placer | None":
+        """What places texts, in a run with a pretrained encoder."""
+        return self._stored_placer.get(self.hierarchy, self.settings["geometry"])
+
+    def _stored_as(self, files: Mapping[str, StoredFile]) -> None:
+        super()._stored_as(files)
+        self._stored_placer.found_in(files)
+
+    def _writers(self) -> dict[str, Callable[[Path], object]]:
+        return super()._writers() | self._stored_placer.writers()
 
     def _related(self, key: str, k: int, relation: str, table: Vectors) -> Ranked:
         if relation == "parents":

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.data.tokenizer import subwords
+from keras_hyperbolic.models.hierarchy.placement.serving import Placing
 from keras_hyperbolic.models.hierarchy.served_parents import Nodes, either
 from keras_hyperbolic.serving import text as strings
 from keras_hyperbolic.serving.encoder import FrozenEncoder
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
 
 
 def signatures(run: "HierarchyRun") -> tf.Module:
-    return NamedNodes(run) if run._reads_names else Nodes(run.vectors)
+    nodes = NamedNodes(run) if run._reads_names else Nodes(run.vectors)
+    return nodes if run._placer is None else Placing(nodes, run._placer)
 
 
 class NamedNodes(Nodes):

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic.io import formats
+from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.tables import Columns
 from keras_hyperbolic.manifolds.base import get_manifold
 from keras_hyperbolic.training.settings import (
@@ -42,7 +43,15 @@ class HierarchySettings(Settings):
     dim: int = count(10, "the dimension")
     epochs: int = count(10, "passes over the edges; 0 keeps the start", minimum=0)
     geometry: str = space()
-    encoder: str = choice("table", "text also learns to place new names", "table", "text")
+    encoder: str = text(
+        "table",
+        "table; text, which also learns the names; or for `place`, a pretrained encoder: "
+        "hf://OWNER/NAME, a keras-hub preset or a folder",
+    )
+    examples: str | None = text(None, "a table of texts and their nodes, to `place` in classes")
+    example_columns: str | None = text(None, "its TEXT,KEY[,DESCRIPTION], by name or from 1")
+    fine_tune: bool = switch(False, "train the pretrained encoder too")
+    head_dim: int = count(128, "the dimension of the head over a pretrained encoder", 2, 4096)
     format: str | None = choice(None, "the input's, if it is misread", *formats.FORMATS)
     columns: str | None = text(None, "a table's CHILD,PARENT[,WEIGHT,NAME], by name or from 1")
     header: bool | None = switch(None, "whether a table has a header; by default it is guessed")
@@ -78,13 +87,28 @@ class HierarchySettings(Settings):
         super().__post_init__()
         if self.encoder == "text" and (self.undirected or self.optimizer == "riemannian-sgd"):
             raise _checks.invalid("encoder", "'table' if undirected or with Riemannian SGD", "text")
+        if not isinstance(self.encoder, str) or not self.encoder:
+            raise _checks.invalid("encoder", "'table', 'text' or a pretrained one", self.encoder)
+        if self.pretrained and self.undirected:
+            raise _checks.invalid("encoder", "'table' for an undirected graph", self.encoder)
+        if not self.pretrained and (self.examples or self.fine_tune):
+            expected = "a pretrained one, such as hf://OWNER/NAME, for `examples` or `fine_tune`"
+            raise _checks.invalid("encoder", expected, self.encoder)
+
+    @property
+    def pretrained(self) -> bool:
+        return self.encoder not in ("table", "text")
 
 
 class HierarchyOptions(Options, total=False):
     dim: int
     epochs: int
     geometry: str
-    encoder: str
+    encoder: PathLike
+    examples: PathLike | None
+    example_columns: Columns
+    fine_tune: bool
+    head_dim: int
     format: str | None
     columns: Columns
     header: bool | None

@@ -80,7 +80,8 @@ def _revised(
 
     hierarchy, held_out = _training_part(run, revision)
     model = grow(run.model, hierarchy, revision, moving, settings, steps)
-    revised = run._of(model, hierarchy, held_out, dataclasses.asdict(settings), run.history)
+    placer = run._placer and run._placer.updated(hierarchy)
+    revised = run._of(model, hierarchy, held_out, dataclasses.asdict(settings), run.history, placer)
     # The same rows may round differently in another batch, or on another machine.
     revised.vectors.vectors[~moving] = run.vectors.vectors[revision.old_ids[~moving]]
     revised._data["changes"] = changes._asdict()

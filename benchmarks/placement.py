@@ -1,0 +1,244 @@
+"""Placing new terms and records: SemEval-2016, held-out leaves, NAICS, and what each part adds.
+
+    python benchmarks/placement.py DATA [STAGE ...] --work FOLDER
+
+The encoder's features are kept in the work folder, so that each text is encoded once.
+"""
+
+import csv
+import dataclasses
+import functools
+import json
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+import common
+import numpy as np
+from common import Folders, report
+
+from keras_hyperbolic.data import Hierarchy
+from keras_hyperbolic.manifolds.base import get_manifold
+from keras_hyperbolic.models.hierarchy.placement.candidates import Candidates
+from keras_hyperbolic.models.hierarchy.placement.head_training import HeadTrainer
+from keras_hyperbolic.models.hierarchy.placement.placer import Placer
+from keras_hyperbolic.models.hierarchy.placement.text_encoder import TextEncoder
+from keras_hyperbolic.models.hierarchy.placement.texts import Examples, Text, node_texts
+from keras_hyperbolic.models.hierarchy.placement.training import train_placer
+from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
+
+ENCODER = "hf://sentence-transformers/all-MiniLM-L6-v2"
+DOMAINS = ("environment", "science", "food")
+TAXONOMIES = {"Google": "google_product/taxonomy.en-US.txt", "SO": "sequence_ontology/so.obo"}
+DIM = HierarchySettings().head_dim
+RANKS = 200  # A right answer further down adds nothing to the MRR.
+
+
+class Task(NamedTuple):
+    name: str
+    candidates: Candidates
+    queries: list[Text]
+    answers: list[set[str]]
+    inner: bool = False
+
+
+class CachedEncoder(TextEncoder):
+    path: Path
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        if new := [text for text in dict.fromkeys(texts) if text not in self.cache]:
+            self.cache.update(zip(new, super().encode(new), strict=True))
+            np.savez(self.path, json.dumps(list(self.cache)), np.array(list(self.cache.values())))
+        return np.array([self.cache[text] for text in texts], np.float32).reshape(-1, self.width)
+
+    @functools.cached_property
+    def cache(self) -> dict[str, np.ndarray]:
+        if not self.path.exists():
+            return {}
+        texts, features = np.load(self.path).values()
+        return dict(zip(json.loads(texts.item()), features, strict=True))
+
+
+@functools.cache
+def encoder(folders: Folders) -> TextEncoder:
+    cached = CachedEncoder.from_preset(ENCODER)
+    cached.path = folders.work / "features.npz"
+    return cached
+
+
+def semeval_task(folders: Folders, domain: str) -> Task:
+    def lines(ending: str) -> list[str]:
+        return (folders.data / f"semeval2016/{domain}/{domain}_{ending}").read_text().splitlines()
+
+    definitions = json.loads((folders.data / "semeval2016/dic.json").read_text())
+    seed = Hierarchy.from_pairs(line.split("\t")[::-1] for line in lines("train.taxo"))
+    seed = dataclasses.replace(seed, descriptions={key: definitions[key][0] for key in seed.keys})
+    queries = [Text(term, definitions[term][0]) for term in lines("eval.terms")]
+    return Task(domain, Candidates(seed), queries, [{parent} for parent in lines("eval.gt")])
+
+
+def leaves_task(folders: Folders, name: str) -> Task:
+    """A fifth of the leaves, by name alone, among the nodes that are still inner ones."""
+    whole = Hierarchy.from_file(folders.data / "hierarchies" / TAXONOMIES[name])
+    names = {key: found[:1] for key, found in whole.names.items()}
+    whole = dataclasses.replace(whole, names=names, descriptions={})
+    leaves = np.flatnonzero((whole.sizes == 1) & (whole.depths > 0))
+    held = np.random.default_rng(0).choice(leaves, len(leaves) // 5, replace=False)
+    texts, (children, parents) = node_texts(whole), whole.links.T
+    answers = [{whole.keys[parent] for parent in parents[children == leaf]} for leaf in held]
+    seed = whole.without(whole.keys[leaf] for leaf in held)
+    return Task(name, Candidates(seed), [texts[leaf] for leaf in held], answers, inner=True)
+
+
+def naics_task(folders: Folders) -> Task:
+    with (folders.data / "naics2012/index.csv").open() as file:
+        records = [(Text(row["text"].strip()), row["code"]) for row in csv.DictReader(file)]
+    order = np.random.default_rng(0).permutation(len(records))
+    test, train = ([records[i] for i in part] for part in np.split(order, [len(order) // 5]))
+    tree = Hierarchy.from_file(folders.data / "naics2012/tree.csv")
+    queries, answers = [text for text, _ in test], [{code} for _, code in test]
+    return Task("NAICS", Candidates(tree, Examples.of(train)), queries, answers)
+
+
+def scores(task: Task, ranked: list[list[str]]) -> dict[str, float]:
+    h, lineage = task.candidates.hierarchy, {}
+    for node, key in enumerate(h.keys):
+        lineage[key] = {node}
+    for node, ancestor in h.edges.tolist():
+        lineage[h.keys[node]].add(ancestor)
+
+    def wu_palmer(a: str, b: str) -> float:
+        shared = 1 + max(h.depths[list(lineage[a] & lineage.get(b, set()))], default=-1)
+        return shared and 2 * shared / (2 + h.depths[h.index(a)] + h.depths[h.index(b)])
+
+    pairs = list(zip(ranked, task.answers, strict=True))
+    ranks = np.array(
+        [next((r for r, k in enumerate(keys, 1) if k in right), np.inf) for keys, right in pairs]
+    )
+    nearness = [max(wu_palmer(keys[0], key) for key in right) for keys, right in pairs]
+    return {
+        "top1": np.mean(ranks == 1),
+        "top5": np.mean(ranks <= 5),
+        "mrr": np.mean(1 / ranks),
+        "wu_palmer": np.mean(nearness),
+    }
+
+
+def calibration(probabilities: np.ndarray, right: np.ndarray) -> dict[str, float]:
+    """The first answers' calibration error in ten even bins, and what a threshold achieves."""
+    bins = np.minimum(probabilities * 10, 9).astype(int)
+
+    def error(outcomes: np.ndarray) -> float:
+        return np.abs(np.bincount(bins, outcomes - probabilities)).sum() / len(bins)
+
+    draws = np.random.default_rng(0).random((200, len(bins))) < probabilities
+    precision = np.cumsum(right[np.argsort(-probabilities)]) / np.arange(1, len(right) + 1)
+    return {
+        "calibration_error": error(right),
+        "if_calibrated": np.mean([error(draw) for draw in draws]),  # What chance alone leaves.
+        "mean_probability": probabilities.mean(),
+        "share_at_90": (np.flatnonzero(precision >= 0.9).max(initial=-1) + 1) / len(right),
+    }
+
+
+def by_logits(task: Task, keys: Sequence[str], logits: np.ndarray) -> dict[str, float]:
+    h = task.candidates.hierarchy
+    barred = np.array([task.inner and h.sizes[h.index(key)] == 1 for key in keys])
+    order = np.argsort(np.where(barred, np.inf, -logits), axis=1)[:, :RANKS]
+    return scores(task, np.array(keys, object)[order].tolist())
+
+
+def trained(folders: Folders, task: Task, geometry: str = "poincare", dim: int = DIM) -> Placer:
+    return train_placer(task.candidates, encoder(folders), get_manifold(geometry), dim)
+
+
+def evaluate(task: Task, placer: Placer, label: str) -> tuple[np.ndarray, np.ndarray]:
+    """Reports the scores, and returns the first answers' probabilities and which are right."""
+    placed = placer.place(task.queries, RANKS, task.inner)
+    probabilities = np.array([answers[0].probability for answers in placed])
+    right = np.array([a[0].key in keys for a, keys in zip(placed, task.answers, strict=True)])
+    ranked = [[answer.key for answer in answers] for answers in placed]
+    figures = scores(task, ranked) | calibration(probabilities, right)
+    report(f"{task.name}, {label}", **figures, cpu=time.process_time())
+    return probabilities, right
+
+
+def with_baselines(folders: Folders, task: Task, outsiders: Task) -> tuple[np.ndarray, np.ndarray]:
+    placer = trained(folders, task)
+    features, c = placer.encoder.read(task.queries).whole_features, task.candidates
+    cosines = features @ placer.known.whole_features[c.nodes].T
+    report(f"{task.name}, encoder alone", **by_logits(task, c.keys, cosines))
+    head = by_logits(task, placer.head.keys, placer.head(features).numpy())
+    report(f"{task.name}, poincare head alone", **head)
+    rows = ("qwertyuiop", "asdfghjkl", "zxcvbnm", "1234567890")
+    gibberish = [Text(f"{a[i : i + 4]} {b[i:]}") for a in rows for b in rows for i in range(4)]
+    for name, texts in (("gibberish", gibberish), (outsiders.name, outsiders.queries[:300])):
+        top = np.array([answers[0].probability for answers in placer.place(texts, 1)])
+        report(
+            f"{task.name}, given {name}", mean_probability=top.mean(), over_half=np.mean(top > 0.5)
+        )
+    return evaluate(task, placer, "default")
+
+
+def semeval(folders: Folders) -> None:
+    tasks = [semeval_task(folders, domain) for domain in DOMAINS]
+    others = (tasks[2], tasks[2], tasks[1])
+    results = [with_baselines(folders, *pair) for pair in zip(tasks, others, strict=True)]
+    pooled = calibration(*map(np.concatenate, zip(*results, strict=True)))
+    report("SemEval", mean_top1=np.mean([right.mean() for _, right in results]), **pooled)
+
+
+def leaves(folders: Folders) -> None:
+    google, ontology = (leaves_task(folders, name) for name in TAXONOMIES)
+    with_baselines(folders, ontology, google)
+    with_baselines(folders, google, ontology)
+
+
+def naics(folders: Folders) -> None:
+    with_baselines(folders, naics_task(folders), leaves_task(folders, "SO"))
+
+
+def naics_linear(folders: Folders) -> None:
+    """Logistic regression on the same features. The best of these by the test set is quoted."""
+    from sklearn.linear_model import LogisticRegression
+
+    task = naics_task(folders)
+    examples = task.candidates.examples
+    train, test = (encoder(folders).read(t).whole_features for t in (examples.texts, task.queries))
+    model = LogisticRegression(warm_start=True, max_iter=200)
+    for c in (10, 30, 100, 300):
+        model.set_params(C=c).fit(train, examples.keys)
+        figures = by_logits(task, model.classes_, model.decision_function(test))
+        report(f"NAICS, logistic regression, C={c}", **figures)
+
+
+def parts(folders: Folders) -> None:
+    """The evidence with no head, and with a head in each other space."""
+    tasks = [leaves_task(folders, "SO"), leaves_task(folders, "Google")]
+    for task in tasks + [semeval_task(folders, domain) for domain in DOMAINS]:
+        with mock.patch.object(HeadTrainer, "fit"):  # An untrained head ranks all alike.
+            evaluate(task, trained(folders, task), "evidence alone")
+        for geometry in ("sphere", "euclidean"):
+            placer = trained(folders, task, geometry)
+            logits = placer.head(placer.encoder.read(task.queries).whole_features).numpy()
+            report(
+                f"{task.name}, {geometry} head alone", **by_logits(task, placer.head.keys, logits)
+            )
+            evaluate(task, placer, f"evidence and {geometry} head")
+
+
+def fine_tuned(folders: Folders) -> None:
+    task, fresh = leaves_task(folders, "SO"), TextEncoder.from_preset(ENCODER)
+    placer = train_placer(task.candidates, fresh, get_manifold("poincare"), DIM, tune_encoder=True)
+    evaluate(task, placer, "fine-tuned")
+
+
+def shopify(folders: Folders) -> None:
+    source, run = folders.data / "hierarchies/shopify/categories.txt", folders.work / "shopify"
+    report("Shopify", **common.train("hierarchy", source, run, "--encoder", ENCODER))
+
+
+if __name__ == "__main__":
+    common.main(__doc__, semeval, leaves, naics, naics_linear, parts, fine_tuned, shopify)

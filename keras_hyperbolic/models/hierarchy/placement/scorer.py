@@ -1,0 +1,68 @@
+"""Weighs the evidence for each candidate, and for the query belonging in the taxonomy at all."""
+
+import keras
+import numpy as np
+from keras import ops
+
+from keras_hyperbolic._typing import Tensor
+
+PRIOR = {
+    "name": 2.0,
+    "whole": 2.0,
+    "name in whole": 2.0,
+    "whole, members' mean": 3.0,
+    "whole, best member": 5.0,
+    "in name": 1.0,
+    "in description": 1.0,
+    "members": 0.3,
+    "has members": 1.0,
+    "head": 0.2,
+}
+"""The weights to start from and to fall back on, where there is little to learn from."""
+
+_GATE_SCALE = 5.0  # So that the weights of "none" need no larger steps than the others.
+
+
+class Scorer(keras.Model):
+    """Log-probabilities that are linear in the evidence, with "none" last.
+
+    It takes `pairs` and `nearest`, as in `Findings`; `offsets`, which are added to the candidates'
+    logits; the prior log-`odds` of being an outsider; and `described`, as the weights of a query
+    with a description differ a little from those of a name alone.
+    """
+
+    def __init__(self, kinds: list[str], penalty: float = 0.0) -> None:
+        super().__init__(dtype="float32")
+        self.kinds, size = kinds, len(kinds)
+        decay, slight = keras.regularizers.L2(penalty), keras.regularizers.L2(penalty / 20)
+        self._prior = np.array([PRIOR.get(kind, 0) for kind in kinds], np.float32)
+        self.centre = self.add_weight((size,), "zeros", trainable=False, name="centre")
+        self.spread = self.add_weight((size,), "ones", trainable=False, name="spread")
+        self.kernel = self.add_weight((2, size), "zeros", regularizer=decay, name="kernel")
+        self.none = self.add_weight((2, 5), "zeros", regularizer=slight, name="none")
+        self.built = True
+
+    def adapt(self, pairs: np.ndarray) -> None:
+        self.centre.assign(pairs.mean(axis=(0, 2), dtype=float))
+        self.spread.assign(np.maximum(pairs[:1000].std(axis=(0, 2), dtype=float), 0.1))
+
+    def logits(self, pairs: Tensor, context: Tensor) -> Tensor:
+        weights = self._prior + ops.matmul(context, self.kernel) / self.spread
+        centre = ops.sum(weights * self.centre, axis=1, keepdims=True)
+        return ops.matmul(weights[:, None], pairs)[:, 0] - centre
+
+    def call(self, inputs: dict[str, Tensor]) -> Tensor:
+        described = inputs["described"]
+        context = ops.stack([ops.ones_like(described), described - 0.5], axis=1)
+        logits = self.logits(inputs["pairs"], context) + inputs["offsets"]
+        none = ops.matmul(context, self.none)
+        nearness = ops.pad(inputs["nearest"] - 0.5, [(0, 0), (0, 1)], constant_values=0.5)
+        outside = _GATE_SCALE * ops.sum(none * nearness, axis=1, keepdims=True)
+        outside = outside + inputs["odds"][:, None]
+        inside = ops.log_softmax(logits) + ops.log_sigmoid(-outside)
+        return ops.concatenate([inside, ops.log_sigmoid(outside)], axis=1)
+
+
+def any_answer_loss(answers: Tensor, log_probabilities: Tensor) -> Tensor:
+    """The negative log of the probability of all right answers, as a node may have two parents."""
+    return -ops.logsumexp(ops.where(answers > 0, log_probabilities, -1e9), axis=-1)
