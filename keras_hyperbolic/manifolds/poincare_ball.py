@@ -86,7 +86,9 @@ class PoincareBall(Manifold):
         return self._from_unit(poincare.radius(self._to_unit(coordinates)))
 
     def project(self, coordinates: Tensor) -> Tensor:
-        return self._from_unit(poincare.project(self._to_unit(coordinates)))
+        inside = poincare.project(unit := self._to_unit(coordinates))
+        # Scaling there and back would round a point that has not moved.
+        return namespace(inside).where(inside == unit, coordinates, self._from_unit(inside))
 
     def step(
         self, coordinates: Tensor, gradient: Tensor, rate: Tensor, *, margin: float = MARGIN

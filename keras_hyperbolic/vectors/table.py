@@ -108,7 +108,9 @@ class Vectors:
 
     def _left_out(self, own: list[int], exclude: Excluded) -> list[set[int]]:
         """For each query, the rows that may not answer it."""
-        items: list[Any] = [exclude] if is_key(exclude) else list(exclude)
+        items: list[Any] = [exclude]
+        if isinstance(exclude, Iterable) and not is_key(exclude):
+            items = list(exclude)
         if all(map(is_key, items)):
             shared = {self.key_index[key] for key in items}
             return [shared | {row} for row in own]
