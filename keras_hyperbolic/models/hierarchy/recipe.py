@@ -100,7 +100,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
 
     def collect(self, model: "RankingModel", history: History) -> HierarchyRun:
         settings = dataclasses.asdict(self.settings)
-        placer = self._encoder and self._train_placer(self._encoder)
+        placer = None if self._encoder is None else self._train_placer(self._encoder)
         return HierarchyRun._of(model, self.hierarchy, self.held_out, settings, history, placer)
 
     def _train_placer(self, encoder: "TextEncoder") -> "Placer":

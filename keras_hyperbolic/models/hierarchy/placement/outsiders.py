@@ -20,6 +20,9 @@ def outsiders(
         return " ".join(drawn)
 
     return [
-        Text(phrase(rng.integers(1, 4), i % 3 == 0), phrase(8 * (rng.random() < described), False))
+        Text(
+            phrase(int(rng.integers(1, 4)), i % 3 == 0),
+            phrase(8 * (rng.random() < described), False),
+        )
         for i in range(count)
     ]

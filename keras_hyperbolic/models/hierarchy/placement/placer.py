@@ -50,7 +50,7 @@ class Placer:
             )
             for best, probabilities in zip(*(x.numpy().tolist() for x in ranked), strict=True):
                 pairs = zip(best, probabilities, strict=True)
-                found.append([Placement(*self.labels[i], p) for i, p in pairs if p > 0])
+                found.append([Placement._make((*self.labels[i], p)) for i, p in pairs if p > 0])
         return found
 
     def updated(self, hierarchy: Hierarchy) -> "Placer":
