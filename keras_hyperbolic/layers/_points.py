@@ -41,15 +41,6 @@ class PointLayer(keras.layers.Layer):
     def _distances_to(self, points: Point, table: Point) -> Tensor:
         return distances_to(self.manifold, points, table)
 
-    def _vector_shape(self, input_shape: Shape) -> Shape:
-        is_pair = isinstance(input_shape[0], list | tuple)
-        if is_pair != self._in_pairs:
-            raise ValueError(
-                f"Expected a point in {self.coordinates} coordinates: ball is one tensor, and "
-                f"polar a `(direction, radius)` pair. Received: input_shape={input_shape}"
-            )
-        return input_shape[0] if is_pair else input_shape
-
     def _point_shape(self, batch: Shape, dim: int) -> Shape:
         return ((*batch, dim), tuple(batch)) if self._in_pairs else (*batch, dim)
 

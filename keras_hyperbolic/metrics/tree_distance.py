@@ -53,7 +53,8 @@ class TreeDistance(keras.metrics.Mean):
             a, b = (ops.take(table, labels, axis=0) for labels in (valid, found))
             return a[..., :, None], b[..., None, :]
 
-        paths = ops.where(ops.equal(*pairs(nodes)), ops.add(*pairs(hops)), 2 * int(hops.max()))
+        (a, b), (up, down) = pairs(nodes), pairs(hops)
+        paths = ops.where(a == b, up + down, 2 * int(hops.max()))
         distances = ops.cast(ops.min(paths, axis=(-2, -1)), self.dtype)
         super().update_state(ops.where(true == valid, distances, float("nan")), sample_weight)
 
