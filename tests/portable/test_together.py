@@ -30,7 +30,8 @@ def test_it_learns_with_its_curvature(trained):
 
 
 def test_a_saved_model_shares_its_curvature_and_its_table_again(trained, tmp_path):
-    model, copy = trained[0], reloaded(trained[0], tmp_path)
+    with policy("mixed_float16"):  # Else Keras does not put the loss scale back in the optimizer.
+        model, copy = trained[0], reloaded(trained[0], tmp_path)
     table, losses = copy.get_layer("table"), copy.loss
     holders = [*copy.layers, losses["pairs"], losses["cones"], table.embeddings.constraint]
     assert {x.manifold for x in holders if hasattr(x, "manifold")} == {table.manifold}
