@@ -80,7 +80,7 @@ def test_columns_settle_an_ambiguous_object():
 @pytest.mark.parametrize("texts", ["one", b"one", tf.constant("one"), [1, 2], [["a", "b"]], 5])
 def test_what_holds_no_texts_is_refused(texts):
     with pytest.raises(ValueError, match="strings"):
-        read_whole(texts)
+        kh.data.Corpus.from_texts(texts)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import re
 import runpy
 
 import pytest
-from processes import TESTS, isolated
+from processes import TESTS, isolated, python
 
 ROOT = TESTS.parent
 PRINTS = {
@@ -27,6 +27,8 @@ def test_example(path, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     if path.stem == "multi_worker":
         printed = isolated(TESTS / "processes.py", path).stdout
+    elif path.stem == "two_tower":  # Its ranking follows the rounding, so XLA runs as for a user.
+        printed = python(path, XLA_FLAGS="").stdout
     else:
         runpy.run_path(str(path))
         printed = capsys.readouterr().out

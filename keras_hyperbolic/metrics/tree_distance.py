@@ -63,4 +63,5 @@ class TreeDistance(keras.metrics.Mean):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        return cls(**config | {"hierarchy": LabelTree.from_config(config["hierarchy"])})
+        arguments = dict(config)
+        return cls(LabelTree.from_config(arguments.pop("hierarchy")), **arguments)
