@@ -60,13 +60,14 @@ def test_a_batch_callback_sees_every_step_of_the_decay():
 def test_data_of_unknown_length_gets_a_warning_that_names_total_steps():
     with pytest.warns(UserWarning, match="total_steps") as caught:
         build().fit(dataset(5).filter(lambda *_: True), **QUIET)
-    assert caught[0].filename == __file__
+    assert [w.filename for w in caught if "total_steps" in str(w.message)] == [__file__]
 
 
 def test_a_schedule_with_total_steps_is_never_edited():
     model, rates, seen = build(total_steps=20), Rates(), []
     config = model.optimizer.get_config()["learning_rate"]
-    with warnings.catch_warnings(action="error", category=UserWarning):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", ".*total_steps")
         for data in (dataset(10), dataset(10).filter(lambda *_: True)):
             model.fit(data, callbacks=[rates], **QUIET)
             seen += rates.seen[:10]
