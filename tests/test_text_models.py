@@ -64,7 +64,7 @@ def test_clusters_are_the_topics_and_keep_the_users_ids(runs, tmp_path):
 
 
 def test_a_documents_id_finds_documents(runs):
-    assert runs("jose").neighbors("sea/3", 1)[0][0].startswith("sea/")
+    assert [key[:4] for key, _ in runs("jose").neighbors("sea/3", 10)] == ["sea/"] * 10
 
 
 def test_unseen_documents_land_by_their_topic_whatever_the_batch(runs):
