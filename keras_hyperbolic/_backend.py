@@ -68,14 +68,19 @@ def replica_count() -> int:
     return tf.distribute.get_strategy().num_replicas_in_sync if TENSORFLOW else 1
 
 
+def innermost(optimizer: keras.Optimizer) -> keras.Optimizer:
+    """The optimizer that takes the steps, inside any loss scaling."""
+    return getattr(optimizer, "inner_optimizer", optimizer)
+
+
 def schedule_of(optimizer: keras.Optimizer) -> object:
     """An optimizer's schedule, if it has one. Keras shows only its current value."""
-    return getattr(getattr(optimizer, "inner_optimizer", optimizer), "_learning_rate", None)
+    return getattr(innermost(optimizer), "_learning_rate", None)
 
 
 def set_plain_rate(optimizer: keras.Optimizer, rate: float) -> None:
     """Leaves an optimizer as if it had been made with `rate` for its schedule, as Keras cannot."""
-    inner = getattr(optimizer, "inner_optimizer", optimizer)
+    inner = innermost(optimizer)
     donor = keras.optimizers.SGD(rate, name=inner.name)
     inner._variables.insert(1, donor.learning_rate)  # Where a saved file expects it.
     object.__setattr__(inner, "_learning_rate", donor.learning_rate)
@@ -83,7 +88,7 @@ def set_plain_rate(optimizer: keras.Optimizer, rate: float) -> None:
 
 def batches_seen(optimizer: keras.Optimizer) -> int:
     """Unlike `iterations`, this counts each batch under gradient accumulation too."""
-    return int(ops.convert_to_numpy(getattr(optimizer, "inner_optimizer", optimizer)._iterations))
+    return int(ops.convert_to_numpy(innermost(optimizer)._iterations))
 
 
 def is_sparse(gradient: Tensor) -> bool:

@@ -96,7 +96,7 @@ def _in_parts(model: keras.Model) -> Callable[[Tensor], Logs]:
 
     def step(data: Tensor) -> Logs:
         found, logs = gradients(data)
-        getattr(model.optimizer, "inner_optimizer", model.optimizer)._jit_rows = True
+        _backend.innermost(model.optimizer)._jit_rows = True
         model.optimizer.apply(found, model.trainable_weights)
         return logs
 
