@@ -106,19 +106,10 @@ def euclidean_100(folders: Folders) -> None:
     _model(folders, "euclidean", 100)
 
 
-def poincare_10(folders: Folders) -> None:
-    _model(folders, "poincare", 10)
-
-
-def euclidean_10(folders: Folders) -> None:
-    _model(folders, "euclidean", 10)
-
-
 def untrained(folders: Folders) -> None:
-    for dim in (10, 100):
-        _model(folders, "poincare", dim, epochs=0)
+    _model(folders, "poincare", 100, epochs=0)
 
 
 if __name__ == "__main__":
-    stages = poincare_100, euclidean_100, poincare_10, euclidean_10, untrained
+    stages = poincare_100, euclidean_100, untrained
     main(__doc__, speed, softmax, paper_size, *stages)

@@ -49,6 +49,7 @@ SAVED_CLASSES = {
     "JoseModel": "models.jose.model",
     "RankingModel": "models.ranking",
     "SentenceModel": "models.sentences.model",
+    "Whitening": "models.sentences.whitening",
     "NamingModel": "models.hierarchy.naming",
     "SubwordMean": "models.hierarchy.naming",
 }

@@ -84,8 +84,12 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--columns", help="a table's TEXT,ID,DESCRIPTION, by name or from 1")
     sub.add_argument("--encoding", help="if not Unicode or Windows-1252")
 
+    sub = command(commands.search)
+    sub.add_argument("text", metavar="TEXT")
+    sub.add_argument("-k", type=int, metavar="N", help="how many (default: 10)")
+
     sub = command(commands.cluster)
-    sub.add_argument("-k", type=int, metavar="N", required=True, help="how many clusters")
+    sub.add_argument("-k", type=int, metavar="N", help="how many (default: what fits best)")
     _output(sub, "FILE.csv")
     sub.add_argument("--seed", type=int, metavar="N")
 
@@ -99,6 +103,7 @@ def parser() -> argparse.ArgumentParser:
     _output(sub, "FILE")
     sub.add_argument("--kind", choices=("disk", "radius", "map", "curves"))
     sub.add_argument("--labels", metavar="FILE", help="the documents' labels, for a map")
+    sub.add_argument("-k", type=int, metavar="N", help="or how many clusters it shows")
 
     for sub in _for_each_model(command(commands.tune, run=False), "FOLDER"):
         sub.add_argument("--trials", type=int, metavar="N", help="(default: 10)")

@@ -90,9 +90,14 @@ def place(
     log.info("Wrote the placements of %d texts to %s", count, output)
 
 
-def cluster(run: str, k: int, output: Path, **options: Any) -> None:
+def search(run: str, text: str, **options: Any) -> None:
+    """Print a JoSE run's documents that are nearest to a text"""
+    _print_ranked(kh.load(run, kh.runs.JoseRun).search(text, **options))
+
+
+def cluster(run: str, output: Path, **options: Any) -> None:
     """Cluster a JoSE run's documents"""
-    clusters = kh.load(run, kh.runs.JoseRun).cluster(k, output, **options)
+    clusters = kh.load(run, kh.runs.JoseRun).cluster(output=output, **options)
     for number, words in enumerate(clusters.words):
         print(number, (clusters.labels == number).sum(), printable(" ".join(words)), sep="\t")
 

@@ -8,7 +8,6 @@ from keras_hyperbolic import _checks
 from keras_hyperbolic.data import stop_words as stop_lists
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.disk_array import DiskArray
-from keras_hyperbolic.data.vocabulary import Vocabulary
 
 PAIR = np.dtype([("first", np.int32), ("second", np.int32), ("count", np.uint32)])
 
@@ -45,11 +44,8 @@ class Cooccurrences:
         max_pairs: int = 1 << 23,
     ) -> None:
         self.window = _checks.integer("window", window)
-        words, excluded = corpus.vocabulary, stop_lists.resolve(stop_words)
-        self.vocabulary = Vocabulary.from_counts(words.words, words.counts, 1, exclude=excluded)
-        if not len(self.vocabulary):
-            raise ValueError("The corpus has only stop words. Keep them with --stop-words none.")
-        self.corpus = corpus.with_vocabulary(self.vocabulary)
+        self.corpus = corpus._without(stop_lists.resolve(stop_words))
+        self.vocabulary = self.corpus.vocabulary
         self.pairs = DiskArray(PAIR)
         self._count(_checks.integer("max_pairs", max_pairs))
         if not len(self.pairs):

@@ -2,8 +2,8 @@
 
 import collections
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.io import documents, files
 from keras_hyperbolic.io.corpora.document import Document
 from keras_hyperbolic.io.tables import Columns
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 log = logging.getLogger(__name__)
 
@@ -142,6 +145,13 @@ class Corpus:
         """The same tokens, numbered by another vocabulary."""
         return Corpus(self._store, vocabulary, self.tokenizer)
 
+    def _without(self, stop_words: Collection[str]) -> "Corpus":
+        words = self.vocabulary
+        kept = Vocabulary.from_counts(words.words, words.counts, 1, exclude=stop_words)
+        if not len(kept):
+            raise ValueError("The corpus has only stop words. Keep them with --stop-words none.")
+        return self.with_vocabulary(kept)
+
     def ids(self, positions: slice | np.ndarray) -> np.ndarray:
         """The ids of the tokens at `positions`; `vocabulary.unknown` for a word without one."""
         return self._ids.take(self._store.ids[positions])
@@ -164,16 +174,27 @@ class Corpus:
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each document, the sum of `values`, `[words, ...]`, over its known tokens."""
+        totals = np.zeros((len(self), *values.shape[1:]), values.dtype)
+        for rows, bags in self._bags(values.dtype):
+            totals[rows] += bags @ values
+        return totals
+
+    def _word_sums(self, values: np.ndarray) -> np.ndarray:
+        """For each word, the sum of `values`, `[documents, ...]`, over its tokens."""
+        totals = np.zeros((len(self.vocabulary), *values.shape[1:]), values.dtype)
+        for rows, bags in self._bags(values.dtype):
+            totals += bags.T @ values[rows]
+        return totals
+
+    def _bags(self, dtype: np.dtype) -> "Iterator[tuple[slice, sparse.csr_array]]":
+        """Some documents at a time, and their counts of each word. A long one comes in parts."""
         from scipy import sparse
 
-        totals = np.zeros((len(self), *values.shape[1:]), values.dtype)
         for ids, owners in self.chunks():
             known, first = ids < self.vocabulary.unknown, owners[0]
             shape = owners[-1] + 1 - first, len(self.vocabulary)
-            ones = np.ones(np.count_nonzero(known), values.dtype)
-            bags = sparse.csr_array((ones, (owners[known] - first, ids[known])), shape)
-            totals[first : first + shape[0]] += bags @ values
-        return totals
+            entries = np.ones(np.count_nonzero(known), dtype), (owners[known] - first, ids[known])
+            yield slice(first, first + shape[0]), sparse.csr_array(entries, shape)
 
     def known_lengths(self) -> np.ndarray:
         """How many of each document's tokens are in the vocabulary."""

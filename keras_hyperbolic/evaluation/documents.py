@@ -31,7 +31,8 @@ def _lloyd(points: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndar
     for _ in range(300):
         cosines = points @ centres.T
         labels = cosines.argmax(axis=1)
-        previous, fit = fit, float(cosines[rows, labels].mean(dtype=float))
+        nearest = cosines[rows, labels]
+        previous, fit = fit, float(nearest.mean(dtype=float))
         if fit - previous < 1e-6:
             break
         members = sparse.csc_array(
@@ -39,7 +40,9 @@ def _lloyd(points: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndar
             (len(centres), len(points)),
         )
         sums = members @ points
-        centres = np.where(sums.any(axis=1, keepdims=True), sphere.normalize(sums), centres)
+        if (empty := ~sums.any(axis=1)).any():  # These start anew, at the points that fit worst.
+            sums[empty] = points[np.argsort(nearest)[: empty.sum()]]
+        centres = sphere.normalize(sums)
     return labels, centres, fit
 
 

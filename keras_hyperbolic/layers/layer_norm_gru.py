@@ -14,12 +14,13 @@ from keras_hyperbolic._typing import Config, Shape, Tensor
 class LayerNormGRU(keras.layers.Layer):
     """Turns masked `[batch, time, features]` into both directions' last states, `[batch, 2 units]`.
 
-    The inputs are projected for all times at once, and one loop steps both directions.
+    The inputs are projected for all times at once, and one loop steps both directions. With
+    `pooling`, the standardized mean of the inputs follows the states.
     """
 
-    def __init__(self, units: int, seed: int = 0, **kwargs: Any) -> None:
+    def __init__(self, units: int, seed: int = 0, pooling: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.units, self.seed = _checks.integer("units", units), seed
+        self.units, self.seed, self.pooling = _checks.integer("units", units), seed, pooling
         self.rnn = keras.layers.RNN(
             _TwoWayCell(units, seed, dtype=self.dtype_policy), dtype=self.dtype_policy
         )
@@ -40,16 +41,23 @@ class LayerNormGRU(keras.layers.Layer):
             ops.concatenate([_standardized(x) * self.gain[i] + self.bias[i], present], axis=-1)
             for i, x in enumerate(ops.split(ops.matmul(inputs, self.kernel), 2, axis=-1))
         )
-        return self.rnn(ops.concatenate([forward, ops.flip(backward, axis=1)], axis=-1))
+        states = self.rnn(ops.concatenate([forward, ops.flip(backward, axis=1)], axis=-1))
+        if not self.pooling:
+            return states
+        return ops.concatenate([states, _standardized(ops.sum(inputs * present, axis=1))], axis=-1)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
-        return input_shape[0], 2 * self.units
+        return input_shape[0], 2 * self.units + self.pooling * input_shape[-1]
 
     def compute_mask(self, inputs: Tensor, mask: Tensor = None) -> None:
         return None
 
     def get_config(self) -> Config:
-        return super().get_config() | {"units": self.units, "seed": self.seed}
+        return super().get_config() | {
+            "units": self.units,
+            "seed": self.seed,
+            "pooling": self.pooling,
+        }
 
 
 class _TwoWayCell(keras.layers.Layer):

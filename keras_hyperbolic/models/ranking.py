@@ -17,13 +17,16 @@ from keras_hyperbolic.models.encoder import Encoder, embedding
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.optimizers.lazy_adam import LazyAdam
 
+_FAR = 1e4  # Finite, as the loss multiplies it.
+
 
 @keras.saving.register_keras_serializable(PACKAGE)
 class RankingModel(EmbeddingModel):
     """Returns `[batch, p, 1 + k]` distances: to each positive, and then to the `k` negatives.
 
     The inputs are ids: `anchors` of shape `[batch, p]`, or `[batch, 1]` to share one, `positives`
-    of `[batch, p]`, and `negatives` of `[batch, k]`.
+    of `[batch, p]`, and `negatives` of `[batch, k]`. If there is an input `excluded`, of
+    `[batch, p, k]`, a negative is infinitely far where that is not zero.
 
     Args:
         encoder: Turns `[n]` ids into points of its manifold.
@@ -88,7 +91,10 @@ class RankingModel(EmbeddingModel):
         # One lookup for all ids gives the optimizer one sparse gradient.
         ids = ops.concatenate([inputs[k] for k in ("anchors", "positives", "negatives")], axis=1)
         anchors, candidates = _split(self.encode_rows(ids, training), inputs["anchors"].shape[1])
-        return self.candidate_distances(anchors, candidates, inputs["positives"].shape[1])
+        distances = self.candidate_distances(anchors, candidates, inputs["positives"].shape[1])
+        if "excluded" not in inputs:
+            return distances
+        return ops.where(ops.pad(inputs["excluded"], [[0, 0], [0, 0], [1, 0]]) > 0, _FAR, distances)
 
     def candidate_distances(self, anchors: Point, candidates: Point, p: int) -> Tensor:
         """`[batch, p, 1 + k]` distances, where the first `p` candidates are the anchors' own."""

@@ -15,6 +15,7 @@ import numpy as np
 from keras_hyperbolic import _atomic
 from keras_hyperbolic._typing import Config, Scores
 from keras_hyperbolic.runs import folder as run_folder
+from keras_hyperbolic.training import resuming
 from keras_hyperbolic.training.shim import STEPS_AT_ONCE, step_of
 
 log = logging.getLogger(__name__)
@@ -46,12 +47,10 @@ class Checkpoints(keras.callbacks.Callback):
         if not self.path.exists():
             log.info("%s has no checkpoint yet: starting from the beginning", self.path.parent)
             return
+        state = resuming.checkpoint_state(self.path)
+        resuming.check_same(state["identity"], self._identity, self.path.parent)
         with run_folder.reporting_damage(self.path), np.load(self.path) as file:
             arrays = dict(file)
-            state = json.loads(str(arrays["keras_hyperbolic"]))
-        if state["format_version"] > run_folder.FORMAT_VERSION:
-            raise ValueError(f"{self.path} has a newer format. Upgrade keras-hyperbolic.")
-        check_same(state["identity"], self._identity, self.path.parent)
         if len(arrays) - 1 != len(self._variables()):
             raise ValueError(
                 f"{self.path} holds other variables than this model's. If a callback set the "
@@ -108,22 +107,3 @@ class Checkpoints(keras.callbacks.Callback):
 
     def _variables(self) -> list[keras.Variable]:
         return [*self.model.variables, *self.model.optimizer.variables]
-
-
-def is_complete(folder: Path) -> bool:
-    """Whether the run to resume has finished."""
-    return run_folder.is_finished(folder) and not (folder / run_folder.CHECKPOINT).exists()
-
-
-def check_same(saved: Config, current: Config, folder: Path) -> None:
-    current = json.loads(json.dumps(current))
-    # A setting that is newer than the checkpoint cannot differ from it.
-    changes = [
-        f"{name} was {saved[name]!r}, and is now {value!r}"
-        for name, value in current.items()
-        if name in saved and saved[name] != value
-    ]
-    if changes or not saved:
-        raise ValueError(
-            f"Cannot resume {folder} with other data or settings: {'; '.join(changes)}."
-        )

@@ -18,6 +18,7 @@ from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.run import Run
+from keras_hyperbolic.training import resuming
 from keras_hyperbolic.training.settings import Settings
 
 if TYPE_CHECKING:
@@ -101,20 +102,24 @@ class Recipe(abc.ABC, Generic[S, R]):
         sync_every: int | None = None,
         **values: Any,
     ) -> R:
+        folder = None if output is None else Path(output)
+        if folder is not None and resume and (saved := resuming.saved_identity(folder)):
+            resuming.check_same(saved, {"model": cls.run_type.kind}, folder)
+            values = resuming.completed(values, saved, cls.settings_type, folder)
         settings = cls.settings_type.make(**values)
         _checks.number("checkpoint_seconds", checkpoint_seconds, ends="[)")
         if sync_every is not None:
             _checks.integer("sync_every", sync_every)
-        folder = None if output is None else Path(output)
         with _claimed(folder, strategy, overwrite, resume) as strategy:
             from keras_hyperbolic.training import checkpoint, fitting, local_steps, strategies
 
             sync = local_steps.SyncEvery(strategy, sync_every) if sync_every else None
             recipe = cls(source, settings)
             identity = recipe.identity() | dataclasses.asdict(settings)  # As given, not as read.
-            if folder is not None and resume and checkpoint.is_complete(folder):
+            identity["preset"] = values.get("preset")
+            if folder is not None and resume and resuming.is_complete(folder):
                 finished = run_folder.read(folder, cls.run_type._from_stored)
-                checkpoint.check_same(finished._data.get("identity", {}), identity, folder)
+                resuming.check_same(finished._data.get("identity", {}), identity, folder)
                 log.info("%s has finished already", folder)
                 return finished
             log.info("%s", strategies.describe_device(strategy))

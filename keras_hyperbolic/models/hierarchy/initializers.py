@@ -7,9 +7,12 @@ import numpy as np
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.models.hierarchy.wedges import wedges
 
 LEAF_DEPTH = 6.0
 """How much further out a leaf starts. It is nobody's ancestor, so it should own no cap."""
+PLANAR_DIM = 3
+"""Up to this dimension, random directions collide, and the tree is laid out in a plane."""
 _LEAST_GAP = 2.0  # From a parent, which may have been a leaf itself, out to a new leaf.
 _LEAF_ROOM = 0.25  # A new leaf keeps to the middle of the cap, where its parent is the nearest.
 
@@ -19,9 +22,23 @@ def from_edges(
 ) -> np.ndarray:
     """A layout of the hierarchy, in which most of a tree is right before training."""
     if manifold.hyperbolic:
-        return manifold.features_at(*_nested_caps(hierarchy, dim, rng))
+        layout = _in_plane if dim <= PLANAR_DIM else _nested_caps
+        return manifold.features_at(*layout(hierarchy, dim, rng))
     points = _path_sums(hierarchy, dim, rng)
     return manifold.features_at(points, np.linalg.norm(points, axis=1))
+
+
+def _in_plane(
+    hierarchy: Hierarchy, dim: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Directions and radii by `wedges`. A further axis is left for the nodes of two parents."""
+    angle, room = wedges(hierarchy)
+    room = np.minimum(room, np.pi / 2)
+    off_plane = 0.1 * room[:, None] * rng.normal(size=(len(room), dim - 2))
+    direction = sphere.normalize(np.column_stack([np.cos(angle), np.sin(angle), off_plane]))
+    radius = np.maximum(-2 * np.log(np.tan(room / 2)), 0.05 + 0.1 * np.minimum(hierarchy.depths, 9))
+    radius += LEAF_DEPTH / 2 * (hierarchy.sizes == 1)
+    return _slowed(direction, room), np.minimum(radius, poincare.MAX_RADIUS - 1)
 
 
 def _nested_caps(
@@ -33,7 +50,7 @@ def _nested_caps(
     `2 exp(-radius(v) / 2)`. So each node owns a cap of directions, and the layout nests them: a
     child sits inside its parent's cap, off the centre, and owns a smaller one.
     """
-    inner, radius = hierarchy.sizes > 1, _cap_radii(hierarchy)
+    inner, radius = hierarchy.sizes > 1, _cap_radii(hierarchy, dim)
     direction = sphere.normalize(rng.normal(size=(len(hierarchy), dim)))
     room = np.ones(len(hierarchy))
     for nodes, firsts, parents in _levels(hierarchy):
@@ -42,8 +59,10 @@ def _nested_caps(
     return _slowed(direction, room), radius + LEAF_DEPTH * ~inner
 
 
-def _cap_radii(hierarchy: Hierarchy) -> np.ndarray:
-    radius = 0.05 + 0.55 * np.log(len(hierarchy) / hierarchy.sizes) + 0.25 * hierarchy.depths
+def _cap_radii(hierarchy: Hierarchy, dim: int) -> np.ndarray:
+    """In fewer dimensions, caps must shrink faster to fit side by side."""
+    by_size, by_depth = max(0.55, 2.8 / (dim - 1)), max(0.25, 2 / (dim - 1))
+    radius = 0.05 + by_size * np.log(len(hierarchy) / hierarchy.sizes) + by_depth * hierarchy.depths
     return radius * min(1, 20 / radius.max())
 
 
@@ -65,6 +84,8 @@ def _off_centre(
 
 def _slowed(direction: np.ndarray, room: np.ndarray) -> np.ndarray:
     """Adam's steps have a set length, so a longer direction turns slower where room is tight."""
+    if direction.shape[1] <= PLANAR_DIM:  # There a step must be a small part of the room.
+        return 5 * direction / room[:, None]
     return direction / room[:, None] ** 0.6
 
 
@@ -97,7 +118,8 @@ def _in_settled_caps(
     hierarchy: Hierarchy, direction: np.ndarray, radius: np.ndarray, moving: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """`_nested_caps` for the `moving` nodes alone. A leaf lies as far out as its siblings."""
-    inner, planned, room = hierarchy.sizes > 1, _cap_radii(hierarchy), np.ones(len(hierarchy))
+    dim = direction.shape[1]
+    inner, planned, room = hierarchy.sizes > 1, _cap_radii(hierarchy, dim), np.ones(len(hierarchy))
     leaves = _SettledLeaves(hierarchy.links[(~inner & ~moving)[hierarchy.links[:, 0]]], radius)
     radius = np.where(moving, planned, radius)
     for nodes, firsts, parents in _levels(hierarchy, moving):

@@ -13,6 +13,7 @@ from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.models.base import check_memory
 from keras_hyperbolic.models.encoder import Encoder, projection
 from keras_hyperbolic.models.hierarchy import initializers
+from keras_hyperbolic.models.hierarchy.settings import usual_sharpness
 from keras_hyperbolic.models.ranking import RankingModel, compile_ranking, near_origin, table_model
 from keras_hyperbolic.optimizers.riemannian_poincare_sgd import RiemannianPoincareSGD
 
@@ -27,7 +28,7 @@ def build_hierarchy_model(
     start: str = "hierarchy",
     optimizer: str = "lazy-adam",
     learning_rate: float | None = None,
-    sharpness: float = 4.0,
+    sharpness: float | None = None,
     seed: int = 0,
     total_steps: int | None = None,
 ) -> RankingModel:
@@ -48,7 +49,7 @@ def build_hierarchy_model(
             `"riemannian-sgd"` on ball coordinates, as in Nickel and Kiela (2017). Its burn-in is
             ten epochs of the first `fit`, or half of a shorter one.
         learning_rate: By default, one that suits the optimizer and the encoder.
-        sharpness: The loss's inverse temperature.
+        sharpness: The loss's inverse temperature: by default 4, and less under 10 dimensions.
         seed: Fixes the start.
         total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
 
@@ -61,6 +62,8 @@ def build_hierarchy_model(
     _checks.one_of("start", start, ("hierarchy", "random", "paper"))
     check_memory(len(hierarchy), _checks.integer("dim", dim, manifold.min_dim), copies=10)
     rng = np.random.default_rng(_checks.integer("seed", seed, 0))
+    if sharpness is None:
+        sharpness = usual_sharpness(dim, manifold)
     if learning_rate is not None:
         _checks.number("learning_rate", learning_rate)
     if optimizer == "riemannian-sgd":

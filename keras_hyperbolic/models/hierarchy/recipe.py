@@ -1,6 +1,7 @@
 """From a hierarchy to a run."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
@@ -11,6 +12,7 @@ from keras_hyperbolic._typing import Config, History
 from keras_hyperbolic.io import files
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.manifolds.base import get_manifold
+from keras_hyperbolic.models.hierarchy.initializers import PLANAR_DIM
 from keras_hyperbolic.models.hierarchy.name_sampler import NameSampler
 from keras_hyperbolic.models.hierarchy.placement.examples import read_examples
 from keras_hyperbolic.models.hierarchy.placement.texts import Examples, node_texts
@@ -81,6 +83,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
             near_share=s.near_share,
             size_power=s.size_power,
             min_steps=s.min_steps,
+            transitive=s.closure,
         )
         if s.encoder != "text":
             return dataset
@@ -95,8 +98,12 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
 
     @property
     def radius_cap(self) -> float:
-        # Riemannian SGD stops at a norm of 1 - 1e-5.
-        return 12.2 if self.settings.optimizer == "riemannian-sgd" else super().radius_cap
+        s = self.settings
+        if s.optimizer == "riemannian-sgd":
+            return 12.2  # It stops at a norm of 1 - 1e-5.
+        # In the plane, a large tree's leaves are meant to lie at the cap.
+        planar = s.dim <= PLANAR_DIM and s.start == "hierarchy" and s.learning_rate is None
+        return math.inf if planar else super().radius_cap
 
     def collect(self, model: "RankingModel", history: History) -> HierarchyRun:
         settings = dataclasses.asdict(self.settings)
@@ -112,12 +119,12 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         return train_placer(candidates, encoder, manifold, s.head_dim, s.fine_tune, s.seed)
 
     def search_space(self) -> SearchSpace:
-        # With ancestors held out, the sampler draws uniformly, whatever `size_power` is.
         return {
             "learning_rate": (0.003, 0.3),
             "sharpness": (1.0, 8.0),
             "negatives": [4, 6, 10, 20],
-        } | ({} if self.hierarchy.directed else {"size_power": (0.0, 0.8)})
+            "size_power": (0.0, 0.8),
+        }
 
     def scorer(self, validation: PathLike | None) -> Callable[["RankingModel"], float]:
         if validation is not None or not len(self.held_out):

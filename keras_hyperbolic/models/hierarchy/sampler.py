@@ -8,6 +8,7 @@ import numpy as np
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Shape
 from keras_hyperbolic.data import ragged
+from keras_hyperbolic.data.closure import close
 from keras_hyperbolic.data.drawing import Shuffle, UnigramTable, uniform_integers
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.sampler import Arrays, Draw, RankingSampler, batch_for
@@ -26,6 +27,7 @@ def hierarchy_dataset(
     near_share: float = 0.5,
     size_power: float = 0.65,
     min_steps: int = 200,
+    transitive: bool = False,
 ) -> "tf.data.Dataset":
     """The seeded `tf.data.Dataset` that `build_hierarchy_model`'s `fit` takes.
 
@@ -43,12 +45,22 @@ def hierarchy_dataset(
         near_share: The share of negatives drawn among the branches that leave the node's own
             line of ancestors.
         size_power: Negatives are drawn by their number of descendants to this power. A hierarchy
-            that is not closed ignores this and `near_share`, as both would favour the ancestors
-            that it does not list.
+            that is neither closed nor `transitive` ignores this and `near_share`, as both would
+            favour the ancestors that it does not list.
         min_steps: An epoch of a small graph repeats it, to have at least this many steps.
+        transitive: Whether an ancestor's ancestor is never a negative, even where no edge leads
+            to it. That suits what `Hierarchy.split` leaves.
     """
     return HierarchySampler(
-        hierarchy, seed, batch_size, positives, negatives, near_share, size_power, min_steps
+        hierarchy,
+        seed,
+        batch_size,
+        positives,
+        negatives,
+        near_share,
+        size_power,
+        min_steps,
+        transitive,
     ).dataset()
 
 
@@ -63,13 +75,15 @@ class HierarchySampler(RankingSampler):
         near_share: float,
         size_power: float,
         min_steps: int,
+        transitive: bool = False,
     ) -> None:
         self.positives = _checks.integer("positives", positives)
         self.negatives = _checks.integer("negatives", negatives)
         _checks.number("near_share", near_share, 0, 1, ends="[]")
         _checks.number("size_power", size_power, 0, 1, ends="[]")
-        self.near = round(near_share * negatives) if hierarchy.closed else 0
-        if hierarchy.directed and not hierarchy.closed:
+        implied = transitive and hierarchy.directed and not hierarchy.closed
+        self.near = round(near_share * negatives) if hierarchy.closed or implied else 0
+        if hierarchy.directed and not (hierarchy.closed or implied):
             size_power = 0
         examples = len(hierarchy.edges)
         if batch_size is None:
@@ -87,7 +101,9 @@ class HierarchySampler(RankingSampler):
         self._cumulative = (
             np.append(0, np.cumsum(hierarchy.weights, dtype=float)) if weighted else None
         )
-        self._excluded = _Exclusions(hierarchy)
+        self._excluded = _Exclusions(
+            close(hierarchy.links, hierarchy.keys).edges if implied else hierarchy.edges, size
+        )
         popularity = hierarchy.sizes**size_power
         self._anywhere = UnigramTable(popularity, slots_per_id=8)
         child, parent = np.repeat(
@@ -158,9 +174,9 @@ class HierarchySampler(RankingSampler):
 class _Exclusions:
     """For each node, what cannot be its negative: itself, and the other ends of its edges."""
 
-    def __init__(self, hierarchy: Hierarchy) -> None:
-        self._size = size = len(hierarchy)
-        node, other = hierarchy.edges.T
+    def __init__(self, edges: np.ndarray, size: int) -> None:
+        self._size = size
+        node, other = edges.T
         self._codes = np.sort(
             np.append(node.astype(np.int64) * size + other, np.arange(size) * (size + 1))
         )

@@ -7,7 +7,7 @@ from keras_hyperbolic import _checks
 from keras_hyperbolic.io import formats
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.tables import Columns
-from keras_hyperbolic.manifolds.base import get_manifold
+from keras_hyperbolic.manifolds.base import Manifold, get_manifold
 from keras_hyperbolic.training.settings import (
     MAX_STEPS,
     Options,
@@ -32,6 +32,11 @@ _PAPER = {
     "size_power": 0.0,
     "min_steps": 1,
 }
+
+
+def usual_sharpness(dim: int, manifold: Manifold) -> float:
+    """In few dimensions some edges cannot be right, and a sharp loss would dwell on those."""
+    return min(max(2 * dim / 5, 1.5), 4.0) if manifold.hyperbolic else 4.0
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -63,7 +68,7 @@ class HierarchySettings(Settings):
     start: str = choice("hierarchy", "where the points start", "hierarchy", "random", "paper")
     optimizer: str = choice("lazy-adam", "the optimizer", "lazy-adam", "adam", "riemannian-sgd")
     learning_rate: float | None = number(None, "by default, one that suits the optimizer")
-    sharpness: float = number(4.0, "the loss's inverse temperature")
+    sharpness: float = number(4.0, "the loss's inverse temperature; less in few dimensions")
     batch_size: int | None = count(None, "examples a step; by default it grows with the graph")
     positives: int = count(4, "ancestors an example")
     negatives: int = count(6, "negatives an example")
@@ -78,10 +83,12 @@ class HierarchySettings(Settings):
     @classmethod
     def make(cls, preset: str | None = None, **values: Any) -> Self:
         settings = super().make(preset, **values)
-        if get_manifold(settings.geometry).linear and settings.dim < 50:
+        manifold = get_manifold(settings.geometry)
+        suited = {"sharpness": usual_sharpness(settings.dim, manifold)}
+        if manifold.linear and settings.dim < 50:
             # A small flat space has no room to part near branches, and is hurt by trying.
-            return super().make(preset, **{"near_share": 0.0, "size_power": 0.0} | values)
-        return settings
+            suited |= {"near_share": 0.0, "size_power": 0.0}
+        return settings if preset else super().make(**suited | values)
 
     def __post_init__(self) -> None:
         super().__post_init__()

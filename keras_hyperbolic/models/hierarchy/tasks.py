@@ -2,8 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from keras_hyperbolic import evaluation
 from keras_hyperbolic._typing import Scores
+from keras_hyperbolic.data.closure import are_implied
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.word_pairs import WordPairs, read_word_pairs
 from keras_hyperbolic.runs.run import Task
@@ -23,7 +26,15 @@ def link_prediction(run: "HierarchyRun") -> Scores:
     nodes, held_out = run.vectors, run._data["held_out"]
     if not len(held_out):
         raise ValueError("This run held out no edges. Train with --holdout 0.05.")
-    return evaluation.link_prediction(nodes.vectors, run.hierarchy, held_out, nodes.geometry)
+    parts = {}
+    if run.hierarchy.directed:  # Those that the training edges imply say little of discovery.
+        implied = are_implied(held_out, run.hierarchy.links, nodes.keys)
+        parts = {"implied": held_out[implied], "not_implied": held_out[~implied]}
+
+    def score(edges: np.ndarray) -> Scores:
+        return evaluation.link_prediction(nodes.vectors, run._whole, edges, nodes.geometry)
+
+    return score(held_out) | {name: score(edges) for name, edges in parts.items() if len(edges)}
 
 
 def hyperlex(run: "HierarchyRun", pairs: PathLike, **reading: Any) -> Scores:

@@ -1,20 +1,49 @@
-"""Vectors for documents that JoSE never saw, from its frozen words."""
+"""A document's vector as the direction of a sum over its tokens, with the words frozen.
+
+Training gives a short document too few steps to leave its random start, though its words are
+learned. A sum needs no steps and no sampling, so it also serves for texts that JoSE never saw.
+"""
 
 import numpy as np
 
+from keras_hyperbolic.data.corpus import Corpus
+from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.models.jose.sampler import NEGATIVE_POWER, keep_probabilities
 
+_OWN_SHARE = 0.5  # Of a word's own vector, against that of its documents.
+_HALF_LENGTH = 100  # A document of so many tokens has half the most weight on its trained vector.
 
-def word_contributions(words: np.ndarray, counts: np.ndarray, subsample: float) -> np.ndarray:
-    """For each word, what a token adds to its document's vector, which is the sum's direction.
 
-    In training, a token that subsampling keeps pulls its document toward its word and away from a
-    negative. The hinge then lets go of the directions that many words share, for which whitening
-    stands in here. That needs no sampling, so a vector depends on its text alone.
+def pulls(words: np.ndarray, counts: np.ndarray, subsample: float) -> np.ndarray:
+    """For each word, how a token of it moves its document in training.
+
+    A token that subsampling keeps pulls toward its word and away from a negative. The hinge then
+    lets go of the directions that many words share, for which whitening stands in here.
     """
     chances = counts**NEGATIVE_POWER / np.sum(counts**NEGATIVE_POWER)
-    pulls = words - chances @ words
-    variances, axes = np.linalg.eigh(pulls.T @ (pulls * chances[:, None]))
+    centred = words - chances @ words
+    variances, axes = np.linalg.eigh(centred.T @ (centred * chances[:, None]))
     # The floor keeps a small vocabulary's empty directions from being blown up.
     scales = np.maximum(variances, 0.01 * variances.max() + 1e-12) ** -0.5
-    return pulls @ (axes * scales @ axes.T) * keep_probabilities(counts, subsample)[:, None]
+    return centred @ (axes * scales @ axes.T) * keep_probabilities(counts, subsample)[:, None]
+
+
+def topical(own: np.ndarray, corpus: Corpus) -> np.ndarray:
+    """Adds to each word's `own` pull the mean of the documents that it occurs in, times its IDF.
+
+    A word that keeps to one topic then counts for much, and one that is everywhere for nothing.
+    """
+    known, counts = corpus.known_lengths() > 0, np.maximum(corpus.vocabulary.counts, 1)
+    documents = sphere.normalize(corpus.sums(own))
+    totals = corpus._word_sums(documents - documents[known].mean(axis=0))
+    usual = totals * (np.log1p(known.sum() / counts) / counts)[:, None]
+
+    def to_unit_token(rows: np.ndarray) -> np.ndarray:
+        return rows / np.sqrt(np.average(np.sum(rows**2, axis=1), weights=counts) + 1e-12)
+
+    return to_unit_token(usual) + _OWN_SHARE * to_unit_token(own)
+
+
+def blended(composed: np.ndarray, trained: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The longer a document, the more its trained vector knows that the sum does not."""
+    return sphere.normalize(composed + trained * (lengths / (lengths + _HALF_LENGTH))[:, None])

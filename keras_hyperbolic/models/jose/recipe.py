@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from keras_hyperbolic import data, models, vectors
 from keras_hyperbolic._typing import Config, History
+from keras_hyperbolic.data.stop_words import resolve
 from keras_hyperbolic.io import labels
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.jose.run import JoseRun
@@ -30,7 +31,9 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
     def __init__(self, source: Texts | data.Corpus, settings: JoseSettings) -> None:
         path = settings.initial_vectors
         self.initial_vectors = vectors.load_word2vec(path) if path else None
-        self.corpus, self.settings = read_corpus(source, settings)
+        stop_words = resolve(settings.stop_words)
+        corpus, self.settings = read_corpus(source, settings)
+        self.corpus = corpus._without(stop_words) if stop_words else corpus
 
     def build(self) -> "JoseModel":
         s = self.settings
@@ -83,7 +86,8 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
             known = labels.Labels(known.rows[~known.test], kept, None)
 
         def score(model: "JoseModel") -> float:
-            return nmi(model.documents.embeddings.numpy()[known.rows], known.labels)
+            documents = self.collect(model, {}).tables["documents"]
+            return nmi(documents.vectors[known.rows], known.labels)
 
         return score
 

@@ -1,21 +1,22 @@
 """A trained JoSE model."""
 
+import contextlib
 import functools
 import logging
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from keras_hyperbolic import _atomic, evaluation, vectors
-from keras_hyperbolic._typing import History
+from keras_hyperbolic import _atomic, _checks, vectors
+from keras_hyperbolic._typing import History, Ranked
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io import labels as label_files
-from keras_hyperbolic.io.csv_writer import write_csv
 from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.models.jose.composition import word_contributions
+from keras_hyperbolic.models.jose import composition, topics
 from keras_hyperbolic.models.jose.tasks import TASKS
+from keras_hyperbolic.models.jose.topics import Clusters
 from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs.text import TextRun
 from keras_hyperbolic.vectors.table import Vectors
@@ -28,13 +29,6 @@ if TYPE_CHECKING:
     from keras_hyperbolic.models.jose.model import JoseModel
 
 log = logging.getLogger(__name__)
-
-
-class Clusters(NamedTuple):
-    labels: np.ndarray
-    """Each document's cluster, from 0 for the largest; -1 for a document with no vector."""
-    words: list[list[str]]
-    """The words nearest each cluster's centre."""
 
 
 class JoseRun(TextRun):
@@ -63,22 +57,47 @@ class JoseRun(TextRun):
             "contexts": Vectors(words.words, rows(model.contexts), "sphere"),
         }
         run = cls(settings, tables, history, model, {"counts": words.counts})
-        lengths = corpus.known_lengths()
-        points = rows(model.documents)
-        points[lengths == 0] = 0
-        # A lone word has no context, so training never moved its document.
-        if (lone := lengths == 1).any():
-            ids = corpus.sums(np.arange(len(words)))[lone]
-            points[lone] = sphere.normalize(run._contributions[ids])
-        run.tables["documents"] = Vectors(corpus.keys, points, "sphere", known=lengths > 0)
+        lengths, points = corpus.known_lengths(), rows(model.documents)
+        if settings["documents"] == "composed":
+            both = tables["centres"].vectors + tables["contexts"].vectors
+            own = composition.pulls(both, words.counts, settings["subsample"])
+            run._data["contributions"] = composition.topical(own, corpus).astype(np.float32)
+            points = composition.blended(run._composed(corpus), points, lengths)
+        elif (lone := lengths == 1).any():  # It has no context, so training never moved it.
+            points[lone] = run._composed(corpus)[lone]
+        known = lengths > 0
+        run.tables["documents"] = Vectors(
+            corpus.keys, points * known[:, None], "sphere", known=known
+        )
         return run
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
         """Vectors for new documents, from the frozen words. One with no known word is unknown."""
         corpus = self._corpus(texts, **reading)
         known = corpus.known_lengths() > 0
-        points = sphere.normalize(corpus.sums(self._contributions)) * known[:, None]
-        return Vectors(corpus.keys, points, "sphere", known=known)
+        return Vectors(corpus.keys, self._composed(corpus) * known[:, None], "sphere", known=known)
+
+    def _composed(self, corpus: Corpus) -> np.ndarray:
+        return sphere.normalize(corpus.sums(self._contributions))
+
+    @overload
+    def search(self, text: str, k: int = 10) -> Ranked: ...  # type: ignore[overload-overlap]
+    @overload
+    def search(self, text: Iterable[str], k: int = 10) -> list[Ranked]: ...
+    def search(self, text: str | Iterable[str], k: int = 10) -> Ranked | list[Ranked]:
+        """`(key, cosine)` of the `k` documents nearest to a new text, or to each of several.
+
+        A text with no known word is an error, but in a list it gets an empty answer.
+        """
+        k, queries = _checks.integer("k", k), self.embed(text)
+        if isinstance(text, str) and not queries.known[0]:
+            raise ValueError(
+                f"No word of {text[:80]!r} has a vector: the run keeps those that occur "
+                f"{self.settings['min_count']} times or more, and are no stop words."
+            )
+        found = iter(self.tables["documents"].most_similar(queries.vectors[queries.known], k))
+        answers = [next(found) if known else [] for known in queries.known]
+        return answers[0] if isinstance(text, str) else answers
 
     def _table_for(self, key: str) -> Vectors:
         if key not in self.tables["documents"]:
@@ -88,36 +107,38 @@ class JoseRun(TextRun):
         log.info("%r is taken as a word. For the document of that id, add --table documents", key)
         return self.vectors
 
-    def cluster(self, k: int, output: PathLike | None = None, seed: int = 0) -> Clusters:
-        """Spherical k-means over the documents. `output` gets a CSV of `document,cluster,words`."""
+    def cluster(
+        self, k: int | None = None, output: PathLike | None = None, seed: int = 0
+    ) -> Clusters:
+        """Spherical k-means over the documents.
+
+        Args:
+            k: How many clusters. By default, the number up to 60 that parts the documents best.
+                There are fewer only if there are fewer distinct vectors.
+            output: A file for a CSV of `document,cluster,words`.
+            seed: Fixes the starts.
+        """
         if output is not None:
             _atomic.check_file(output)
         table = self.tables["documents"]
-        found, centres = evaluation.spherical_kmeans(table.vectors[table.known], k, seed)
-        order = np.argsort(-np.bincount(found, minlength=k), kind="stable")
-        labels = np.full(len(table), -1)
-        labels[table.known] = np.argsort(order)[found]
-        clusters = Clusters(labels, self._words_near(centres[order]))
+        clusters = topics.find(table, self.vocabulary.words, self._signs(), k, seed)
         if output is not None:
-            names = [" ".join(words) for words in clusters.words]
-            rows = (
-                [key, label, names[label]] if label >= 0 else [key, "", ""]
-                for key, label in zip(table.keys, labels.tolist(), strict=True)
-            )
-            write_csv(output, ["document", "cluster", "words"], rows)
+            topics.write(output, table.keys, clusters)
         return clusters
 
-    def _words_near(self, centres: np.ndarray) -> list[list[str]]:
-        """Rare words lie nearest, but say little: only the commonest tenth may name a cluster."""
-        words = self.tables["centres"]  # Documents are trained against these.
-        common = max(len(words) // 10, 200)
-        table = Vectors(words.keys[:common], words.vectors[:common], "sphere")
-        return [[word for word, _ in near] for near in table.most_similar(centres, 8)]
+    def _signs(self) -> np.ndarray:
+        """What words name a cluster by. Rare ones point most surely at it, but say little."""
+        if "contributions" in self._data:
+            return self._contributions * self.vocabulary.counts[:, None] ** 0.5
+        return self.tables["centres"].vectors[: max(len(self.vocabulary) // 10, 200)]
 
     @functools.cached_property
     def _contributions(self) -> np.ndarray:
+        """For each word, what a token adds to its document."""
+        if "contributions" in self._data:
+            return self._data["contributions"].astype(float)
         counts, subsample = self.vocabulary.counts, self.settings["subsample"]
-        return word_contributions(self.tables["centres"].vectors, counts, subsample)
+        return composition.pulls(self.tables["centres"].vectors, counts, subsample)
 
     def _labels(self, path: PathLike | None, **reading: Any) -> label_files.Labels:
         keys = self.tables["documents"].keys
@@ -125,31 +146,32 @@ class JoseRun(TextRun):
             label_files.from_file(path, keys, **reading) if path else label_files.from_folders(keys)
         )
 
-    def _plot_map(self, labels: PathLike | None = None) -> "Figure":
-        table = self.tables["documents"]
-        try:
-            known = self._labels(labels)
-            rows, names = known.rows, np.array(known.labels)
-        except ValueError:
-            if labels is not None:
-                raise
-            clusters = self._some_clusters(12)
-            rows = np.arange(len(table))
-            names = np.array([" ".join(words[:3]) for words in clusters.words])[clusters.labels]
-        shown = table.known[rows]
-        return vectors.plots.document_map(table.vectors[rows[shown]], names[shown])
+    def _plot_map(self, labels: PathLike | None = None, k: int | None = None) -> "Figure":
+        if labels is None and k is None:
+            with contextlib.suppress(ValueError):  # Unless the documents are in folders by class.
+                return self._map_of(self._groups_by(self._labels(None)))
+        return self._map_of(self._groups(labels, k))
 
-    def _scene(self, labels: PathLike | None = None) -> scenes.Scene:
+    def _map_of(self, groups: Clusters) -> "Figure":
         table = self.tables["documents"]
+        names = np.array([" ".join(words[:3]) for words in groups.words])
+        shown = table.known & (groups.labels >= 0)
+        return vectors.plots.document_map(table.vectors[shown], names[groups.labels[shown]])
+
+    def _scene(self, labels: PathLike | None = None, k: int | None = None) -> scenes.Scene:
+        return scenes.of_documents(self.tables["documents"], *self._groups(labels, k))
+
+    def _groups(self, labels: PathLike | None, k: int | None) -> Clusters:
         if labels is None:
-            return scenes.of_documents(table, *self._some_clusters(20))
-        known, groups = self._labels(labels), np.full(len(table), -1)
-        names, groups[known.rows] = np.unique(known.labels, return_inverse=True)
-        return scenes.of_documents(table, groups, [[name] for name in names.tolist()])
+            return self.cluster(k)
+        if k is not None:
+            raise _checks.invalid("k", "None, as `labels` gives the groups", k)
+        return self._groups_by(self._labels(labels))
 
-    def _some_clusters(self, most: int) -> Clusters:
-        count = self.tables["documents"].known.sum()
-        return self.cluster(min(most, max(1, int(np.sqrt(count / 2)))))
+    def _groups_by(self, known: label_files.Labels) -> Clusters:
+        groups = np.full(len(self.tables["documents"]), -1)
+        names, groups[known.rows] = np.unique(known.labels, return_inverse=True)
+        return Clusters(groups, [[name] for name in names.tolist()])
 
     def _signatures(self) -> "tf.Module":
         from keras_hyperbolic.models.jose.serving import signatures

@@ -43,7 +43,8 @@ class Documents(tf.Module):
         return words | {
             "serving_default": (self.embed, {"text": TEXT}),
             "words": words["serving_default"],
-            "similar_documents": (self.similar_documents, {"text": TEXT, "k": K}),
+            "search": (self.search, {"text": TEXT, "k": K}),
+            "similar_documents": (self.search, {"text": TEXT, "k": K}),
         }
 
     def embed(self, text: Tensor) -> Outputs:
@@ -54,6 +55,6 @@ class Documents(tf.Module):
         )
         return outputs(sphere.normalize(sums), ids.row_lengths() > 0, self.documents.manifold)
 
-    def similar_documents(self, text: Tensor, k: Tensor) -> Outputs:
+    def search(self, text: Tensor, k: Tensor) -> Outputs:
         found = self.embed(text)
         return self.documents.nearest(found["embedding"], found["known"], None, k)

@@ -3,6 +3,7 @@
 import dataclasses
 from typing import ClassVar
 
+from keras_hyperbolic.data.stop_words import StopWords
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.training.settings import MAX_STEPS, choice, count, number, text
 from keras_hyperbolic.training.text import TextOptions, TextSettings
@@ -10,10 +11,10 @@ from keras_hyperbolic.training.text import TextOptions, TextSettings
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class JoseSettings(TextSettings):
-    """`build_jose_model` and `jose_dataset` say more. The paper's settings are the defaults."""
+    """`build_jose_model` and `jose_dataset` say more. Training is the paper's by default."""
 
     presets: ClassVar = {
-        "paper": {},
+        "paper": {"documents": "trained"},
         # For word vectors, at the documents' cost.
         "words": {
             "start": "spectral",
@@ -23,9 +24,17 @@ class JoseSettings(TextSettings):
             "learning_rate": 0.02,
         },
     }
+    before: ClassVar = {"documents": "trained", "stop_words": None}
 
     dim: int = count(100, "the dimension", minimum=2)
     epochs: int = count(20, "passes over the corpus", minimum=0)
+    stop_words: str | None = text(None, "english, or a file of words to leave out")
+    documents: str = choice(
+        "composed",
+        "a document's vector: mostly from its words, or as trained",
+        "composed",
+        "trained",
+    )
     window: int = count(10, "the longest reach of a context", maximum=10_000)
     negatives: int = count(2, "negatives a pair", maximum=1000)
     margin: float = number(0.15, "the loss's margin", ends="[)")
@@ -49,6 +58,8 @@ class JoseSettings(TextSettings):
 class JoseOptions(TextOptions, total=False):
     dim: int
     epochs: int
+    stop_words: StopWords
+    documents: str
     window: int
     negatives: int
     margin: float

@@ -21,11 +21,14 @@ from keras_hyperbolic.manifolds.base import Geometry, get_manifold, map_point
 from keras_hyperbolic.models.base import EmbeddingModel, check_memory
 from keras_hyperbolic.models.encoder import Encoder, projection
 from keras_hyperbolic.models.sentences.sampler import CONTEXT
+from keras_hyperbolic.models.sentences.whitening import Whitening
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.optimizers.lazy_adam import LazyAdam
 from keras_hyperbolic.optimizers.rowwise import Rate
 
 INITIAL_NORM = 1 / (1 + math.exp(2))  # Appendix A.3.
+_WHITENING_SAMPLE = 10_000
+_LAMBDA = 10.0  # Where the authors' program starts both.
 
 
 def build_sentence_model(
@@ -36,6 +39,9 @@ def build_sentence_model(
     geometry: Geometry = "poincare",
     encoder: keras.Layer | None = None,
     start: str = "frequency",
+    word_bias: bool = True,
+    pooling: bool = True,
+    whitening: bool = True,
     learning_rate: float | None = None,
     half_life: int | None = None,
     seed: int = 0,
@@ -53,7 +59,13 @@ def build_sentence_model(
         geometry: `"poincare"`, `"euclidean"` for the paper's inner-product form, or any manifold.
         encoder: A layer or model to use instead of the bidirectional GRU. It turns ids under
             `len(vocabulary) + 2` into `[batch, width]` features, and should mask id 0.
-        start: In the ball, `"frequency"` puts rarer words further out. `"paper"` is appendix A.3's.
+        start: `"frequency"` starts a word's bias at its log frequency, or with no bias puts rarer
+            words further out. `"paper"` is appendix A.3's.
+        word_bias: Whether each word's logit has a bias, as in the authors' program.
+        pooling: Whether the GRU reads the contexts' table, and the mean of its rows joins the
+            GRU's states. Without it, the encoder learns little of what a sentence is about.
+        whitening: Whether the encoder ends in a layer that `model.whiten(sentences)` sets after
+            `fit`, so that a few axes do not drown the rest.
         learning_rate: The rate at the start. By default, one that suits the geometry.
         half_life: If given, the rate halves in this many steps, as in the paper. By default it
             falls to zero by the end of `fit`.
@@ -69,14 +81,19 @@ def build_sentence_model(
     if encoder is None:
         steps = [
             RowEmbedding(size, word_dim, mask_zero=True, seed=seed),
-            LayerNormGRU(units, seed + 1),
+            LayerNormGRU(units, seed + 1, pooling),
         ]
     else:
         steps = [encoder]
-    pipeline = Encoder([*steps, projection(manifold, dim, seed + 3, INITIAL_NORM)])
-    model = SentenceModel(pipeline, size, dim, word_dim, seed=seed + 4)
-    if start == "frequency" and manifold.hyperbolic:
-        _initialize_by_frequency(model, sentences.counts())
+    steps.append(projection(manifold, dim, seed + 3, INITIAL_NORM))
+    pipeline = Encoder([*steps, Whitening(dim, manifold)] if whitening else steps)
+    shared = pooling and encoder is None
+    model = SentenceModel(pipeline, size, dim, word_dim, seed + 4, word_bias, shared)
+    if start == "frequency" and word_bias:
+        counts = np.r_[1, sentences.counts() + 1]
+        model.biases.embeddings.assign(np.log(counts / counts.sum())[:, None])
+    elif start == "frequency" and manifold.hyperbolic:
+        _radii_by_frequency(model, sentences.counts())
     if learning_rate is None:
         learning_rate = 0.007 if manifold.linear else 0.003
     rate = _schedule(learning_rate, half_life, total_steps)
@@ -92,7 +109,7 @@ def _schedule(rate: float, half_life: int | None, total_steps: int | None) -> Ra
     return keras.optimizers.schedules.ExponentialDecay(rate, steps, 0.5)
 
 
-def _initialize_by_frequency(model: "SentenceModel", counts: np.ndarray) -> None:
+def _radii_by_frequency(model: "SentenceModel", counts: np.ndarray) -> None:
     """Puts rarer words further out, by making a word's first feature its norm logit.
 
     From the paper's start they stay at the origin, where they are near every query.
@@ -111,8 +128,9 @@ def _initialize_by_frequency(model: "SentenceModel", counts: np.ndarray) -> None
 class SentenceModel(EmbeddingModel):
     """Returns `-log P` of each word of the neighbours, and adds the weighted mean to its losses.
 
-    `P(w) ∝ exp(-λ1 d(w, sentence) - λ2 d(w, context))`, where the context is the mean of the words
-    around `w`. Given `negatives`, the other words' part of the sum is estimated from them.
+    `P(w) ∝ exp(b(w) - λ1 d(w, sentence) - λ2 d(w, context))`, where the context is the mean of the
+    words around `w`. Given `negatives`, the other words' part of the sum is estimated from them.
+    `b` is 0 unless `word_bias`. With `shared_table`, contexts use the encoder's first layer.
     """
 
     any_length = ("sentences",)
@@ -124,11 +142,16 @@ class SentenceModel(EmbeddingModel):
         dim: int,
         word_dim: int,
         seed: int = 0,
+        word_bias: bool = False,
+        shared_table: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.encoder, self.dim, self.seed, manifold = encoder, dim, seed, encoder.manifold
-        self.context_table = RowEmbedding(num_ids, word_dim, seed=seed)
+        self.word_bias, self.shared_table = word_bias, shared_table
+        self.context_table = (
+            encoder.steps[0] if shared_table else RowEmbedding(num_ids, word_dim, seed=seed)
+        )
         self.context_head = projection(manifold, dim, seed + 1, INITIAL_NORM)
         self.word_encoder = Encoder(
             [
@@ -137,7 +160,11 @@ class SentenceModel(EmbeddingModel):
             ]
         )
         if not manifold.linear:
-            self.lambdas = self.add_weight((2,), "ones", autocast=False, name="lambdas")
+            start = keras.initializers.Constant(_LAMBDA if word_bias else 1.0)
+            self.lambdas = self.add_weight((2,), start, autocast=False, name="lambdas")
+        if word_bias:
+            self.biases = RowEmbedding(num_ids, 1, embeddings_initializer="zeros")
+            self.biases.build()
         if not encoder.built:
             encoder.build((None, None))
         self.word_encoder.build((None,))
@@ -162,14 +189,21 @@ class SentenceModel(EmbeddingModel):
             return map_point(lambda x: ops.reshape(x[rows], (*shape, *x.shape[1:])), points)
 
         every = slice(None)
-        words = self.word_encoder(ops.concatenate([others, targets]))
+        ids = ops.concatenate([others, targets])
+        words = self.word_encoder(ids)
         true_words = part(words, slice(count, None), -1, width)
         other_words = part(words, slice(count), count)
-        sentence = self.encoder(inputs["sentences"], training=training)
+        sentence = self._before_whitening(inputs["sentences"])
         context = self.context_head(self._mean_around(neighbors))
 
         true = self._score(0, part(sentence, every, -1, 1), true_words)
         true += self._score(1, part(context, every, -1, width), true_words)
+        if self.word_bias:
+            biases = self.biases(ids)[:, 0]
+            true, correction = (
+                true + part(biases, slice(count, None), -1, width),
+                correction + biases[:count],
+            )
         logits = ops.reshape(
             self._score(1, context, other_words, all_pairs=True), (-1, width, count)
         )
@@ -179,6 +213,22 @@ class SentenceModel(EmbeddingModel):
         losses = ops.reshape(losses, (-1, 2, width // 2))
         self.add_loss(ops.mean(losses * ops.cast(inputs["weights"], losses.dtype)))
         return losses
+
+    def _before_whitening(self, ids: Tensor) -> Point:
+        """The sentences' points as the words' are compared with them."""
+        for step in self.encoder.steps:
+            ids = ids if isinstance(step, Whitening) else step(ids)
+        return ids
+
+    def whiten(self, sentences: Sentences) -> None:
+        """Spreads the encoder's directions evenly, by a sample of `sentences`. Call it after `fit`.
+
+        Radii and perplexity stay as they are. Without `whitening`, so does everything.
+        """
+        if isinstance(layer := self.encoder.steps[-1], Whitening):
+            rows = range(0, len(sentences), 1 + len(sentences) // _WHITENING_SAMPLE)
+            layer.reset()
+            layer.adapt(self.points([sentences.ids(row) for row in rows]))
 
     def _mean_around(self, neighbors: Tensor) -> Tensor:
         """`[words, word_dim]`: for each word to predict, the mean of the `2K` around it."""
@@ -241,4 +291,6 @@ class SentenceModel(EmbeddingModel):
             "dim": self.dim,
             "word_dim": self.context_table.output_dim,
             "seed": self.seed,
+            "word_bias": self.word_bias,
+            "shared_table": self.shared_table,
         }

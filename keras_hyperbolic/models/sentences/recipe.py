@@ -44,6 +44,9 @@ class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
             word_dim=s.word_dim,
             geometry=s.geometry,
             start=s.start,
+            word_bias=s.word_bias,
+            pooling=s.pooling,
+            whitening=s.whitening,
             learning_rate=s.learning_rate,
             half_life=s.half_life,
             seed=s.seed,
@@ -68,6 +71,7 @@ class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
         }
 
     def collect(self, model: "SentenceModel", history: History) -> SentenceRun:
+        model.whiten(self.sentences)
         settings = dataclasses.asdict(self.settings)
         return SentenceRun._of(model, self.sentences, self.held_out, settings, history)
 

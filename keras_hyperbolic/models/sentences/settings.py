@@ -12,6 +12,8 @@ _PAPER = {
     "dim": 1000,
     "word_dim": 620,
     "start": "paper",
+    "pooling": False,
+    "whitening": False,
     "learning_rate": 0.0008,
     "half_life": 100_000,
     "span_share": 0.5,
@@ -23,6 +25,7 @@ class SentenceSettings(TextSettings):
     """`build_sentence_model`, `sentence_dataset` and `Sentences.read` say more of each."""
 
     presets: ClassVar = {"paper": _PAPER}
+    before: ClassVar = {"word_bias": False, "pooling": False, "whitening": False}
 
     tokenizer: str = choice("punctuation", "whitespace is for prepared text", *tokenizer.MODES)
     min_count: int = count(1, "rarer words are unknown")
@@ -39,6 +42,9 @@ class SentenceSettings(TextSettings):
     learning_rate: float | None = number(None, "by default, one that suits the geometry")
     half_life: int | None = count(None, "steps in which the rate halves; by default it ends at 0")
     start: str = choice("frequency", "where the words start", "frequency", "paper")
+    word_bias: bool = switch(True, "give each word's logit a bias")
+    pooling: bool = switch(True, "add the mean of the words' rows to the GRU's states")
+    whitening: bool = switch(True, "after training, spread the sentences' directions evenly")
     batch_size: int = count(64, "triples a step")
     min_steps: int = count(50, "the fewest steps in an epoch", maximum=MAX_STEPS)
 
@@ -61,5 +67,8 @@ class SentenceOptions(TextOptions, total=False):
     learning_rate: float | None
     half_life: int | None
     start: str
+    word_bias: bool
+    pooling: bool
+    whitening: bool
     batch_size: int
     min_steps: int

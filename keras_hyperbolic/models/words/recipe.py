@@ -55,6 +55,7 @@ class WordRecipe(Recipe[WordSettings, WordRun]):
             negatives=s.negatives,
             batch_size=s.batch_size,
             min_steps=s.min_steps,
+            exclude_neighbors=s.exclude_neighbors,
         )
 
     def fingerprint(self) -> Config:

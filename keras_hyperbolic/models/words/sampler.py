@@ -28,6 +28,7 @@ def word_dataset(
     negatives: int = 32,
     batch_size: int | None = None,
     min_steps: int = 100,
+    exclude_neighbors: bool = False,
 ) -> "tf.data.Dataset":
     """The seeded `tf.data.Dataset` that `build_word_model`'s `fit` takes.
 
@@ -44,9 +45,18 @@ def word_dataset(
         negatives: Negatives a group.
         batch_size: Pairs a step, over all replicas, in 8 groups. The default grows with the graph.
         min_steps: An epoch of a small graph repeats it, to have at least this many steps.
+        exclude_neighbors: Whether a negative does not count for an anchor that it is, or occurs
+            near, as in the paper. The inputs then have `excluded`, and a pair takes 16 bytes.
     """
     return WordSampler(
-        graph, seed, count_power, negative_power, negatives, batch_size, min_steps
+        graph,
+        seed,
+        count_power,
+        negative_power,
+        negatives,
+        batch_size,
+        min_steps,
+        exclude_neighbors,
     ).dataset()
 
 
@@ -60,6 +70,7 @@ class WordSampler(RankingSampler):
         negatives: int,
         batch_size: int | None,
         min_steps: int,
+        exclude_neighbors: bool = False,
     ) -> None:
         self._pairs, self.negatives = graph.pairs, _checks.integer("negatives", negatives)
         self._power = _checks.number("count_power", count_power, 0, 1, ends="[]")
@@ -72,10 +83,15 @@ class WordSampler(RankingSampler):
         steps = max(math.ceil(slabs.sum() / pairs), _checks.integer("min_steps", min_steps))
         super().__init__(seed, _GROUPS, steps, chunk_steps=(1 << 19) // pairs)
         self._group, self._slabs = pairs // _GROUPS, WeightedShuffle(seed, slabs, steps * _GROUPS)
+        self._neighbors = _Neighbors(graph) if exclude_neighbors else None
 
     def shapes(self) -> dict[str, tuple[Shape, str]]:
         pairs = (self._group,), "int32"
-        return {"anchors": pairs, "positives": pairs, "negatives": ((self.negatives,), "int32")}
+        shapes: dict[str, tuple[Shape, str]] = {"anchors": pairs, "positives": pairs}
+        shapes["negatives"] = (self.negatives,), "int32"
+        if self._neighbors:
+            shapes["excluded"] = (self._group, self.negatives), "int32"
+        return shapes
 
     def sample(self, draw: Draw) -> Arrays:
         rng, count = draw.rng, draw.size * self._group
@@ -89,14 +105,36 @@ class WordSampler(RankingSampler):
         picks = rng.permutation(np.repeat(np.arange(len(pairs)), np.diff(bounds, prepend=0)))
         a, b = pairs["first"][picks], pairs["second"][picks]
         flip = rng.integers(2, size=count, dtype=bool)
-        return {
+        arrays = {
             "anchors": np.where(flip, a, b).reshape(draw.size, -1),
             "positives": np.where(flip, b, a).reshape(draw.size, -1),
             "negatives": self._unigrams.draw(rng, (draw.size, self.negatives)),
         }
+        if self._neighbors:
+            arrays["excluded"] = self._neighbors.among(arrays["anchors"], arrays["negatives"])
+        return arrays
 
     def _slab_weights(self, pairs: np.ndarray) -> np.ndarray:
         return np.add.reduceat(self._weights(pairs), np.arange(0, len(pairs), _SLAB))
 
     def _weights(self, pairs: np.ndarray) -> np.ndarray:
         return (pairs["count"].astype(np.float32) ** self._power).astype(float)
+
+
+class _Neighbors:
+    """The graph's pairs both ways, and each word with itself, as sorted codes."""
+
+    def __init__(self, graph: Cooccurrences) -> None:
+        self._size = np.int64(len(graph.vocabulary))
+        _checks.memory(8 * len(graph.pairs), "The graph's neighbours", "Raise --min-count.")
+        codes = [np.arange(self._size) * (self._size + 1)]
+        for pairs in graph.chunks():
+            a, b = pairs["first"], pairs["second"]
+            codes += [a * self._size + b, b * self._size + a]
+        self._codes = np.concatenate(codes)
+        self._codes.sort()
+
+    def among(self, anchors: np.ndarray, negatives: np.ndarray) -> np.ndarray:
+        """`[groups, anchors, negatives]`: which of a group's negatives are an anchor's own."""
+        codes = anchors[:, :, None] * self._size + negatives[:, None, :]
+        return self._codes.take(np.searchsorted(self._codes, codes), mode="clip") == codes

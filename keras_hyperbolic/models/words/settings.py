@@ -4,7 +4,7 @@ import dataclasses
 from typing import ClassVar
 
 from keras_hyperbolic.data.stop_words import StopWords
-from keras_hyperbolic.training.settings import MAX_STEPS, choice, count, number, space, text
+from keras_hyperbolic.training.settings import MAX_STEPS, choice, count, number, space, switch, text
 from keras_hyperbolic.training.text import TextOptions, TextSettings
 
 _PAPER = {
@@ -15,6 +15,7 @@ _PAPER = {
     "count_power": 0.25,
     "negative_power": 0.0,
     "negatives": 50,
+    "exclude_neighbors": True,
     "batch_size": 512,
     "min_steps": 1,
 }
@@ -25,6 +26,7 @@ class WordSettings(TextSettings):
     """`build_word_model`, `word_dataset` and `Cooccurrences` say more of each."""
 
     presets: ClassVar = {"paper": _PAPER}
+    before: ClassVar = {"exclude_neighbors": False}
 
     dim: int = count(100, "the dimension", minimum=2)
     epochs: int = count(1, "passes over the graph; 0 keeps the start", minimum=0)
@@ -34,6 +36,7 @@ class WordSettings(TextSettings):
     count_power: float = number(0.5, "a pair is drawn by its count to this power", 1, "[]")
     negative_power: float = number(0.4, "a negative is drawn by its count to this power", 1, "[]")
     negatives: int = count(32, "negatives for each group of pairs")
+    exclude_neighbors: bool = switch(False, "a word's neighbours are not its negatives")
     start: str = choice("spectral", "where the points start", "spectral", "random", "paper")
     optimizer: str = choice("lazy-adam", "the optimizer", "lazy-adam", "adam")
     learning_rate: float | None = number(None, "by default, one that suits the optimizer")
@@ -56,6 +59,7 @@ class WordOptions(TextOptions, total=False):
     count_power: float
     negative_power: float
     negatives: int
+    exclude_neighbors: bool
     start: str
     optimizer: str
     learning_rate: float | None
