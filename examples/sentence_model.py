@@ -6,7 +6,9 @@ import keras
 
 import keras_hyperbolic as kh
 
-sentences = kh.data.Sentences.read(topics, max_size=1000)
+keras.utils.set_random_seed(0)
+pages = {name: topics[name] for name in ("calls", "exceptions", "function", "import", "try")}
+sentences = kh.data.Sentences.read(pages, max_size=300)
 # Leave `encoder` out for the paper's bidirectional GRU.
 bag_of_words = keras.Sequential(
     [
@@ -15,8 +17,11 @@ bag_of_words = keras.Sequential(
     ]
 )
 model = kh.models.build_sentence_model(sentences, dim=10, word_dim=32, encoder=bag_of_words)
-losses = model.fit(kh.data.sentence_dataset(sentences, seed=0), epochs=2, verbose=0).history["loss"]
-print("loss by epoch:", losses)
+# XLA compiles a step for each length of sentence, which only a longer run repays.
+model.compile(model.optimizer, jit_compile=False)
+dataset = kh.data.sentence_dataset(sentences, seed=0, batch_size=32, negatives=32)
+losses = model.fit(dataset, epochs=3, verbose=0).history["loss"]
+print(f"loss from {losses[0]:.3f} to {losses[-1]:.3f}")
 
-radius = kh.geometry.poincare.radius(model.points([sentences.ids(0)]))[0]
-print(f"radius {radius:.2f}: {sentences.text(0)}")
+radius = kh.geometry.poincare.radius(model.points([sentences.ids(1)]))[0]
+print(f"radius {radius:.2f}: {sentences.text(1)}")

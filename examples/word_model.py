@@ -6,7 +6,8 @@ import keras_hyperbolic as kh
 
 graph = kh.data.Cooccurrences(kh.data.Corpus.from_texts(topics))
 model = kh.models.build_word_model(graph, dim=20)
-model.fit(kh.data.word_dataset(graph, seed=0), epochs=1, verbose=0)
+losses = model.fit(kh.data.word_dataset(graph, seed=0), epochs=2, verbose=0).history["loss"]
+print(f"loss from {losses[0]:.3f} to {losses[-1]:.3f}")
 
 words = graph.vocabulary.words
 vectors = kh.vectors.Vectors(words, model.points(len(words)), metric="cosine")

@@ -7,32 +7,45 @@ import pytest
 from processes import TESTS, isolated, python
 
 ROOT = TESTS.parent
+EXAMPLES = ROOT / "examples"
 PRINTS = {
     "classifier_head": r"test accuracy 0\.[89]",
     "export_and_query": r"served: \[\[b'\w+\.n\.\d+'.*\[True, False\]",
     "hierarchy_model": r"'map': (0\.99|1)[\s\S]*hound\.n\.01",
     "jose_model": r"'continue'",
     "multi_worker": r"'map': (0\.9[7-9]|1)",
-    "place_names": r"terrier -> \[.*terrier\.n\.01[\s\S]*patterdale: .*terrier\.n\.01",
+    "place_names": r"-> \['terrier.*\n.*-> \['spaniel.*\n.*patterdale: .*terrier\.n\.01",
     "sentence_model": r"radius \d+\.\d\d: ",
     "sphere_table": r"first (9\d|100)% .* 1\.0000 long",
     "tuning": r"'learning_rate': .*'map'",
     "two_tower": r"genres \[2 2 2 2 2\]",
     "word_model": r"near exception: .*'(raise|raised|handler|handled|except|occurs|traceback)'",
 }
+# Their starts already give what else they print. Without learning, the loss moves far less.
+LOSS_FALLS_BY = {"sentence_model": 0.1, "word_model": 0.01}
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
-def test_example(path, tmp_path, monkeypatch, capsys):
+def test_every_example_is_tested_and_listed():
+    guides = re.findall(r"^def test_(\w+)", (TESTS / "test_guides.py").read_text("utf-8"), re.M)
+    listed = re.findall(r"\]\((\w+)\.py\)", (EXAMPLES / "README.md").read_text("utf-8"))
+    assert {path.stem for path in EXAMPLES.glob("*.py")} == {*PRINTS, *guides} == set(listed)
+
+
+@pytest.mark.parametrize("name", PRINTS)
+def test_example(name, tmp_path, monkeypatch, capsys):
+    path = EXAMPLES / f"{name}.py"
     monkeypatch.chdir(tmp_path)
-    if path.stem == "multi_worker":
+    if name == "multi_worker":
         printed = isolated(TESTS / "processes.py", path).stdout
-    elif path.stem == "two_tower":  # Its ranking follows the rounding, so XLA runs as for a user.
+    elif name == "two_tower":  # Its ranking follows the rounding, so XLA runs as for a user.
         printed = python(path, XLA_FLAGS="").stdout
     else:
         runpy.run_path(str(path))
         printed = capsys.readouterr().out
-    assert re.search(PRINTS[path.stem], printed), printed
+    assert re.search(PRINTS[name], printed), printed
+    if name in LOSS_FALLS_BY:
+        first, last = map(float, re.findall(r"loss from (\S+) to (\S+)", printed)[0])
+        assert last < first * (1 - LOSS_FALLS_BY[name]), printed
 
 
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
