@@ -1,6 +1,7 @@
 """WordNet's nouns and smaller taxonomies, beside gensim and the paper."""
 
 import importlib
+import itertools
 import time
 
 import numpy as np
@@ -35,19 +36,39 @@ def _table(folders: Folders, name: str, dims: tuple[int, ...], **settings: objec
 
 
 def untrained(folders: Folders) -> None:
-    _table(folders, "untrained", (5, 10, 20, 100), epochs=0)
+    _table(folders, "untrained", (2, 5, 10), epochs=0)
 
 
-def defaults(folders: Folders) -> None:
-    _table(folders, "defaults", (5, 20, 100))
+def few(folders: Folders) -> None:
+    _table(folders, "defaults", (2, 5))
+
+
+def many(folders: Folders) -> None:
+    _table(folders, "defaults", (20, 100))
+    _table(folders, "untrained", (20, 100), epochs=0)
 
 
 def euclidean(folders: Folders) -> None:
-    _table(folders, "Euclidean twin", (5, 20, 100), geometry="euclidean")
+    _table(folders, "Euclidean baseline", (5, 20, 100), geometry="euclidean")
 
 
 def paper(folders: Folders) -> None:
     _table(folders, "paper preset", (5, 20, 100), preset="paper")
+
+
+def from_parents(folders: Folders) -> None:
+    """The preset at d=5 as the paper has it: each node is an anchor for its descendants."""
+    nouns = kh.data.Hierarchy.from_file(folders.wordnet)
+    turned = kh.data.Hierarchy.from_pairs((nouns.keys[b], nouns.keys[a]) for a, b in nouns.links)
+    for name, trained_on in ("children", nouns), ("parents", turned):
+        points = kh.train_hierarchy(
+            trained_on, preset="paper", dim=5, verbose=False
+        ).vectors.vectors
+        report(
+            f"paper preset d=5, anchored on {name}",
+            ranking_ancestors=kh.evaluation.reconstruction(points, nouns),
+            ranking_descendants=kh.evaluation.reconstruction(points, turned),
+        )
 
 
 def curves(folders: Folders) -> None:
@@ -101,10 +122,13 @@ def small(folders: Folders) -> None:
     sources = {
         "mammals": kh.data.mammals(),
         "Google products": folders.data / "hierarchies/google_product/taxonomy.en-US.txt",
-        "Sequence Ontology": folders.data / "hierarchies/sequence_ontology/so.obo",
     }
-    for name, source in sources.items():
-        report(name, **kh.train_hierarchy(source, verbose=False).evaluate("reconstruction"))
+    for (name, source), epochs in itertools.product(sources.items(), (0, 10)):
+        run = kh.train_hierarchy(source, dim=2, epochs=epochs, verbose=False)
+        central = run.vectors.by_radius()[0][0]
+        is_root = bool(run.hierarchy.depths[run.hierarchy.index(central)] == 0)
+        scores = run.evaluate("reconstruction")
+        report(f"{name}, d=2, {epochs} passes", **scores, central=central, is_root=is_root)
 
 
 def update(folders: Folders) -> None:
@@ -148,9 +172,11 @@ if __name__ == "__main__":
         __doc__,
         speed,
         untrained,
-        defaults,
+        few,
+        many,
         euclidean,
         paper,
+        from_parents,
         curves,
         links,
         small,

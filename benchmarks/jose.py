@@ -39,7 +39,12 @@ def scores(folders: Folders) -> None:
     if not (folders.work / "news").exists():
         train("jose", folders.data / NEWS, folders.work / "news")
     run = kh.load(folders.work / "news")
-    report("JoSE, 20 Newsgroups", **run.evaluate("clustering"), **run.evaluate("classification"))
+    known = labels.from_folders(run.tables["documents"].keys)
+    trained = run.model.documents.embeddings.numpy()
+    for name, vectors in ("stored", run.tables["documents"].vectors), ("trained alone", trained):
+        clustering = kh.evaluation.clustering(vectors, known.labels, 3)
+        f1 = kh.evaluation.classification(vectors, known.labels, known.test)
+        report(f"JoSE, 20 Newsgroups, {name}", **clustering, **f1)
 
 
 def _baselines(corpus: kh.data.Corpus) -> dict[str, np.ndarray]:
@@ -75,11 +80,21 @@ def reviews(folders: Folders) -> None:
     known = labels.from_folders(corpus.keys)
     runs = {f"JoSE, seed {i}": kh.train_jose(corpus, seed=i, verbose=False) for i in range(3)}
     ours = {name: run.tables["documents"].vectors for name, run in runs.items()}
-    for name, vectors in (ours | _baselines(corpus)).items():
-        report(
-            f"{name}, Movie Review",
-            **kh.evaluation.classification(vectors[known.rows], known.labels),
-        )
+    alone = {
+        f"{name}, trained alone": r.model.documents.embeddings.numpy() for name, r in runs.items()
+    }
+    _score_reviews(ours | alone, known)
+
+
+def review_baselines(folders: Folders) -> None:
+    corpus = kh.data.Corpus.from_files(folders.data / REVIEWS)
+    _score_reviews(_baselines(corpus), labels.from_folders(corpus.keys))
+
+
+def _score_reviews(tables: dict[str, np.ndarray], known: labels.Labels) -> None:
+    for name, vectors in tables.items():
+        scores = kh.evaluation.classification(vectors[known.rows], known.labels)
+        report(f"{name}, Movie Review", **scores)
 
 
 def unseen(folders: Folders) -> None:
@@ -132,4 +147,15 @@ def scaling(folders: Folders) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, speed, scores, baselines, reviews, unseen, wikipedia, lengths, scaling)
+    main(
+        __doc__,
+        speed,
+        scores,
+        baselines,
+        reviews,
+        review_baselines,
+        unseen,
+        wikipedia,
+        lengths,
+        scaling,
+    )

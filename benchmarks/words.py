@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from common import Folders, main, report, similarities, timed, token_lists, train
+from common import Folders, main, report, similarities, timed, token_lists
 
 import keras_hyperbolic as kh
 
@@ -17,7 +17,7 @@ def _scores(run: kh.runs.WordRun, data: Path) -> dict[str, object]:
     )
 
 
-def speed(folders: Folders) -> None:
+def skip_gram(folders: Folders) -> None:
     from gensim.models import Word2Vec
 
     text = token_lists(kh.data.Corpus.from_files(folders.data / CORPUS))
@@ -29,19 +29,13 @@ def speed(folders: Folders) -> None:
     cosines = {path: kh.evaluation.word_similarity(words, pairs) for path, pairs in rated.items()}
     report("skip-gram", seconds=seconds, **similarities(words, folders.data), **cosines)
 
-    ours = train("words", folders.data / CORPUS, folders.work / "words")
-    scores = _scores(kh.load(folders.work / "words"), folders.data)
-    report("defaults d=100", **ours, of_gensim=ours["seconds"] / seconds, **scores)
 
-
-def dimensions(folders: Folders) -> None:
+def defaults(folders: Folders) -> None:
     corpus = kh.data.Corpus.from_files(folders.data / CORPUS)
-    report("untrained d=100", **_scores(kh.train_words(corpus, epochs=0), folders.data))
-    for dim in (5, 20, 50):
-        run = kh.train_words(corpus, dim=dim, verbose=False)
-        report(f"defaults d={dim}", **_scores(run, folders.data))
-        if dim == 20:
-            _samples(run)
+    for name, epochs in ("untrained", 0), ("defaults", 1):
+        run, seconds = timed(kh.train_words, corpus, epochs=epochs, verbose=False)
+        report(f"{name} d=100", seconds=seconds, **_scores(run, folders.data))
+    _samples(run)
 
 
 def _samples(run: kh.runs.WordRun) -> None:
@@ -54,9 +48,9 @@ def _samples(run: kh.runs.WordRun) -> None:
 
 
 def paper(folders: Folders) -> None:
-    run = kh.train_words(folders.data / CORPUS, preset="paper", dim=20, verbose=False)
+    run = kh.train_words(folders.data / CORPUS, preset="paper", dim=20)
     report("paper preset d=20", **_scores(run, folders.data))
 
 
 if __name__ == "__main__":
-    main(__doc__, speed, dimensions, paper)
+    main(__doc__, skip_gram, defaults, paper)

@@ -73,7 +73,7 @@ def test_a_search_resumes_and_train_takes_its_settings(cli, write, tmp_path, mon
 
 
 def test_only_settings_that_change_training_are_searched():
-    directed = kh.tuning.HierarchyHyperModel(samples.tree(2, 5))
+    unclosed = kh.tuning.HierarchyHyperModel(samples.tree(2, 5), closure=False)
     graph = kh.tuning.HierarchyHyperModel(samples.tree(2, 5), undirected=True)
-    assert "size_power" not in directed.settings(keras_tuner.HyperParameters())
+    assert "size_power" not in unclosed.settings(keras_tuner.HyperParameters())
     assert "size_power" in graph.settings(keras_tuner.HyperParameters())

@@ -16,7 +16,8 @@ from keras_hyperbolic._typing import Config, Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs.folder import reporting_damage
 from keras_hyperbolic.training import hypermodels
-from keras_hyperbolic.training.checkpoint import check_same
+from keras_hyperbolic.training.registry import get_recipe
+from keras_hyperbolic.training.resuming import check_same
 
 _MARKER, _TRIALS, _RESULT = "search.json", "trials", "settings.json"
 
@@ -50,11 +51,18 @@ def tune(
     _atomic.check_writable(folder)
     if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).is_file():
         raise FileExistsError(f"{folder} is not empty, and is not a search. Choose another folder.")
+    saved = {} if overwrite else _saved_identity(folder)
+    before = get_recipe(kind).settings_type.before if saved else {}
+    settings = {name: value for name, value in before.items() if name not in saved} | settings
     model = hypermodels.hypermodel_of(kind)(source, validation, **settings)
-    fixed = model.recipe.settings
+    fixed, searched = model.recipe.settings, model.recipe.search_space().keys() - model.fixed.keys()
     _checks.integer("epochs", fixed.epochs)
     identity = {"model": kind, "tuner": tuner, "validation": validation and Path(validation).name}
-    _claim(folder, identity | dataclasses.asdict(fixed) | model.recipe.fingerprint(), overwrite)
+    identity |= dataclasses.asdict(fixed) | model.recipe.fingerprint()
+    if saved:  # Trials of another search must not be mixed in.
+        check_same(saved, {k: v for k, v in identity.items() if k not in searched}, folder)
+    else:
+        _begin(folder, identity)
 
     options = {"objective": model.objective, "seed": fixed.seed + 1}  # It takes 0 for no seed.
     options |= {"directory": str(folder), "project_name": _TRIALS}
@@ -82,14 +90,14 @@ def tune(
     return {model.objective.name: summary, "trials": len(done), "settings": best}
 
 
-def _claim(folder: Path, identity: Config, overwrite: bool) -> None:
-    """Marks `folder` as this search's. Trials of another search must not be mixed in."""
-    marker = folder / _MARKER
-    if marker.exists() and not overwrite:
-        with reporting_damage(marker):
-            saved = json.loads(marker.read_bytes())
-        check_same(saved, identity, folder)
-    elif marker.exists():
-        shutil.rmtree(folder / _TRIALS, ignore_errors=True)
-    with _atomic.replacing(marker) as draft:
+def _saved_identity(folder: Path) -> Config:
+    if not (marker := folder / _MARKER).exists():
+        return {}
+    with reporting_damage(marker):
+        return json.loads(marker.read_bytes())
+
+
+def _begin(folder: Path, identity: Config) -> None:
+    shutil.rmtree(folder / _TRIALS, ignore_errors=True)
+    with _atomic.replacing(folder / _MARKER) as draft:
         draft.write_text(json.dumps(identity, indent=2))

@@ -91,11 +91,12 @@ def feed(
         mine = Share(context.input_pipeline_id, context.num_input_pipelines)
         return sampler.dataset(position, steps, mine, context.num_replicas_in_sync // mine.workers)
 
-    if model.distribute_strategy.num_replicas_in_sync == 1:
+    strategy = model.distribute_strategy
+    if strategy.num_replicas_in_sync == 1 and not _backend.is_mirrored(strategy):
         dataset = sampler.dataset(position, steps, share)
         del dataset.sampler  # Keras hands it back to `evaluate`, which must leave it as it is.
         return dataset
-    distributed = model.distribute_strategy.distribute_datasets_from_function(own)
+    distributed = strategy.distribute_datasets_from_function(own)
     distributed._cardinality = steps  # It would count each local replica's part as a step.
     return distributed
 

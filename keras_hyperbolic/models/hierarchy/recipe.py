@@ -119,12 +119,12 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         return train_placer(candidates, encoder, manifold, s.head_dim, s.fine_tune, s.seed)
 
     def search_space(self) -> SearchSpace:
+        uniform = self.hierarchy.directed and not self.settings.closure  # As negatives are drawn.
         return {
             "learning_rate": (0.003, 0.3),
             "sharpness": (1.0, 8.0),
             "negatives": [4, 6, 10, 20],
-            "size_power": (0.0, 0.8),
-        }
+        } | ({} if uniform else {"size_power": (0.0, 0.8)})
 
     def scorer(self, validation: PathLike | None) -> Callable[["RankingModel"], float]:
         if validation is not None or not len(self.held_out):

@@ -11,7 +11,7 @@ from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.models.jose.sampler import NEGATIVE_POWER, keep_probabilities
 
 _OWN_SHARE = 0.5  # Of a word's own vector, against that of its documents.
-_HALF_LENGTH = 100  # A document of so many tokens has half the most weight on its trained vector.
+_SHORT = 60  # Up to so many tokens, a document's trained vector is mostly noise.
 
 
 def pulls(words: np.ndarray, counts: np.ndarray, subsample: float) -> np.ndarray:
@@ -46,4 +46,5 @@ def topical(own: np.ndarray, corpus: Corpus) -> np.ndarray:
 
 def blended(composed: np.ndarray, trained: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The longer a document, the more its trained vector knows that the sum does not."""
-    return sphere.normalize(composed + trained * (lengths / (lengths + _HALF_LENGTH))[:, None])
+    weights = 1 - _SHORT / np.maximum(lengths, _SHORT)
+    return sphere.normalize(composed + trained * weights[:, None])
