@@ -75,6 +75,7 @@ def test_word_scores_come_beside_the_frequency_baseline(cli, folders, write):
         ("neighbors RUN r0000", "Did you mean 'r000'"),
         ("neighbors RUN r0 -k 0", "`k`"),
         ("cluster RUN -k 2 -o OUT", "train jose"),
+        ("search RUN dog", "train jose"),
         ("export RUN --format npz --table words -o OUT", "`table`"),
         ("plot RUN -o OUT", ".svg"),
     ],

@@ -7,6 +7,7 @@ import inspect
 import shutil
 from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
 import samples
@@ -17,6 +18,8 @@ from keras_hyperbolic.cli.arguments import parser
 STORED = Path(__file__).parent / "stored"
 LINES = [line for path in STORED.glob("api-*.txt") for line in path.read_text().splitlines()]
 COMMAND = "keras-hyperbolic"
+RETUNED = {"kh.models.build_hierarchy_model(sharpness)"}
+"""Defaults that the changelog says have changed."""
 
 
 def breaks(line):
@@ -46,7 +49,7 @@ def breaks(line):
         ):
             found += [f"{p.name} is new and required"] * (p.default is p.empty)
         elif default is not None and ast.literal_eval(default) not in (..., p.default):
-            found.append(f"the default of {p.name} changed")
+            found += [f"the default of {p.name} changed"] * (f"{path}({p.name})" not in RETUNED)
     return found
 
 
@@ -103,14 +106,17 @@ def test_the_models_have_what_the_docs_offered(name, attributes):
 
 
 @pytest.mark.parametrize("name", samples.RECIPES)
-def test_a_released_checkpoint_opens_whole(name, tmp_path):
-    from keras_hyperbolic.training.checkpoint import Checkpoints
-
+def test_a_released_checkpoint_opens_whole_and_needs_no_setting_repeated(name, tmp_path):
     path = shutil.copy(STORED / "checkpoints-1" / f"{name}.npz", tmp_path / "checkpoint.npz")
-    recipe = samples.recipe(name, **{"dim": 2, "word_dim": 2} if name == "sentences" else {})
-    model = recipe.build()
-    model.optimizer.build(model.trainable_variables)
-    Checkpoints(tmp_path, recipe.identity(), 60, write=False).start(model, 1, resume=True)
+
+    class Opened(keras.callbacks.Callback):
+        def on_train_begin(self, logs=None):
+            raise LookupError(self.model)
+
+    kind, source, _ = samples.RECIPES[name]
+    with pytest.raises(LookupError) as stopped:
+        getattr(kh, f"train_{kind}")(source(), tmp_path, resume=True, callbacks=[Opened()])
+    model = stopped.value.args[0]
     with np.load(path) as file:
         for i, variable in enumerate([*model.variables, *model.optimizer.variables]):
             np.testing.assert_array_equal(variable, file[f"arr_{i}"])

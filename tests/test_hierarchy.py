@@ -231,3 +231,24 @@ def test_a_text_encoder_places_names_that_it_never_saw(runs):
     found = run.parents(["Grape Juice", "silk socks", "Rubber Hammer"], k=1)
     assert [best for ((best, _),) in found] == ["Food", "Clothes", "Tools"]
     assert run.embed(["Grape Juice", "", "zzzz", "Tools"]).known.tolist() == [1, 0, 0, 1]
+
+
+def test_an_ancestor_that_the_edges_imply_is_no_negative_if_they_are_transitive():
+    whole = kh.data.Hierarchy.from_pairs(samples.tree(2, 5))
+    links = kh.data.Hierarchy.from_pairs(samples.tree(2, 5), closure=False)
+
+    def ancestors_drawn(transitive):
+        stack = next(kh.data.hierarchy_dataset(links, transitive=transitive).sampler.stacks(0, 50))
+        pairs = np.stack(np.broadcast_arrays(stack["anchors"], stack["negatives"]), -1)
+        return set(map(tuple, pairs.reshape(-1, 2))) & set(map(tuple, whole.edges))
+
+    assert ancestors_drawn(False) and not ancestors_drawn(True)
+
+
+def test_held_out_edges_that_follow_from_the_rest_are_scored_apart():
+    run = kh.train_hierarchy(samples.tree(2, 6), holdout=0.3, epochs=0)
+    scores, keys = run.evaluate("link-prediction"), run.hierarchy.keys
+    closed = kh.data.Hierarchy.from_pairs((keys[a], keys[b]) for a, b in run.hierarchy.edges)
+    implied = len(closed.edges) - len(run.hierarchy.edges)
+    assert scores["implied"]["edges"] == implied > 0
+    assert scores["not_implied"]["edges"] == scores["edges"] - implied > 0

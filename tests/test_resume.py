@@ -23,7 +23,12 @@ def test_ctrl_c_in_the_middle_of_an_epoch(kind, runs, tmp_path):
         samples.train(kind, tmp_path, callbacks=[jobs.Signal(30, signal.SIGINT)])
     with pytest.raises(ValueError, match="unfinished"):
         kh.load(tmp_path)
-    assert_same(samples.train(kind, tmp_path, resume=True), runs(kind))
+    train, source = getattr(kh, f"train_{kind}"), samples.RECIPES[kind][1]()
+    with pytest.raises(ValueError, match="preset was None, and is now 'paper'"):
+        train(source, tmp_path, resume=True, preset="paper")
+    resumed = train(source, tmp_path, resume=True)  # The checkpoint has the settings.
+    assert resumed.settings == runs(kind).settings
+    assert_same(resumed, runs(kind))
 
 
 def test_sigkill_in_the_middle_of_a_checkpoint(tmp_path, caplog):

@@ -43,6 +43,7 @@ def test_settings_have_the_defaults_of_the_functions_that_take_them(kind):
     for function in PARTS[kind]:
         parameters = inspect.signature(function).parameters
         shared = dataclasses.asdict(settings).keys() & parameters.keys() - {"encoder"}
+        shared -= {"sharpness"} if kind == "hierarchy" else set()  # Both go by the dimension.
         assert shared and all(parameters[n].default == getattr(settings, n) for n in shared)
 
 

@@ -120,3 +120,17 @@ def test_held_out_documents_are_whole_and_apart():
     train, held = kh.data.Sentences.read(samples.stories()).split(0.25)
     assert len(set(held.documents)) == 3 and not set(held.documents) & set(train.documents)
     assert len(train) + len(held) == 360
+
+
+def test_the_papers_negatives_leave_out_a_word_and_its_neighbours():
+    ring = [f"w{i} w{(i + 1) % 9}" for i in range(9)]
+    graph = kh.data.Cooccurrences(corpus(ring))
+    dataset = kh.data.word_dataset(graph, exclude_neighbors=True)
+    inputs, _ = next(dataset.as_numpy_iterator())
+    places = np.array([int(word[1]) for word in graph.vocabulary.words])
+    gaps = (places[inputs["anchors"]][..., None] - places[inputs["negatives"]][:, None]) % 9
+    near = np.isin(gaps, [0, 1, 8])
+    np.testing.assert_array_equal(inputs["excluded"], near)
+    distances = np.asarray(kh.models.build_word_model(graph, 3, start="random")(inputs))
+    np.testing.assert_array_equal(distances > 1000, np.pad(near, [(0, 0), (0, 0), (1, 0)]))
+    assert kh.recipes.WordSettings.make("paper").exclude_neighbors

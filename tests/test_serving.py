@@ -30,7 +30,11 @@ def requests(name):
         "many": ("serving_default", {"text": (texts * 200)[:1000]}),
         "distance": ("distance", {"a": texts[:2], "b": texts[1:3]}),
     }
-    more = {"jose": ["words", "similar_documents"], "hierarchy": ["parents"], "named": ["parents"]}
+    more = {
+        "jose": ["words", "search", "similar_documents"],
+        "hierarchy": ["parents"],
+        "named": ["parents"],
+    }
     for signature in ["neighbors"] * (name != "sentences") + more.get(name, []):
         asked[signature] = signature, {"text": texts} | ({} if signature == "words" else {"k": 3})
     return asked
@@ -108,6 +112,10 @@ def test_joses_words_and_documents(served, runs):
         np.testing.assert_array_equal(answer["embedding"][1], runs("jose").vectors["fjörd"])
     for answer in answers(served, "jose", "similar_documents"):
         assert [key.split("/")[0] for key in answer["keys"][4]] == ["sea"] * 3
+    keys, cosines = zip(*runs("jose").search(TEXTS["jose"][4], 3), strict=True)
+    for answer in answers(served, "jose", "search"):
+        assert answer["keys"][4] == list(keys)
+        np.testing.assert_allclose(answer["similarities"][4], cosines, 1e-6)
 
 
 def test_a_users_model_exports_plainly(served, users_model):

@@ -38,7 +38,7 @@ class HierarchyClassifier(_points.PointLayer):
         titles: Features of each node's title, with a row for each of `hierarchy.keys`. Their
             projection is added to the nodes' rows. With `units` it is the inputs' own, so make
             them with the same encoder: classes with few examples then start in the right place.
-        initial_temperature: The temperature before training.
+        temperature: It is not learned, as it would fall until the head is sure of its mistakes.
         coordinates: The form of the inputs, `"ball"` or `"polar"`.
         manifold: The space: by default `kh.manifolds.PoincareBall()`.
         seed: Fixes the start.
@@ -58,7 +58,7 @@ class HierarchyClassifier(_points.PointLayer):
         *,
         units: int | None = None,
         titles: ArrayLike | None = None,
-        initial_temperature: float = 0.1,
+        temperature: float = 0.1,
         coordinates: str = "ball",
         manifold: Manifold | None = None,
         seed: int | None = None,
@@ -68,7 +68,7 @@ class HierarchyClassifier(_points.PointLayer):
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
         self._tree = LabelTree.of(hierarchy, classes)
         self._set_space(manifold, coordinates)
-        self.initial_temperature = _checks.number("initial_temperature", initial_temperature)
+        self.temperature = _checks.number("temperature", temperature)
         self.units, self.seed, self.supports_masking = units, seed, True
         self.projection = self.titles = None
         if units is not None:
@@ -90,6 +90,7 @@ class HierarchyClassifier(_points.PointLayer):
         dim = self.units or width
         if self.projection is not None:
             self.projection.build(input_shape)
+            self._start_projection(self.projection.direction_kernel)
         if self.titles is not None and self.units is None:
             self.title_kernel = self.add_weight(
                 (self.titles.shape[1], dim), "zeros", name="title_kernel"
@@ -101,8 +102,12 @@ class HierarchyClassifier(_points.PointLayer):
             keras.initializers.RandomNormal(0, 0.1 / math.sqrt(dim), self.seed),
             name="rows",
         )
-        start = keras.initializers.Constant(math.log(self.initial_temperature))
-        self.log_temperature = self.add_weight((), start, name="log_temperature")
+
+    def _start_projection(self, kernel: keras.Variable) -> None:
+        """A wide projection loses little as it starts, and overfits. A longer one turns slower."""
+        width, units = kernel.shape
+        gain = 1.0 if self.manifold.linear else min(max(7.5 * units / width, 1.0), 5.0)
+        kernel.assign(keras.initializers.Orthogonal(gain, self.seed)(kernel.shape, kernel.dtype))
 
     @property
     def class_points(self) -> Point:
@@ -114,7 +119,7 @@ class HierarchyClassifier(_points.PointLayer):
         in_pairs = self._in_pairs and self.projection is None
         classes = self.manifold.from_features(self._class_features())
         classes = classes if in_pairs else self.manifold.to_coordinates(classes)
-        return self._distances_to(points, classes) * -ops.exp(-self.log_temperature)
+        return self._distances_to(points, classes) / -self.temperature
 
     def _class_features(self) -> Tensor:
         extra = self.manifold.extra_features
@@ -165,7 +170,7 @@ class HierarchyClassifier(_points.PointLayer):
             "hierarchy": self._tree.get_config(),
             "units": self.units,
             "titles": None if self.titles is None else self.titles.shape[1],
-            "initial_temperature": self.initial_temperature,
+            "temperature": self.temperature,
             "seed": self.seed,
         }
 

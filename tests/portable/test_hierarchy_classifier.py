@@ -19,7 +19,7 @@ CLASSES = ["g", "d", "c", "e"]
 
 def test_a_logit_is_the_distance_to_the_sum_along_the_tree():
     titles, x = RNG.normal(size=(7, 5)), RNG.uniform(-0.4, 0.4, (6, 3))
-    head = kh.layers.HierarchyClassifier(GRAPH, CLASSES, titles=titles, initial_temperature=0.25)
+    head = kh.layers.HierarchyClassifier(GRAPH, CLASSES, titles=titles, temperature=0.25)
     head.build(x.shape)
     head.rows.assign(RNG.normal(0, 0.3, head.rows.shape))
     head.title_kernel.assign(kernel := RNG.normal(size=(5, 3)))

@@ -145,6 +145,7 @@ def test_the_blocked_jose_loss_and_step_are_those_of_plain_triples():
 def test_the_sentence_likelihood_is_the_papers(geometry):
     model, x = sentence_model(geometry=geometry), sentence_batch()
     model.set_weights([w + RNG.normal(0, 0.5, w.shape) for w in model.get_weights()])
+    model.encoder.steps[-1].reset()  # The words are compared with the points before whitening.
 
     def point(features, head):
         if geometry == "euclidean":
@@ -168,6 +169,7 @@ def test_the_sentence_likelihood_is_the_papers(geometry):
                 distance(words, sentences[b]),
                 distance(words, context),
             ]
+        logits += numpy(model.biases.embeddings)[1:, 0]
         assert got[b, side, t] == pytest.approx(logsumexp(logits) - logits[window[2] - 1], abs=2e-3)
     assert float(model.losses[0]) == pytest.approx((got * x["weights"]).mean(), rel=1e-5)
 

@@ -12,6 +12,7 @@ from keras_hyperbolic.models.jose.sampler import NEGATIVE_POWER, keep_probabilit
 
 _OWN_SHARE = 0.5  # Of a word's own vector, against that of its documents.
 _SHORT = 60  # Up to so many tokens, a document's trained vector is mostly noise.
+_EVEN = 200  # With so many more, it counts as much as the sum.
 
 
 def pulls(words: np.ndarray, counts: np.ndarray, subsample: float) -> np.ndarray:
@@ -46,5 +47,12 @@ def topical(own: np.ndarray, corpus: Corpus) -> np.ndarray:
 
 def blended(composed: np.ndarray, trained: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The longer a document, the more its trained vector knows that the sum does not."""
-    weights = 1 - _SHORT / np.maximum(lengths, _SHORT)
-    return sphere.normalize(composed + trained * weights[:, None])
+    weights = np.maximum(lengths - _SHORT, 0) / _EVEN
+    if not weights.any():
+        return composed
+    # Sampling leaves noise on all axes alike, so those on which documents vary most are surest.
+    spread = np.cov(trained.T, aweights=np.minimum(weights, 1), bias=True)
+    variances, axes = np.linalg.eigh(spread)
+    scales = np.maximum(variances, 0.05 * variances.mean() + 1e-12) ** 0.25
+    denoised = sphere.normalize(trained @ (axes * scales @ axes.T))
+    return sphere.normalize(composed + denoised * weights[:, None])
