@@ -9,7 +9,6 @@ import csv
 import dataclasses
 import functools
 import json
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -161,7 +160,13 @@ def evaluate(task: Task, placer: Placer, label: str) -> tuple[np.ndarray, np.nda
     right = np.array([a[0].key in keys for a, keys in zip(placed, task.answers, strict=True)])
     ranked = [[answer.key for answer in answers] for answers in placed]
     figures = scores(task, ranked) | calibration(probabilities, right)
-    report(f"{task.name}, {label}", **figures, cpu=time.process_time())
+    report(f"{task.name}, {label}", **figures)
+    if task.inner:  # A parent whose children are all held out is a leaf, and cannot be answered.
+        h = task.candidates.hierarchy
+        fair = [any(h.sizes[h.index(key)] > 1 for key in keys) for keys in task.answers]
+        figures = {"share": np.mean(fair), "top1": right[fair].mean()}
+        name = f"{task.name}, {label}, where the parent is a candidate"
+        report(name, **figures, **calibration(probabilities[fair], right[fair]))
     return probabilities, right
 
 
@@ -207,9 +212,8 @@ def naics_linear(folders: Folders) -> None:
     task = naics_task(folders)
     examples = task.candidates.examples
     train, test = (encoder(folders).read(t).whole_features for t in (examples.texts, task.queries))
-    model = LogisticRegression(warm_start=True, max_iter=200)
-    for c in (10, 30, 100, 300):
-        model.set_params(C=c).fit(train, examples.keys)
+    for c in (30, 100, 300):
+        model = LogisticRegression(C=c, tol=1e-5, max_iter=60).fit(train, examples.keys)
         figures = by_logits(task, model.classes_, model.decision_function(test))
         report(f"NAICS, logistic regression, C={c}", **figures)
 

@@ -29,11 +29,11 @@ def placement(whole: kh.data.Hierarchy, **settings: object) -> None:
     known = tfidf.fit_transform([rest.names[key][0] for key in rest.keys])
     order = np.argsort(-(tfidf.transform(names) @ known.T).toarray(), axis=1)[:, :200]
     # The nearest name suggests itself if it has children, and else its parent.
-    homes = [
+    parents_of = [
         key if size > 1 else parent.get(key, key)
         for key, size in zip(rest.keys, rest.sizes, strict=True)
     ]
-    score("TF-IDF nearest name", [list(dict.fromkeys(homes[i] for i in row)) for row in order])
+    score("TF-IDF nearest name", [list(dict.fromkeys(parents_of[i] for i in row)) for row in order])
     for geometry in ("poincare", "euclidean"):
         run = kh.train_hierarchy(rest, encoder="text", geometry=geometry, verbose=False, **settings)
         placed = run.model.place(names)[1]

@@ -4,7 +4,7 @@ import lazy_loader
 
 from keras_hyperbolic._registration import register_once_keras_loads
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The names are listed in __init__.pyi and load on first use, so that `--help` answers at once.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -55,6 +55,7 @@ class Cooccurrences:
         return f"<Cooccurrences: {len(self.vocabulary):,} words, {len(self.pairs):,} pairs>"
 
     def chunks(self, size: int = 1 << 21) -> Iterator[np.ndarray]:
+        """Yields `pairs`, `size` at a time."""
         for start in range(0, len(self.pairs), size):
             yield self.pairs[start : start + size]
 

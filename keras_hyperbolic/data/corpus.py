@@ -137,6 +137,7 @@ class Corpus:
         return f"<Corpus: {self.summary()}>"
 
     def summary(self) -> str:
+        """Its sizes, in one line."""
         return (
             f"{len(self):,} documents, {self.offsets[-1]:,} tokens, {len(self.vocabulary):,} words"
         )

@@ -117,6 +117,7 @@ class Hierarchy:
         return f"<Hierarchy: {self.summary()}>"
 
     def summary(self) -> str:
+        """Its sizes, in one line."""
         if not self.directed:
             return f"{len(self):,} nodes, {len(self.links):,} undirected edges"
         roots = int(np.sum(self.depths == 0))

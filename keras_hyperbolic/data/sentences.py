@@ -98,6 +98,7 @@ class Sentences:
         return f"<Sentences: {self.summary()}>"
 
     def summary(self) -> str:
+        """Its sizes, in one line."""
         return (
             f"{len(np.unique(self.documents)):,} documents, {len(self):,} sentences, "
             f"{self.lengths.sum():,} tokens, {len(self.vocabulary):,} words"
@@ -105,6 +106,7 @@ class Sentences:
 
     @property
     def vocabulary(self) -> Vocabulary:
+        """The words that have ids."""
         return self.corpus.vocabulary
 
     def split(self, fraction: float = 0.05, seed: int = 0) -> tuple["Sentences", "Sentences"]:
@@ -139,6 +141,7 @@ class Sentences:
         return counts
 
     def ids(self, index: int) -> np.ndarray:
+        """The ids of one sentence."""
         return self.corpus.ids(slice(self.starts[index], self.starts[index] + self.lengths[index]))
 
     def text(self, index: int) -> str:

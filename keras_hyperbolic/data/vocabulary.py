@@ -53,9 +53,11 @@ class Vocabulary:
 
     @property
     def unknown(self) -> int:
+        """The id of every other word."""
         return len(self)
 
     def ids(self, words: Sequence[str]) -> np.ndarray:
+        """Each word's id, or `unknown`."""
         return np.array([self._ids.get(word, self.unknown) for word in words], np.int32)
 
     @functools.cached_property

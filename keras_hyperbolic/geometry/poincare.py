@@ -74,7 +74,7 @@ def at_cap(point: Array | Polar) -> Array:
     >>> at_cap(to_ball((np.eye(2, dtype="float32"), np.float32([10, 20])))).tolist()
     [False, True]
     """
-    if isinstance(point, list | tuple):
+    if is_polar(point):
         return point[1] >= MAX_RADIUS
     # A norm so near 1 takes only a few values, whose radii lie far apart.
     return radius(point) > 2 * math.atanh(_max_norm(point)) - 0.5

@@ -92,6 +92,7 @@ class Manifold(abc.ABC):
         return coordinates
 
     def from_tangent(self, vector: Tensor) -> Tensor:
+        """The inverse of `to_tangent`."""
         return self.project(vector)
 
     def translate(self, coordinates: Tensor, vector: Tensor) -> Tensor:
@@ -111,9 +112,11 @@ class Manifold(abc.ABC):
         return self.project(coordinates)
 
     def to_coordinates(self, point: Point) -> Tensor:
+        """A point in working form as one vector."""
         return point
 
     def from_coordinates(self, coordinates: Tensor) -> Point:
+        """The working form of a point."""
         return coordinates
 
     def to_stored(self, point: Point) -> Tensor:
@@ -121,6 +124,7 @@ class Manifold(abc.ABC):
         return self.project(self.to_coordinates(point))
 
     def stored_distance(self, u: Tensor, v: Tensor) -> Tensor:
+        """The distance between points given as coordinates."""
         return self.distance(self.from_coordinates(u), self.from_coordinates(v))
 
     def to_unit_ball(self, coordinates: np.ndarray) -> np.ndarray:

@@ -44,8 +44,7 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         """As `keras.Model.fit`."""
         self._assert_compile_called("fit")
         with shim.adapted(self, _by_name(keras.Model.fit, *args, **kwargs)) as arguments:
-            callbacks = arguments.get("callbacks") or []
-            callbacks = getattr(callbacks, "callbacks", callbacks)  # It may be a `CallbackList`.
+            callbacks = shim.listed(arguments.get("callbacks"))
             guard = id_guard.RaiseOnRefusal(self._table_sizes())
             return super().fit(**arguments | {"callbacks": [guard, *callbacks]})
 

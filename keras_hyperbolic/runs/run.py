@@ -74,6 +74,7 @@ class Run:
 
     @property
     def vectors(self) -> Vectors:
+        """The first of `tables`."""
         return next(iter(self.tables.values()))
 
     @property
@@ -87,6 +88,7 @@ class Run:
         return self._model
 
     def table(self, name: str | None = None) -> Vectors:
+        """One of `tables`, by default the first."""
         return self.tables[_checks.one_of("table", name, self.tables)] if name else self.vectors
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
@@ -144,6 +146,7 @@ class Run:
 
     @property
     def tasks(self) -> list[str]:
+        """What `evaluate` can score."""
         return sorted(task.name for task in self._tasks)
 
     def plot(self, path: PathLike, kind: str | None = None, **options: Any) -> None:

@@ -21,6 +21,7 @@ class TextRun(Run):
 
     @functools.cached_property
     def vocabulary(self) -> Vocabulary:
+        """The run's words, and their counts in training."""
         return Vocabulary(self.tables["words"].keys, self._data["counts"])
 
     def _corpus(self, texts: Any, **reading: Any) -> Corpus:

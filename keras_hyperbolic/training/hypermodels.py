@@ -72,6 +72,7 @@ class RecipeHyperModel(keras_tuner.HyperModel):
         return HeldOutScore(self.objective.name, self._score)
 
     def dataset(self, hp: keras_tuner.HyperParameters) -> tf.data.Dataset:
+        """What a trial's model is fitted on."""
         return self._trial(hp).dataset()
 
     def build(self, hp: keras_tuner.HyperParameters) -> keras.Model:

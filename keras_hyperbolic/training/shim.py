@@ -25,8 +25,7 @@ _BATCH_HOOKS = ("on_batch_begin", "on_batch_end", "on_train_batch_begin", "on_tr
 @contextlib.contextmanager
 def adapted(model: keras.Model, arguments: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Yields the arguments to give Keras's `fit`, in place of the user's."""
-    x, callbacks = arguments.get("x", ()), arguments.get("callbacks") or []
-    callbacks = getattr(callbacks, "callbacks", callbacks)  # It may be a `CallbackList`.
+    x, callbacks = arguments.get("x", ()), listed(arguments.get("callbacks"))
     steps = arguments.get("steps_per_epoch") or _count_batches(arguments)
     changes = {"validation_data": same_each_time(model, arguments.get("validation_data"))}
     at_once = model.steps_per_execution
@@ -72,6 +71,11 @@ def spanning(model: keras.Model, first: int, epochs: int, steps: int | None) -> 
             yield
         finally:
             schedule._fit_span = model.train_function = None
+
+
+def listed(callbacks: Any) -> list[keras.callbacks.Callback]:
+    """`fit`'s callbacks, which may be None or a `CallbackList`."""
+    return list(getattr(callbacks, "callbacks", callbacks) or [])
 
 
 def sets_rate(callbacks: Iterable[keras.callbacks.Callback]) -> bool:
