@@ -46,10 +46,11 @@ def few(folders: Folders) -> None:
 def many(folders: Folders) -> None:
     _table(folders, "defaults", (20, 100))
     _table(folders, "untrained", (20, 100), epochs=0)
+    _table(folders, "Euclidean baseline", (100,), geometry="euclidean")
 
 
 def euclidean(folders: Folders) -> None:
-    _table(folders, "Euclidean baseline", (5, 20, 100), geometry="euclidean")
+    _table(folders, "Euclidean baseline", (5, 20), geometry="euclidean")
 
 
 def paper(folders: Folders) -> None:

@@ -155,13 +155,3 @@ def test_whitening_evens_out_the_sentences_axes_and_leaves_radii_and_perplexity(
     plain = state()
     assert whitened[0] < 0.8 * plain[0] and whitened[2] == plain[2]
     np.testing.assert_allclose(whitened[1], plain[1], atol=1e-6)
-
-
-def test_words_that_stand_between_the_same_stop_words_start_near_each_other():
-    """Only the stop words, which the graph leaves out, tell a noun from a verb here."""
-    rng = np.random.default_rng(0)
-    frames = {"n": "the {} of", "v": "to {} it"}
-    kinds = rng.choice(list(frames), 6000)
-    text = " ".join(frames[kind].format(f"{kind}{rng.integers(20)}") for kind in kinds)
-    run = kh.train_words([text], dim=2, epochs=0)
-    assert {word[0] for word, _ in run.neighbors("n0", 10)} == {"n"}

@@ -45,7 +45,7 @@ class Cooccurrences:
     ) -> None:
         self.window = _checks.integer("window", window)
         self.corpus = corpus._without(stop_lists.resolve(stop_words))
-        self.vocabulary, self._with_stop_words = self.corpus.vocabulary, corpus
+        self.vocabulary = self.corpus.vocabulary
         self.pairs = DiskArray(PAIR)
         self._count(_checks.integer("max_pairs", max_pairs))
         if not len(self.pairs):

@@ -49,7 +49,7 @@ def build_hierarchy_model(
             `"riemannian-sgd"` on ball coordinates, as in Nickel and Kiela (2017). Its burn-in is
             ten epochs of the first `fit`, or half of a shorter one.
         learning_rate: By default, one that suits the optimizer and the encoder.
-        sharpness: The loss's inverse temperature: by default 4, and less under 10 dimensions.
+        sharpness: The loss's inverse temperature: by default 4, and less in few dimensions.
         seed: Fixes the start.
         total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
 

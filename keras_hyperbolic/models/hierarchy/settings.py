@@ -36,7 +36,9 @@ _PAPER = {
 
 def usual_sharpness(dim: int, manifold: Manifold) -> float:
     """In few dimensions some edges cannot be right, and a sharp loss would dwell on those."""
-    return min(max(2 * dim / 5, 1.5), 4.0) if manifold.hyperbolic else 4.0
+    if manifold.hyperbolic:
+        return min(max(2 * dim / 5, 1.5), 4.0)
+    return 2.0 if manifold.linear and dim < 50 else 4.0
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

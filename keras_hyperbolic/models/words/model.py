@@ -11,7 +11,6 @@ from keras_hyperbolic.models.base import check_memory
 from keras_hyperbolic.models.ranking import RankingModel, compile_ranking, near_origin, table_model
 from keras_hyperbolic.models.spectral import spectral_directions
 
-_ADJACENT = 2.0  # More favours similar words, and less related ones.
 _DIRECTION_LENGTH = 8.0  # Adam then turns a direction slowly, while its radius moves freely.
 
 
@@ -51,7 +50,7 @@ def build_word_model(
     elif start == "random":
         rows = _by_frequency(graph, sphere.normalize(rng.normal(size=(size, dim))), manifold)
     else:
-        rows = _by_frequency(graph, spectral_directions(graph, dim, rng, _ADJACENT), manifold)
+        rows = _by_frequency(graph, spectral_directions(graph, dim, rng), manifold)
     if learning_rate is None:
         learning_rate = 0.005 if optimizer == "adam" else 0.006 if start == "spectral" else 0.1
     return compile_ranking(
