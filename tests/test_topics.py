@@ -12,9 +12,9 @@ import keras_hyperbolic as kh
 from keras_hyperbolic.models.jose import topics
 
 
-def tickets(count=600, length=5):
+def tickets(count=2000, length=4):
     """Line `i` has words of topic `i % 4` alone, and two lines seldom share one."""
-    words = np.random.default_rng(0).integers(60, size=(count, length))
+    words = np.random.default_rng(0).integers(300, size=(count, length))
     return [" ".join(f"t{i % 4}w{word}" for word in row) for i, row in enumerate(words)]
 
 
@@ -24,7 +24,7 @@ def run():
 
 
 def agreement(run):
-    return nmi(np.arange(600) % 4, run.cluster(4).labels[:600])
+    return nmi(np.arange(2000) % 4, run.cluster(4).labels[:2000])
 
 
 def test_short_texts_find_their_topics_with_the_defaults(run):
@@ -33,7 +33,7 @@ def test_short_texts_find_their_topics_with_the_defaults(run):
 
 
 def test_a_short_texts_stored_vector_is_its_embedding(run):
-    stored = run.tables["documents"].vectors[:600]
+    stored = run.tables["documents"].vectors[:2000]
     np.testing.assert_allclose(stored, run.embed(tickets()).vectors, atol=1e-9)
 
 
@@ -82,7 +82,7 @@ def test_search_says_when_it_knows_no_word_but_goes_on_in_a_list(run):
 
 
 def test_stop_words_get_no_vector_and_do_not_count_in_a_text(write):
-    texts = [f"the {text} of mine" for text in tickets(200)]
+    texts = [f"the {text} of mine" for text in tickets(900)]
     run = kh.train_jose(texts, epochs=0, stop_words="english", min_count=1)
     assert "the" not in run.vectors and run.search("the t0w1") == run.search("t0w1")
     own = kh.train_jose(texts, epochs=0, stop_words=write("Mine\n"))

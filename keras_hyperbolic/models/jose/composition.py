@@ -47,12 +47,12 @@ def topical(own: np.ndarray, corpus: Corpus) -> np.ndarray:
 
 def blended(composed: np.ndarray, trained: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The longer a document, the more its trained vector knows that the sum does not."""
-    weights = np.maximum(lengths - _SHORT, 0) / _EVEN
+    weights = (np.maximum(lengths - _SHORT, 0) / _EVEN) ** 2
     if not weights.any():
         return composed
     # Sampling leaves noise on all axes alike, so those on which documents vary most are surest.
     spread = np.cov(trained.T, aweights=np.minimum(weights, 1), bias=True)
     variances, axes = np.linalg.eigh(spread)
-    scales = np.maximum(variances, 0.05 * variances.mean() + 1e-12) ** 0.25
+    scales = np.maximum(variances, 0.05 * variances.mean() + 1e-12) ** 0.5
     denoised = sphere.normalize(trained @ (axes * scales @ axes.T))
     return sphere.normalize(composed + denoised * weights[:, None])
