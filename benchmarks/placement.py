@@ -220,8 +220,7 @@ def naics_linear(folders: Folders) -> None:
 
 def parts(folders: Folders) -> None:
     """The evidence with no head, and with a head in each other space."""
-    tasks = [leaves_task(folders, "SO"), leaves_task(folders, "Google")]
-    for task in tasks + [semeval_task(folders, domain) for domain in DOMAINS]:
+    for task in (leaves_task(folders, "SO"), semeval_task(folders, "food")):
         with mock.patch.object(HeadTrainer, "fit"):  # An untrained head ranks all alike.
             evaluate(task, trained(folders, task), "evidence alone")
         for geometry in ("sphere", "euclidean"):

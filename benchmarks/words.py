@@ -48,7 +48,19 @@ def _samples(run: kh.runs.WordRun) -> None:
 
 
 def paper(folders: Folders) -> None:
-    run = kh.train_words(folders.data / CORPUS, preset="paper", dim=20)
+    """On the corpus's first 6 million tokens, as each step of Adam rewrites the whole table."""
+    import keras
+
+    tokens = kh.data.Corpus.from_files(folders.data / CORPUS).tokens(slice(6_000_000))
+    corpus = kh.data.Corpus.from_texts([" ".join(tokens)])
+    words = kh.data.Cooccurrences(corpus, 1).vocabulary.words
+
+    class Scores(keras.callbacks.Callback):
+        def on_epoch_end(self, epoch: int, logs: object = None) -> None:
+            table = kh.vectors.Vectors(words, self.model.points(len(words)))
+            report(f"paper preset d=20, pass {epoch + 1}", **similarities(table, folders.data))
+
+    run = kh.train_words(corpus, preset="paper", dim=20, callbacks=[Scores()])
     report("paper preset d=20", **_scores(run, folders.data))
 
 

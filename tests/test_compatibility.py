@@ -105,15 +105,17 @@ def test_the_models_have_what_the_docs_offered(name, attributes):
     assert [a for a in attributes.split() if not hasattr(model, a)] == []
 
 
-@pytest.mark.parametrize("name", samples.RECIPES)
-def test_a_released_checkpoint_opens_whole_and_needs_no_setting_repeated(name, tmp_path):
-    path = shutil.copy(STORED / "checkpoints-1" / f"{name}.npz", tmp_path / "checkpoint.npz")
+@pytest.mark.parametrize(
+    "stored", sorted(STORED.glob("checkpoints-*/*.npz")), ids=lambda x: f"{x.parent.name}/{x.stem}"
+)
+def test_a_released_checkpoint_opens_whole_and_needs_no_setting_repeated(stored, tmp_path):
+    path = shutil.copy(stored, tmp_path / "checkpoint.npz")
 
     class Opened(keras.callbacks.Callback):
         def on_train_begin(self, logs=None):
             raise LookupError(self.model)
 
-    kind, source, _ = samples.RECIPES[name]
+    kind, source, _ = samples.RECIPES[stored.stem]
     with pytest.raises(LookupError) as stopped:
         getattr(kh, f"train_{kind}")(source(), tmp_path, resume=True, callbacks=[Opened()])
     model = stopped.value.args[0]

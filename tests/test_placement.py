@@ -41,7 +41,7 @@ def tiny_embedder():
 
     keras.utils.set_random_seed(0)
     words = [*THINGS.values(), *GROUPS.values(), *COLOURS, *OTHERS, "teal", "lime", "life", "a"]
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ":", "=", *words]
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ":", "=", "beasts", *words]
     tokenizer = keras_hub.models.BertTokenizer(vocabulary, lowercase=True)
     preprocessor = keras_hub.models.BertTextEmbedderPreprocessor(tokenizer, 16)
     backbone = keras_hub.models.BertBackbone(len(vocabulary), 1, 1, 64, 8, 0.0, 16)
@@ -72,6 +72,13 @@ def test_new_names_go_under_their_parents_with_confidence(run):
     assert [answer.key for answer in best] == ANSWERS
     assert min(answer.probability for answer in best) > 0.6
     assert best[0][:3] == ("g1", "trees", "life > trees")
+
+
+def test_gibberish_and_outsiders_are_less_likely_to_belong_than_any_new_name(run):
+    def belonging(texts):
+        return [sum(answer.probability for answer in found) for found in run.place(texts, 1000)]
+
+    assert max(belonging(["qwxz jjjq", "navy plum", "!!!"])) < min(belonging(NEW)) - 0.05
 
 
 def test_every_node_may_be_a_parent_unless_kept_to_inner_ones(run):

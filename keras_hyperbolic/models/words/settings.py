@@ -8,6 +8,7 @@ from keras_hyperbolic.training.settings import MAX_STEPS, choice, count, number,
 from keras_hyperbolic.training.text import TextOptions, TextSettings
 
 _PAPER = {
+    "epochs": 3,
     "window": 5,
     "start": "paper",
     "optimizer": "adam",
