@@ -4,6 +4,7 @@ import argparse
 import ast
 import functools
 import inspect
+import re
 import shutil
 from pathlib import Path
 
@@ -24,7 +25,7 @@ RETUNED = {"kh.models.build_hierarchy_model(sharpness)"}
 
 def breaks(line):
     """How the name in a line of a listing no longer takes the calls that it took."""
-    path, bracket, parameters = line.replace("<factory>", "...").partition("(")
+    path, bracket, parameters = re.sub("<[^>]*>", "...", line).partition("(")
     value = functools.reduce(getattr, path.split(".")[1:], kh)
     if not bracket:
         return []

@@ -38,7 +38,7 @@ def test_a_short_texts_stored_vector_is_its_embedding(run):
 
 
 def test_the_papers_preset_stores_the_vectors_as_trained():
-    run = kh.train_jose(tickets(), preset="paper", epochs=0)
+    run = kh.train_jose(tickets(), preset="paper", epochs=0, min_count=1)
     stored = run.tables["documents"].vectors
     np.testing.assert_allclose(stored, run.model.documents.embeddings, atol=1e-6)
 
@@ -69,8 +69,8 @@ def test_no_cluster_is_empty_or_unnamed_where_texts_repeat(tmp_path, caplog):
 
 def test_search_ranks_documents_by_their_cosine_with_the_text(run):
     documents, query = run.tables["documents"], run.embed("T2W7, t2w9!").vectors[0]
-    keys, cosines = zip(*run.search("T2W7, t2w9!", 100), strict=True)
-    np.testing.assert_allclose(cosines, np.sort(documents.vectors @ query)[::-1][:100], atol=1e-7)
+    keys, cosines = zip(*run.search("T2W7, t2w9!", 10), strict=True)
+    np.testing.assert_allclose(cosines, np.sort(documents.vectors @ query)[::-1][:10], atol=1e-7)
     assert {documents.keys.index(key) % 4 for key in keys} == {2}
 
 

@@ -90,7 +90,7 @@ class HierarchySettings(Settings):
         if manifold.linear and settings.dim < 50:
             # A small flat space has no room to part near branches, and is hurt by trying.
             suited |= {"near_share": 0.0, "size_power": 0.0}
-        return settings if preset else super().make(**suited | values)
+        return settings if preset else super().make(None, **suited | values)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -96,7 +96,7 @@ class JoseRun(TextRun):
                 f"{self.settings['min_count']} times or more, and are no stop words."
             )
         found = iter(self.tables["documents"].most_similar(queries.vectors[queries.known], k))
-        answers = [next(found) if known else [] for known in queries.known]
+        answers: list[Ranked] = [next(found) if known else [] for known in queries.known]
         return answers[0] if isinstance(text, str) else answers
 
     def _table_for(self, key: str) -> Vectors:
