@@ -103,16 +103,18 @@ class Recipe(abc.ABC, Generic[S, R]):
         **values: Any,
     ) -> R:
         folder = None if output is None else Path(output)
-        if folder is not None and resume and (saved := resuming.saved_identity(folder)):
-            resuming.check_same(saved, {"model": cls.run_type.kind}, folder)
-            values = resuming.completed(values, saved, cls.settings_type, folder)
-        settings = cls.settings_type.make(**values)
+        if not resume:  # A mistake is told before TensorFlow's slow import.
+            cls.settings_type.make(**values)
         _checks.number("checkpoint_seconds", checkpoint_seconds, ends="[)")
         if sync_every is not None:
             _checks.integer("sync_every", sync_every)
         with _claimed(folder, strategy, overwrite, resume) as strategy:
             from keras_hyperbolic.training import checkpoint, fitting, local_steps, strategies
 
+            if folder is not None and resume and (saved := resuming.saved_identity(folder)):
+                resuming.check_same(saved, {"model": cls.run_type.kind}, folder)
+                values = resuming.completed(values, saved, cls.settings_type, folder)
+            settings = cls.settings_type.make(**values)
             sync = local_steps.SyncEvery(strategy, sync_every) if sync_every else None
             recipe = cls(source, settings)
             identity = recipe.identity() | dataclasses.asdict(settings)  # As given, not as read.

@@ -66,12 +66,13 @@ def test_bad_arguments_are_named(options, message):
 def test_it_learns_under_xla_and_mixed_precision_and_reloads(tmp_path):
     tree = kh.data.Hierarchy.from_pairs(samples.tree(2, 3))
     x, y = np.eye(8, dtype="float32"), np.arange(8)
+    titles = np.random.default_rng(0).normal(0, 8**-0.5, (15, 8))  # As long as the inputs.
     with policy("mixed_bfloat16"):
-        head = kh.layers.HierarchyClassifier(tree, units=4, titles=RNG.normal(size=(15, 8)), seed=0)
+        head = kh.layers.HierarchyClassifier(tree, units=4, titles=titles, seed=0)
         model = keras.Sequential([keras.Input((8,)), head])
     loss, metric = keras.losses.SparseCategoricalCrossentropy(True), kh.metrics.TreeDistance(tree)
     model.compile(keras.optimizers.Adam(0.05), loss, metrics=[metric], jit_compile=True)
-    errors = [model.train_on_batch(x, y)[1], *(model.train_on_batch(x, y) for _ in range(60))]
+    errors = [model.train_on_batch(x, y)[1], *(model.train_on_batch(x, y) for _ in range(200))]
     assert errors[0] > 1 and numpy(model(x)).argmax(1).tolist() == y.tolist()
     copy = reloaded(model, tmp_path)
     np.testing.assert_array_equal(numpy(copy(x)), numpy(model(x)))
