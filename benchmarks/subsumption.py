@@ -42,7 +42,7 @@ def _with_negatives(
             near = rng.permutation(family[family != node])[:NEGATIVES]
             row[: len(near)] = near
     false = np.column_stack([np.repeat(true[:, 0], NEGATIVES), others.ravel()])
-    false = false[~np.isin(_codes(false, nouns), _codes(nouns.edges, nouns))]
+    false = false[~nouns._implies(false)]
     return np.vstack([true, false]), np.arange(len(true) + len(false)) < len(true)
 
 
@@ -59,7 +59,7 @@ def _score(
         precision, recall, thresholds = metrics.precision_recall_curve(sets[0][1], scores[0])
         threshold = thresholds[np.argmax((precision * recall / (precision + recall + 1e-12))[:-1])]
         tested, truth = sets[1]
-        implied = np.isin(_codes(tested, nouns), _codes(run.hierarchy.edges, nouns))
+        implied = run.hierarchy._implies(tested)
         report(
             f"{name}, {'sibling' if siblings else 'random'} negatives",
             f1=metrics.f1_score(truth, scores[1] >= threshold),

@@ -47,11 +47,6 @@ def close(edges: np.ndarray, keys: Sequence[str]) -> Closure:
     return Closure(_pairs(ancestors), _pairs(parents), np.array(depths, np.int32))
 
 
-def are_implied(pairs: np.ndarray, edges: np.ndarray, keys: Sequence[str]) -> np.ndarray:
-    """Which `(node, ancestor)` pairs follow from `edges` by transitivity."""
-    return np.isin(*(x @ np.array([len(keys), 1]) for x in (pairs, close(edges, keys).edges)))
-
-
 def _lists(keys: np.ndarray, values: np.ndarray, size: int) -> list[list[int]]:
     starts, grouped = ragged.group(keys, values, size)
     flat = grouped.tolist()

@@ -139,12 +139,20 @@ class Hierarchy:
         """For each node, 1 plus the number of edges that end at it."""
         return 1 + np.bincount(self.edges[:, 1], minlength=len(self))
 
+    @functools.cached_property
+    def _closure(self) -> np.ndarray:
+        """Every `(node, ancestor)` of a directed hierarchy, be it listed or only implied."""
+        return self.edges if self.closed else close(self.links, self.keys).edges
+
+    def _implies(self, pairs: np.ndarray) -> np.ndarray:
+        """Which `(node, ancestor)` pairs follow from the edges by transitivity."""
+        return np.isin(_codes(pairs, len(self)), _codes(self._closure, len(self)))
+
     def subtree(self, root: str) -> "Hierarchy":
         """The node `root` and its descendants."""
         if not self.directed:
             raise _checks.invalid("root", "None for an undirected graph", root)
-        edges = self.edges if self.closed else close(self.links, self.keys).edges
-        inside = np.zeros(len(self), bool)
+        edges, inside = self._closure, np.zeros(len(self), bool)
         inside[edges[edges[:, 1] == self.index(root), 0]] = inside[self.index(root)] = True
         return self._keeping(inside)
 

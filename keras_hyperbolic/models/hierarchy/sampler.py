@@ -8,7 +8,6 @@ import numpy as np
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Shape
 from keras_hyperbolic.data import ragged
-from keras_hyperbolic.data.closure import close
 from keras_hyperbolic.data.drawing import Shuffle, UnigramTable, uniform_integers
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.sampler import Arrays, Draw, RankingSampler, batch_for
@@ -101,9 +100,7 @@ class HierarchySampler(RankingSampler):
         self._cumulative = (
             np.append(0, np.cumsum(hierarchy.weights, dtype=float)) if weighted else None
         )
-        self._excluded = _Exclusions(
-            close(hierarchy.links, hierarchy.keys).edges if implied else hierarchy.edges, size
-        )
+        self._excluded = _Exclusions(hierarchy._closure if implied else hierarchy.edges, size)
         popularity = hierarchy.sizes**size_power
         self._anywhere = UnigramTable(popularity, slots_per_id=8)
         child, parent = np.repeat(

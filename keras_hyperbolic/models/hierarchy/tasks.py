@@ -6,7 +6,6 @@ import numpy as np
 
 from keras_hyperbolic import evaluation
 from keras_hyperbolic._typing import Scores
-from keras_hyperbolic.data.closure import are_implied
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.word_pairs import WordPairs, read_word_pairs
 from keras_hyperbolic.runs.run import Task
@@ -28,7 +27,7 @@ def link_prediction(run: "HierarchyRun") -> Scores:
         raise ValueError("This run held out no edges. Train with --holdout 0.05.")
     parts = {}
     if run.hierarchy.directed:  # Those that the training edges imply say little of discovery.
-        implied = are_implied(held_out, run.hierarchy.links, nodes.keys)
+        implied = run.hierarchy._implies(held_out)
         parts = {"implied": held_out[implied], "not_implied": held_out[~implied]}
 
     def score(edges: np.ndarray) -> Scores:

@@ -29,12 +29,13 @@ def pulls(words: np.ndarray, counts: np.ndarray, subsample: float) -> np.ndarray
     return centred @ (axes * scales @ axes.T) * keep_probabilities(counts, subsample)[:, None]
 
 
-def topical(own: np.ndarray, corpus: Corpus) -> np.ndarray:
+def topical(own: np.ndarray, corpus: Corpus, known: np.ndarray) -> np.ndarray:
     """Adds to each word's `own` pull the mean of the documents that it occurs in, times its IDF.
 
     A word that keeps to one topic then counts for much, and one that is everywhere for nothing.
+    `known` marks the documents that have a word.
     """
-    known, counts = corpus.known_lengths() > 0, np.maximum(corpus.vocabulary.counts, 1)
+    counts = np.maximum(corpus.vocabulary.counts, 1)
     documents = sphere.normalize(corpus.sums(own))
     totals = corpus._word_sums(documents - documents[known].mean(axis=0))
     usual = totals * (np.log1p(known.sum() / counts) / counts)[:, None]

@@ -58,14 +58,14 @@ class JoseRun(TextRun):
         }
         run = cls(settings, tables, history, model, {"counts": words.counts})
         lengths, points = corpus.known_lengths(), rows(model.documents)
+        known = lengths > 0
         if settings["documents"] == "composed":
             both = tables["centres"].vectors + tables["contexts"].vectors
             own = composition.pulls(both, words.counts, settings["subsample"])
-            run._data["contributions"] = composition.topical(own, corpus).astype(np.float32)
+            run._data["contributions"] = composition.topical(own, corpus, known).astype(np.float32)
             points = composition.blended(run._composed(corpus), points, lengths)
         elif (lone := lengths == 1).any():  # It has no context, so training never moved it.
             points[lone] = run._composed(corpus)[lone]
-        known = lengths > 0
         run.tables["documents"] = Vectors(
             corpus.keys, points * known[:, None], "sphere", known=known
         )
@@ -147,13 +147,11 @@ class JoseRun(TextRun):
         )
 
     def _plot_map(self, labels: PathLike | None = None, k: int | None = None) -> "Figure":
+        groups = None
         if labels is None and k is None:
             with contextlib.suppress(ValueError):  # Unless the documents are in folders by class.
-                return self._map_of(self._groups_by(self._labels(None)))
-        return self._map_of(self._groups(labels, k))
-
-    def _map_of(self, groups: Clusters) -> "Figure":
-        table = self.tables["documents"]
+                groups = self._groups_by(self._labels(None))
+        table, groups = self.tables["documents"], groups or self._groups(labels, k)
         names = np.array([" ".join(words[:3]) for words in groups.words])
         shown = table.known & (groups.labels >= 0)
         return vectors.plots.document_map(table.vectors[shown], names[groups.labels[shown]])

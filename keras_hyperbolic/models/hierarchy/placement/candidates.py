@@ -6,7 +6,6 @@ import functools
 import numpy as np
 from scipy import sparse
 
-from keras_hyperbolic.data.closure import close
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.models.hierarchy.placement.texts import Examples, Text, node_texts
 
@@ -95,8 +94,7 @@ class Candidates:
 
     @functools.cached_property
     def _closure(self) -> sparse.csr_array:
-        h = self.hierarchy
-        return self._matrix(h.edges if h.closed else close(h.links, h.keys).edges)
+        return self._matrix(self.hierarchy._closure)
 
     @functools.cached_property
     def _descendants(self) -> sparse.csr_array:
