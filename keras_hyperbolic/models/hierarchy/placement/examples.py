@@ -61,9 +61,8 @@ def _guess_roles(table: tables.Table, rows: list[Row], nodes: KeyIndex) -> dict[
 
     if "key" not in roles or not names_nodes(roles["key"])[0]:
         others = (column for column in range(table.width) if column != roles.get("text"))
-        if (best := max(others, key=names_nodes, default=None)) is not None and names_nodes(best)[
-            0
-        ]:
+        best = max(others, key=names_nodes, default=None)
+        if best is not None and names_nodes(best)[0]:
             roles["key"] = best
     if "text" not in roles:
         free = [c for c in table.free(roles, rows) if c != table.find(queries.ROLES["id"])]
