@@ -21,24 +21,32 @@ PRIOR = {
 """The weights to start from and to fall back on, where there is little to learn from."""
 
 _GATE_SCALE = 5.0  # So that the weights of "none" need no larger steps than the others.
+_UNITS = 24
 
 
 class Scorer(keras.Model):
-    """Log-probabilities that are linear in the evidence, with "none" last.
+    """Log-probabilities from the evidence, with "none" last.
+
+    A logit is linear in the evidence, plus what a small hidden layer makes of the kinds together.
+    With few queries to learn from, the `penalty` leaves little of that layer.
 
     It takes `pairs` and `nearest`, as in `Findings`; `offsets`, which are added to the candidates'
     logits; the prior log-`odds` of being an outsider; and `described`, as the weights of a query
     with a description differ a little from those of a name alone.
     """
 
-    def __init__(self, kinds: list[str], penalty: float = 0.0) -> None:
+    def __init__(self, kinds: list[str], penalty: float = 0.0, seed: int = 0) -> None:
         super().__init__(dtype="float32")
         self.kinds, size = kinds, len(kinds)
-        decay, slight = keras.regularizers.L2(penalty), keras.regularizers.L2(penalty / 20)
+        decay, mild, slight = (keras.regularizers.L2(penalty / by) for by in (1, 2, 20))
+        small = keras.initializers.RandomNormal(0, 0.5 / size**0.5, seed)
         self._prior = np.array([PRIOR.get(kind, 0) for kind in kinds], np.float32)
         self.centre = self.add_weight((size,), "zeros", trainable=False, name="centre")
         self.spread = self.add_weight((size,), "ones", trainable=False, name="spread")
         self.kernel = self.add_weight((2, size), "zeros", regularizer=decay, name="kernel")
+        self.hidden = self.add_weight((_UNITS, size), small, regularizer=mild, name="hidden")
+        self.biases = self.add_weight((2, _UNITS), "zeros", name="biases")
+        self.readout = self.add_weight((_UNITS,), "zeros", regularizer=mild, name="readout")
         self.none = self.add_weight((2, 5), "zeros", regularizer=slight, name="none")
         self.built = True
 
@@ -47,9 +55,11 @@ class Scorer(keras.Model):
         self.spread.assign(np.maximum(pairs[:1000].std(axis=(0, 2), dtype=float), 0.1))
 
     def logits(self, pairs: Tensor, context: Tensor) -> Tensor:
-        weights = self._prior + ops.matmul(context, self.kernel) / self.spread
-        centre = ops.sum(weights * self.centre, axis=1, keepdims=True)
-        return ops.matmul(weights[:, None], pairs)[:, 0] - centre
+        standard = (ops.swapaxes(pairs, 1, 2) - self.centre) / self.spread
+        weights = self.spread * self._prior + ops.matmul(context, self.kernel)
+        hidden = ops.einsum("qck,uk->qcu", standard, self.hidden)
+        hidden = ops.relu(hidden + ops.matmul(context, self.biases)[:, None])
+        return ops.sum(standard * weights[:, None], -1) + ops.sum(hidden * self.readout, -1)
 
     def call(self, inputs: dict[str, Tensor]) -> Tensor:
         described = inputs["described"]

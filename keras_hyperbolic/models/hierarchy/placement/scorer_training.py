@@ -81,7 +81,7 @@ def fit_scorer(trials: Trials, seed: int) -> Scorer:
     alone = inputs.pop("alone")
     odds = np.log(outside.sum() / max((alone & ~outside).sum(), 1))
     inputs["odds"] = np.where(alone, odds, -100).astype(np.float32)
-    scorer = Scorer(trials.kinds, _PENALTY / (~outside).sum())
+    scorer = Scorer(trials.kinds, _PENALTY / (~outside).sum(), seed)
     scorer.adapt(inputs["pairs"][~outside])
     scorer.compile(
         keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(_RATE, _STEPS)),
