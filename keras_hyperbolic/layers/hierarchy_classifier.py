@@ -39,9 +39,11 @@ class HierarchyClassifier(_points.PointLayer):
             projection is added to the nodes' rows. With `units` it is the inputs' own, so make
             them with the same encoder: classes with few examples then start in the right place.
         temperature: It is not learned, as it would fall until the head is sure of its mistakes.
+        dropout: The share of nodes that lose their own row in a training step. Such a class stands
+            where its parent does, so the parent learns what its children have in common.
         coordinates: The form of the inputs, `"ball"` or `"polar"`.
         manifold: The space: by default `kh.manifolds.PoincareBall()`.
-        seed: Fixes the start.
+        seed: Fixes the start and the dropout.
 
     >>> tree = Hierarchy.from_pairs([("dog", "pet"), ("cat", "pet"), ("oak", "tree")])
     >>> head = HierarchyClassifier(tree, units=8)
@@ -58,7 +60,8 @@ class HierarchyClassifier(_points.PointLayer):
         *,
         units: int | None = None,
         titles: ArrayLike | None = None,
-        temperature: float = 0.1,
+        temperature: float = 0.07,
+        dropout: float = 0.2,
         coordinates: str = "ball",
         manifold: Manifold | None = None,
         seed: int | None = None,
@@ -69,6 +72,8 @@ class HierarchyClassifier(_points.PointLayer):
         self._tree = LabelTree.of(hierarchy, classes)
         self._set_space(manifold, coordinates)
         self.temperature = _checks.number("temperature", temperature)
+        self.dropout = _checks.number("dropout", dropout, 0, 1, ends="[)")
+        self.seed_generator = keras.random.SeedGenerator(seed)
         self.units, self.seed, self.supports_masking = units, seed, True
         self.projection = self.titles = None
         if units is not None:
@@ -114,16 +119,18 @@ class HierarchyClassifier(_points.PointLayer):
         """The classes' points, in the layer's coordinates."""
         return self._point(self._class_features())
 
-    def call(self, inputs: Point) -> Tensor:
+    def call(self, inputs: Point, training: bool = False) -> Tensor:
         points = inputs if self.projection is None else self.projection(inputs)
         in_pairs = self._in_pairs and self.projection is None
-        classes = self.manifold.from_features(self._class_features())
+        classes = self.manifold.from_features(self._class_features(training))
         classes = classes if in_pairs else self.manifold.to_coordinates(classes)
         return self._distances_to(points, classes) / -self.temperature
 
-    def _class_features(self) -> Tensor:
+    def _class_features(self, training: bool = False) -> Tensor:
         extra = self.manifold.extra_features
         rows = ops.convert_to_tensor(self.rows)
+        if training and self.dropout:
+            rows = keras.random.dropout(rows, self.dropout, (rows.shape[0], 1), self.seed_generator)
         if self.titles is not None:
             kernel = (
                 self.title_kernel if self.projection is None else self.projection.direction_kernel
@@ -171,6 +178,7 @@ class HierarchyClassifier(_points.PointLayer):
             "units": self.units,
             "titles": None if self.titles is None else self.titles.shape[1],
             "temperature": self.temperature,
+            "dropout": self.dropout,
             "seed": self.seed,
         }
 

@@ -38,6 +38,24 @@ def test_a_logit_is_the_distance_to_the_sum_along_the_tree():
     np.testing.assert_allclose(numpy(head.class_points), points, atol=1e-5)
 
 
+@pytest.mark.parametrize("share", [0.0, 0.3, 0.6])
+def test_in_training_a_share_of_the_classes_stand_where_their_parent_does(share):
+    star = kh.data.Hierarchy.from_pairs((f"leaf {i}", "root") for i in range(1000))
+    head = kh.layers.HierarchyClassifier(star, dropout=share, seed=0)
+    x = np.full((1, 3), 0.3)
+
+    def at_the_parent(training):
+        logits = numpy(head(x, training=training))[0]
+        values, counts = np.unique(logits, return_counts=True)
+        return logits == values[counts.argmax()]
+
+    first, second = at_the_parent(True), at_the_parent(True)
+    assert first.mean() == pytest.approx(share, abs=0.05)
+    assert (first & second).mean() == pytest.approx(share**2, abs=0.05)
+    assert at_the_parent(False).mean() < 0.01
+    assert type(head).from_config(head.get_config()).dropout == share
+
+
 def test_an_unsure_answer_is_the_deepest_node_that_is_sure():
     head = kh.layers.HierarchyClassifier(GRAPH, CLASSES)
     chances = [[0, 9, 1, 0], [0, 5, 0, 5], [0, 5, 5, 0], [0, 0, 5, 5], [5, 5, 0, 0]]
@@ -56,7 +74,11 @@ def test_tree_distance_counts_the_links_between_two_classes():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"classes": ["d", "d"]}, "distinct"), ({"titles": np.ones((2, 3))}, "each of the 7 nodes")],
+    [
+        ({"classes": ["d", "d"]}, "distinct"),
+        ({"titles": np.ones((2, 3))}, "each of the 7 nodes"),
+        ({"dropout": 1}, "dropout"),
+    ],
 )
 def test_bad_arguments_are_named(options, message):
     with pytest.raises(ValueError, match=message):
