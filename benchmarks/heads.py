@@ -1,4 +1,4 @@
-"""Heads on frozen features, beside a linear one. Each picks its rate on validation."""
+"""Heads on frozen features, beside linear ones. Each picks its rate or penalty on validation."""
 
 import functools
 from collections.abc import Callable
@@ -7,6 +7,7 @@ import keras
 import label_trees
 import numpy as np
 from common import Folders, main, report
+from sklearn.linear_model import LogisticRegression
 
 import keras_hyperbolic as kh
 
@@ -47,7 +48,7 @@ class Trainer:
         return keras.Sequential([inputs, keras.layers.Dropout(0.1), *self.head(self.task)])
 
     def scores(self, rate: float, seed: int) -> np.ndarray:
-        """Accuracy and tree error, on validation and on test. The rate falls linearly to zero."""
+        """Trains at a rate that falls linearly to zero."""
         model, (x, y), rng = self.model, self.task.train, np.random.default_rng(seed)
         model.set_weights(self._fresh(seed).get_weights())
         model.optimizer.set_weights([np.zeros(v.shape) for v in model.optimizer.variables])
@@ -56,23 +57,50 @@ class Trainer:
         for step, rows in enumerate(order[: steps * BATCH].reshape(steps, BATCH)):
             model.optimizer.learning_rate = rate * (1 - step / steps)
             model.train_on_batch(x[rows], y[rows])
-        return np.array([self._score(*part) for part in (self.task.validation, self.task.test)])
+        return _scores(self.task, lambda x: model(x).numpy())
 
-    def _score(self, x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
-        logits = self.model(x).numpy()
-        links = kh.metrics.TreeDistance(self.task.tree, self.task.classes)(y, logits)
-        return np.mean(logits.argmax(axis=1) == y), float(links) / 2
+
+def _scores(task: label_trees.Task, logits_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Accuracy and tree error, on validation and on test."""
+    rows = []
+    for x, y in (task.validation, task.test):
+        logits = logits_of(x)
+        links = kh.metrics.TreeDistance(task.tree, task.classes)(y, logits)
+        rows.append((np.mean(logits.argmax(axis=1) == y), float(links) / 2))
+    return np.array(rows)
+
+
+def _best(start: float, scores: Callable[[float], np.ndarray]) -> float:
+    """Goes up or down by threes while the tree error on validation falls."""
+    for factor in (3, 1 / 3):
+        while scores(moved := float(f"{start * factor:.1g}"))[0, 1] < scores(start)[0, 1]:
+            start = moved
+    return start
+
+
+def _logistic(name: str, task: label_trees.Task) -> None:
+    @functools.cache
+    def scores(c: float) -> np.ndarray:
+        model = LogisticRegression(C=c, tol=1e-5, max_iter=60).fit(*task.train)
+
+        def logits_of(x: np.ndarray) -> np.ndarray:
+            logits = np.full((len(x), len(task.classes)), -1e9)  # A class may have no example.
+            logits[:, model.classes_] = model.decision_function(x)
+            return logits
+
+        return _scores(task, logits_of)
+
+    accuracy, error = scores(c := _best(100, scores))[1]
+    report(f"{name}: logistic regression", C=c, accuracy=accuracy, tree_error=error)
 
 
 def _compare(name: str, task: label_trees.Task, heads: dict[str, Head]) -> None:
-    """From a rate of 0.01, each head goes up or down by threes while validation improves."""
+    if heads.get("Dense") is dense:
+        _logistic(name, task)
     for label, head in heads.items():
         scores = functools.cache(Trainer(task, head).scores)
-        rate = 0.01
-        for factor in (3, 1 / 3):
-            while scores(float(f"{rate * factor:.1g}"), 0)[0, 1] < scores(rate, 0)[0, 1]:
-                rate = float(f"{rate * factor:.1g}")
-        accuracy, error = np.array([scores(rate, seed)[1] for seed in range(3)]).T
+        rate = _best(0.01, functools.partial(scores, seed=0))
+        accuracy, error = np.array([scores(rate, seed=seed)[1] for seed in range(3)]).T
         report(
             f"{name}: {label}",
             rate=rate,

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -18,9 +18,9 @@ import keras_hyperbolic as kh
 from keras_hyperbolic.layers.row_embedding import RowEmbedding
 
 SEEDS = (0, 1, 2)
-ROUNDS = 6
-Trainer = Callable[[float, bool], Iterator[Any]]
-"""Takes a setting and whether this is a final run, and yields a result after each round."""
+ROUNDS = 10
+Trainer = Callable[[float, float, bool], Iterator[Any]]
+"""Takes a rate, a setting and whether this is a final run, and yields a result after each round."""
 Score = Callable[[Any], float]
 
 
@@ -47,21 +47,30 @@ def wide(folders: Folders) -> None:
         report(f"{width} features, d={dim}", **ms, **ratios)
 
 
-def _compare(name: str, grid: Sequence[float], train: Trainer, valid: Score, test: Score) -> None:
-    """Chooses a setting and a number of rounds on the validation set, and tests three seeds."""
-    found = {}
-    for setting in grid:
+def _compare(
+    name: str, start: tuple[float, float], train: Trainer, valid: Score, test: Score
+) -> None:
+    """Moves the rate and the setting by factors while validation improves; tests three seeds."""
+
+    @functools.cache
+    def tried(rate: float, setting: float) -> tuple[float, int]:
         keras.utils.set_random_seed(SEEDS[0])
-        for rounds, result in enumerate(itertools.islice(train(setting, False), ROUNDS), 1):
-            found[setting, rounds] = valid(result)
-    setting, rounds = max(found, key=found.__getitem__)
-    scores = []
+        results = itertools.islice(train(rate, setting, False), ROUNDS)
+        return max((valid(result), rounds) for rounds, result in enumerate(results, 1))
+
+    def around(rate: float, setting: float) -> list[tuple[float, float]]:
+        moves = ((1, 1), (2, 1), (1 / 2, 1), (1, 2**0.5), (1, 2**-0.5))
+        return [(rate * a, float(f"{setting * b:.2g}")) for a, b in moves]
+
+    chosen = start
+    while (best := max(around(*chosen), key=lambda pair: tried(*pair))) != chosen:
+        chosen = best
+    scores, (validation, rounds) = [], tried(*chosen)
     for seed in SEEDS:
         keras.utils.set_random_seed(seed)
-        scores.append(test(next(itertools.islice(train(setting, True), rounds - 1, None))))
-    curves = {x: [found[x, i + 1] for i in range(ROUNDS)] for x in grid}
-    chosen = {"setting": setting, "rounds": rounds, "valid": curves}
-    report(name, test=np.mean(scores), spread=np.std(scores), **chosen)
+        scores.append(test(next(itertools.islice(train(*chosen, True), rounds - 1, None))))
+    found = {"chosen": chosen, "rounds": rounds, "valid": validation}
+    report(name, test=np.mean(scores), spread=np.std(scores), **found)
 
 
 class Recommender(keras.Model):
@@ -119,12 +128,8 @@ def movielens(folders: Folders) -> None:
 
     scores = functools.partial(recall, train, valid), functools.partial(recall, train + valid, test)
     report("MovieLens, popularity", test=scores[1]((train + valid).sum(axis=0)))
-    for kind, rate, grid in (
-        ("ball", 0.1, (0.15, 0.25, 0.4)),
-        ("cosine", 0.3, (0.15, 0.25, 0.4)),
-        ("dot", 0.05, (0.01, 0.03, 0.1)),
-    ):
-        _compare(f"MovieLens, {kind}", grid, functools.partial(fitted, kind, rate), *scores)
+    for kind, start in {"ball": (0.1, 0.4), "cosine": (0.3, 0.25), "dot": (0.05, 0.005)}.items():
+        _compare(f"MovieLens, {kind}", start, functools.partial(fitted, kind), *scores)
 
 
 def _airport(folders: Folders) -> None:
