@@ -7,6 +7,8 @@ import pytest
 import samples
 from processes import python
 
+import keras_hyperbolic as kh
+
 
 def test_help_imports_neither_keras_nor_tensorflow():
     imported = python("-X", "importtime", "-m", "keras_hyperbolic", "train", "jose", "--help")
@@ -85,3 +87,22 @@ def test_a_mistake_gets_one_message(cli, folders, tmp_path, line, message):
     status, out, notes = cli(*(paths.get(word, word) for word in line.split()))
     assert (status, out) == (1, "") and not paths["OUT"].exists()
     assert notes.startswith("error: ") and notes.count("\n") == 1 and message in notes
+
+
+def test_an_error_without_a_message_is_named(cli, monkeypatch):
+    monkeypatch.setattr(kh, "load", lambda *_: bytearray(1 << 60))
+    assert cli("neighbors", "run", "dog") == (1, "", "error: MemoryError\n")
+
+
+def test_short_output_to_a_closed_pipe_ends_quietly():
+    code = """
+import os, sys
+from keras_hyperbolic.cli import commands, main
+def search(**_): print("dog")
+commands.search = search
+reader, writer = os.pipe()
+os.dup2(writer, 1)
+os.close(reader)
+sys.exit(main.main(["search", "run", "dog"]))
+"""
+    assert python("-c", code, PYTHONUNBUFFERED="").stderr == ""

@@ -151,6 +151,11 @@ def test_inference_pairs(names, layout, saving):
     assert read(nli.read_nli, text, saving) == rows
 
 
+def test_a_null_label_marks_an_unlabelled_pair(write):
+    records = [{"premise": "a", "hypothesis": "b", "label": label} for label in (None, 0)]
+    assert nli.read_nli(write("\n".join(map(json.dumps, records)))) == [("a", "b", "0")]
+
+
 @seeded
 @given(distinct(WORDS), st.sampled_from([" ", "\n  ", "\t"]), SAVING)
 def test_trees(words, space, saving):

@@ -32,10 +32,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             options.pop("command")(**options)
+        print(end="", flush=True)  # At exit, a closed pipe could no longer be caught.
     except BrokenPipeError:  # As under `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except _MISTAKES as error:
-        print(_harmless(f"error: {error or type(error).__name__}"), file=sys.stderr)
+        print(_harmless(f"error: {str(error) or type(error).__name__}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt as interrupt:
         print(f"Interrupted. {interrupt}", file=sys.stderr)

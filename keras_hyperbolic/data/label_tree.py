@@ -38,12 +38,14 @@ class LabelTree:
             return hierarchy
         if not isinstance(hierarchy, Hierarchy) or not hierarchy.directed:
             raise _checks.invalid("hierarchy", "a directed `kh.data.Hierarchy`", hierarchy)
+        if isinstance(classes, str):
+            raise _checks.invalid("classes", "a list of keys", classes)
         child, parent = hierarchy.links.T
         if classes is None:
             chosen = np.setdiff1d(np.arange(len(hierarchy)), parent)
         else:
             chosen = np.array([hierarchy.index(key) for key in classes], int)
-        if isinstance(classes, str) or len(np.unique(chosen)) < max(len(chosen), 2):
+        if len(np.unique(chosen)) < max(len(chosen), 2):
             raise _checks.invalid("classes", "two or more distinct keys", classes)
         kept = np.isin(np.arange(len(hierarchy)), chosen)
         while not kept[above := parent[kept[child]]].all():

@@ -50,7 +50,7 @@ def _records(lines: list[str], name: str) -> Iterable[tuple[int, Any]]:
 
 def _triple(record: Any, where: str) -> list[str]:
     fields = {tables.simplify(k): v for k, v in record.items()} if isinstance(record, dict) else {}
-    found = [[str(fields[name]) for name in names if name in fields] for names in _ROLES.values()]
+    found = [[fields[name] for name in names if name in fields] for names in _ROLES.values()]
     if not all(found):
         raise ValueError(f"{where}: expected the fields premise, hypothesis and label.")
-    return [values[0] for values in found]
+    return ["" if values[0] is None else str(values[0]) for values in found]

@@ -76,6 +76,7 @@ def test_tree_distance_counts_the_links_between_two_classes():
     ("options", "message"),
     [
         ({"classes": ["d", "d"]}, "distinct"),
+        ({"classes": "de"}, "a list of keys"),
         ({"titles": np.ones((2, 3))}, "each of the 7 nodes"),
         ({"dropout": 1}, "dropout"),
     ],
