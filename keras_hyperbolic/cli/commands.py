@@ -57,7 +57,10 @@ def update(run: str, inputs: list[Path], output: Path, long: bool = False, **opt
 def evaluate(run: str, task: str, data: list[str], as_json: bool = False, **options: Any) -> None:
     """Score a run"""
     scores = kh.load(run).evaluate(task, *data, **options)
-    print(json.dumps(scores, indent=2)) if as_json else _print_scores(scores)
+    if as_json:
+        print(json.dumps(scores, indent=2))
+    else:
+        _print_scores(scores)
 
 
 def neighbors(run: str, key: str, long: bool = False, **options: Any) -> None:

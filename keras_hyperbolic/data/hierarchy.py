@@ -227,7 +227,7 @@ def _build(graph: Graph, name: str, directed: bool, closure: bool) -> Hierarchy:
     keys = tuple(sorted({*graph.nodes, *(key for pair in graph.pairs for key in pair)}))
     if keys and max(map(len, keys)) > MAX_KEY:
         raise ValueError(f"{name}: a key is over the limit of {MAX_KEY:,} characters.")
-    _warn_of_near_twins(keys, name)
+    _warn_of_near_duplicates(keys, name)
     ids = {key: i for i, key in enumerate(keys)}
     edges = np.fromiter((ids[key] for pair in graph.pairs for key in pair), np.int32).reshape(-1, 2)
     weights = np.ones(len(edges)) if graph.weights is None else _weights(graph, name)
@@ -268,13 +268,13 @@ def _weights(graph: Graph, name: str) -> np.ndarray:
     return weights
 
 
-def _warn_of_near_twins(keys: Sequence[str], name: str) -> None:
-    """A slip of the hand splits a node in two, and nothing else would show it."""
+def _warn_of_near_duplicates(keys: Sequence[str], name: str) -> None:
+    """A typo splits a node in two, and nothing else would show it."""
     seen: dict[str, str] = {}
     for key in keys:
-        twin = seen.setdefault(unicodedata.normalize("NFKC", key).casefold().rstrip("."), key)
-        if twin != key:
-            warnings.warn(f"{name}: {twin!r} and {key!r} are read as two nodes.", stacklevel=4)
+        first = seen.setdefault(unicodedata.normalize("NFKC", key).casefold().rstrip("."), key)
+        if first != key:
+            warnings.warn(f"{name}: {first!r} and {key!r} are read as two nodes.", stacklevel=4)
             return
 
 

@@ -88,7 +88,10 @@ def write(
         draft.write_bytes(checksums.sealed(head | manifest))
     for path in folder.iterdir():
         if path != content and _is_ours(path):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
     return Stored(folder, head | manifest, files)
 
 

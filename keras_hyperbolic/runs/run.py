@@ -191,10 +191,12 @@ class Run:
                 raise ValueError("A SavedModel holds the whole run: give no table or coordinates.")
             _atomic.check_writable(path)
             return serving.save(self._signatures(), Path(path))
-        _atomic.check_writable(path) if format == "projector" else _atomic.check_file(path)
         if format == "projector":
+            _atomic.check_writable(path)
             exchange.save_projector(self.table(table), path, coordinates)
-        elif format == "npz":
+            return Path(path)
+        _atomic.check_file(path)
+        if format == "npz":
             exchange.save_npz(self.table(table), path, coordinates)
         else:
             exchange.save_word2vec(self.table(table), path, format != "word2vec", coordinates)

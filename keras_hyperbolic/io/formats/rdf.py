@@ -2,7 +2,6 @@
 
 import collections
 import functools
-import logging
 import re
 import urllib.parse
 from collections.abc import Iterator
@@ -15,8 +14,6 @@ from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.nesting import check_depth
 from keras_hyperbolic.io.formats.ontology import Term, live_graph
 from keras_hyperbolic.io.formats.source import Source
-
-log = logging.getLogger(__name__)
 
 MAX_DEPTH = 1000
 

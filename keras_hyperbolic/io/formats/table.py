@@ -50,9 +50,8 @@ def from_grid(grid: Grid, source: Source) -> Graph:
             graph.nodes.append(key)
         graph.pairs += [(end, key) if downward else (key, end) for end in ends]
         if ends and graph.weights is not None:
-            graph.weights += [_weight(grid, line, cell_at(cells, roles["weight"]), mark)] * len(
-                ends
-            )
+            weight = _weight(grid, line, cell_at(cells, roles["weight"]), mark)
+            graph.weights += [weight] * len(ends)
     references.report()
     return graph
 

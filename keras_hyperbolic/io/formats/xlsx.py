@@ -3,7 +3,6 @@
 import dataclasses
 import datetime
 import io
-import logging
 import re
 import warnings
 import zipfile
@@ -16,8 +15,6 @@ from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 from keras_hyperbolic.io.formats import detection, layouts, reading
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.source import Source
-
-log = logging.getLogger(__name__)
 
 MAX_CELLS = 20_000_000
 MAX_ROWS = 1 << 20

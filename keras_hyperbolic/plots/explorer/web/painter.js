@@ -15,7 +15,7 @@ const FEW_DOCUMENTS = 120;
 export class Painter {
   constructor(canvas, scene, camera, sight) {
     Object.assign(this, { canvas, scene, camera, sight, context: canvas.getContext("2d") });
-    this.hearts = scene.clusters.map((_, group) => heartOf(scene, group));
+    this.medoids = scene.clusters.map((_, group) => medoidOf(scene, group));
   }
 
   resize() {
@@ -120,7 +120,7 @@ export class Painter {
   }
 
   #clusterLabels(cluster) {
-    this.hearts.forEach((node, group) => {
+    this.medoids.forEach((node, group) => {
       if (!this.camera.scale[node] || (cluster !== NONE && cluster !== group)) return;
       const place = { x: this.camera.x[node], y: this.camera.y[node], radius: 0 };
       const words = this.scene.clusters[group].slice(0, this.width < 600 ? 2 : 3);
@@ -130,7 +130,7 @@ export class Painter {
 
   #otherLabels() {
     const { sight, labels, theme } = this;
-    if (this.hearts.length && sight.nodes.length > FEW_DOCUMENTS) return;
+    if (this.medoids.length && sight.nodes.length > FEW_DOCUMENTS) return;
     const most = Math.max(25, (this.width * this.height) / PIXELS_A_LABEL);
     const ranked = sight.nodes.toSorted((a, b) => sight.prominence(b) - sight.prominence(a));
     for (const node of ranked.slice(0, 20)) labels.spare(this.#dot(node));
@@ -153,7 +153,7 @@ export class Painter {
 }
 
 /** The member nearest most of the others. A cluster's mean may fall between two of its islands. */
-function heartOf({ groups, positions }, group) {
+function medoidOf({ groups, positions }, group) {
   const members = [...groups.keys()].filter((node) => groups[node] === group).slice(0, 200);
   const apart = (a, b) =>
     Math.hypot(positions[a][0] - positions[b][0], positions[a][1] - positions[b][1]);
