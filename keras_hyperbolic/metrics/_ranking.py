@@ -9,6 +9,7 @@ from keras_hyperbolic import _checks
 from keras_hyperbolic._backend import keras_mask
 from keras_hyperbolic._candidates import true_mask
 from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic.metrics._weights import weighted
 
 
 class RankingMetric(keras.metrics.Mean):
@@ -31,22 +32,10 @@ class RankingMetric(keras.metrics.Mean):
         weights = ops.cast(ops.any(relevant, axis=-1), self.dtype)
         if not is_multi_hot:
             weights = ops.ones_like(weights)  # A label out of range counts as a miss.
-        if sample_weight is not None:
-            weights = _times(weights, ops.cast(sample_weight, self.dtype))
-        if mask is not None:
-            weights = _times(weights, ops.cast(mask, self.dtype))
+        weights = weighted(weights, sample_weight, mask)
         scores = ops.cast(y_pred, self.dtype) * (-1 if self.from_distances else 1)
         scores = ops.where(ops.isnan(scores), float("-inf"), scores)
         super().update_state(self._score(relevant, scores), sample_weight=weights)
 
     def get_config(self) -> Config:
         return super().get_config() | {"from_distances": self.from_distances}
-
-
-def _times(weights: Tensor, more: Tensor) -> Tensor:
-    """Multiplies the queries' weights by those of whole examples, or of single candidates."""
-    if len(more.shape) > len(weights.shape):
-        more = ops.max(more, axis=-1)
-    for _ in range(len(weights.shape) - len(more.shape)):
-        more = more[..., None]
-    return weights * more

@@ -6,10 +6,12 @@ from typing import Any, Self
 import keras
 from keras import ops
 
+from keras_hyperbolic._backend import keras_mask
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.label_tree import LabelTree
+from keras_hyperbolic.metrics._weights import weighted
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -40,6 +42,7 @@ class TreeDistance(keras.metrics.Mean):
         self._tree, self._direction = LabelTree.of(hierarchy, classes), "down"
 
     def update_state(self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor = None) -> None:
+        mask = keras_mask(y_pred)
         y_true, y_pred = ops.convert_to_tensor(y_true), ops.convert_to_tensor(y_pred)
         nodes, hops = self._tree.lines
         if y_pred.shape[-1] != len(nodes):
@@ -56,7 +59,12 @@ class TreeDistance(keras.metrics.Mean):
         (a, b), (up, down) = pairs(nodes), pairs(hops)
         paths = ops.where(a == b, up + down, 2 * int(hops.max()))
         distances = ops.cast(ops.min(paths, axis=(-2, -1)), self.dtype)
-        super().update_state(ops.where(true == valid, distances, float("nan")), sample_weight)
+        distances = ops.where(true == valid, distances, float("nan"))
+        if mask is not None:
+            present = weighted(ops.ones_like(distances), mask)
+            distances = ops.where(present > 0, distances, 0.0)  # Padding may have any label.
+            sample_weight = weighted(present, sample_weight)
+        super().update_state(distances, sample_weight)
 
     def get_config(self) -> Config:
         return super().get_config() | {"hierarchy": self._tree.get_config()}

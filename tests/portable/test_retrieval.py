@@ -1,5 +1,6 @@
 """The metrics of a ranking, and the search layer."""
 
+import keras
 import numpy as np
 import pytest
 from tensors import numpy
@@ -35,6 +36,18 @@ def test_metrics_are_those_of_a_sorted_list(metric, figure, targets):
         for rows in (slice(25), slice(25, None)):
             metric.update_state(y[rows], sign * SCORES[rows], weights[rows])
         assert float(metric.result()) == pytest.approx(np.average(figures, weights=weights[asked]))
+
+
+@pytest.mark.parametrize(("weights", "share"), [(None, 1 / 3), ([1.0, 2.0], 1 / 2)])
+def test_metrics_leave_out_masked_steps(weights, share):
+    tree = kh.data.Hierarchy.from_pairs([("dog", "pet"), ("cat", "pet"), ("oak", "tree")])
+    scores = keras.layers.Embedding(4, 3, mask_zero=True, weights=[np.eye(4, 3, -1)])
+    ids, labels = np.array([[1, 2, 0], [1, 0, 0]]), np.array([[0, 1, 2], [1, 2, 2]])
+    weights = weights and np.array(weights)  # The one mistake, for a sibling, is in the second row.
+    assert float(kh.metrics.RecallAtK(1)(labels, scores(ids), weights)) == pytest.approx(1 - share)
+    for y in (labels, np.where(ids, labels, -1)):
+        distance = kh.metrics.TreeDistance(tree)(y, scores(ids), weights)
+        assert float(distance) == pytest.approx(2 * share)
 
 
 def test_a_model_of_nans_retrieves_nothing():
