@@ -95,7 +95,7 @@ class HierarchyClassifier(_points.PointLayer):
         dim = self.units or width
         if self.projection is not None:
             self.projection.build(input_shape)
-            self._start_projection(self.projection.direction_kernel)
+            self._initialize_projection(self.projection.direction_kernel)
         if self.titles is not None and self.units is None:
             self.title_kernel = self.add_weight(
                 (self.titles.shape[1], dim), "zeros", name="title_kernel"
@@ -108,8 +108,8 @@ class HierarchyClassifier(_points.PointLayer):
             name="rows",
         )
 
-    def _start_projection(self, kernel: keras.Variable) -> None:
-        """A wide projection loses little as it starts, and overfits. A longer one turns slower."""
+    def _initialize_projection(self, kernel: keras.Variable) -> None:
+        """Orthogonal. A wide projection overfits, so it gets a larger gain, and turns slower."""
         width, units = kernel.shape
         gain = 1.0 if self.manifold.linear else min(max(7.5 * units / width, 1.0), 5.0)
         kernel.assign(keras.initializers.Orthogonal(gain, self.seed)(kernel.shape, kernel.dtype))

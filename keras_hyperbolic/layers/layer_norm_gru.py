@@ -27,8 +27,8 @@ class LayerNormGRU(keras.layers.Layer):
 
     def build(self, input_shape: Shape) -> None:
         gates = 3 * self.units
-        start = keras.initializers.GlorotUniform(self.seed)
-        self.kernel = self.add_weight((input_shape[-1], 2 * gates), start, name="kernel")
+        initializer = keras.initializers.GlorotUniform(self.seed)
+        self.kernel = self.add_weight((input_shape[-1], 2 * gates), initializer, name="kernel")
         self.gain = self.add_weight((2, gates), "ones", name="gain")
         self.bias = self.add_weight((2, gates), "zeros", name="bias")
         self.rnn.build((*input_shape[:2], 2 * (gates + 1)))

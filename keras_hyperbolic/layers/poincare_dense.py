@@ -55,8 +55,8 @@ class PoincareDense(_points.PointLayer):
 
     def build(self, input_shape: Shape) -> None:
         shape = self._vector_shape(input_shape)[-1], self.units
-        start = keras.initializers.GlorotUniform(self.seed)
-        self.kernel = self.add_weight(shape, start, name="kernel")
+        initializer = keras.initializers.GlorotUniform(self.seed)
+        self.kernel = self.add_weight(shape, initializer, name="kernel")
         if self.use_bias:
             self.bias = self.add_weight((self.units,), "zeros", name="bias")
 

@@ -61,7 +61,7 @@ class PoincareEmbedding(_points.PointLayer, RowEmbedding):
     ) -> Self:
         """A table that starts at `vectors`, in their space. `trainable=False` freezes it."""
         points, manifold = _points.trained_points(vectors, manifold)
-        return cls(*points.shape, manifold=manifold, **kwargs)._starting_at(points)
+        return cls(*points.shape, manifold=manifold, **kwargs)._initialized_at(points)
 
     def build(self, input_shape: Shape | None = None) -> None:
         if self.reparameterize:

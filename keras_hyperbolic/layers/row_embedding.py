@@ -73,7 +73,7 @@ class RowEmbedding(keras.layers.Layer):
     def _coordinates_of(self, rows: Tensor) -> Tensor:
         return rows
 
-    def _starting_at(self, coordinates: np.ndarray) -> Self:
+    def _initialized_at(self, coordinates: np.ndarray) -> Self:
         self.build((None,))
         self.embeddings.assign(self._rows_at(coordinates))
         return self

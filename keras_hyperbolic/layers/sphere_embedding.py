@@ -40,7 +40,7 @@ class SphereEmbedding(RowEmbedding):
     def from_vectors(cls, vectors: _points.Rows, **kwargs: Any) -> Self:
         """A table that starts at the directions of `vectors`. `trainable=False` freezes it."""
         points = cls.manifold.checked(vectors.vectors if isinstance(vectors, Vectors) else vectors)
-        return cls(*points.shape, **kwargs)._starting_at(points)
+        return cls(*points.shape, **kwargs)._initialized_at(points)
 
     def build(self, input_shape: Shape | None = None) -> None:
         self._add_table(self.output_dim, self._initial_rows, OnSphere())

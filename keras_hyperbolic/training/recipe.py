@@ -126,11 +126,11 @@ class Recipe(abc.ABC, Generic[S, R]):
                 return finished
             log.info("%s", strategies.describe_device(strategy))
             chief = strategies.is_chief(strategy)
-            keeper = checkpoint.Checkpoints(folder, identity, checkpoint_seconds, write=chief)
+            checkpoints = checkpoint.Checkpoints(folder, identity, checkpoint_seconds, write=chief)
             model = fitting.fit(
-                recipe, strategy, keeper, resume, callbacks, verbose and chief, sync
+                recipe, strategy, checkpoints, resume, callbacks, verbose and chief, sync
             )
-            run = recipe.collect(strategies.local_copy(model), keeper.history)
+            run = recipe.collect(strategies.local_copy(model), checkpoints.history)
             run._data["identity"] = identity
             _warn_of_cap(run, recipe.radius_cap)
             if folder is not None and chief:
