@@ -151,6 +151,13 @@ def test_inference_pairs(names, layout, saving):
     assert read(nli.read_nli, text, saving) == rows
 
 
+def test_columns_name_the_fields_of_json_pairs(write):
+    records = [{"Text A": "a", "b": "b", "label": "yes"}, {"Text A": "c", "b": "d"}]
+    assert nli.read_nli(write(json.dumps(records[:1])), "b,text a") == [("b", "a", "yes")]
+    with pytest.raises(ValueError, match="record 2: expected the fields"):
+        nli.read_nli(write(json.dumps(records)), "b,text a")
+
+
 def test_a_null_label_marks_an_unlabelled_pair(write):
     records = [{"premise": "a", "hypothesis": "b", "label": label} for label in (None, 0)]
     assert nli.read_nli(write("\n".join(map(json.dumps, records)))) == [("a", "b", "0")]

@@ -278,6 +278,7 @@ def test_descriptions_survive_every_edit(read):
     whole = read("id,parent,name,description\n" + rows)
     assert whole.descriptions == {str(i): f"About {i}" for i in range(1, 6)}
     assert whole.subtree("4").descriptions == {"4": "About 4", "5": "About 5"}
+    assert kh.data.Hierarchy.from_pairs([("ab", "c"), ("a", "c")]).without("ab").keys == ("a", "c")
     assert list(whole.without(["5"]).descriptions) == ["1", "2", "3", "4"]
     assert whole.split()[0].descriptions == whole.descriptions
     assert whole.with_links([("6", "5")]).descriptions == whole.descriptions

@@ -159,7 +159,7 @@ class Hierarchy:
     def without(self, keys: Iterable[str]) -> "Hierarchy":
         """The hierarchy less some nodes, such as leaves to hold out."""
         kept = np.ones(len(self), bool)
-        kept[[self.index(key) for key in keys]] = False
+        kept[[self.index(key) for key in ([keys] if isinstance(keys, str) else keys)]] = False
         return self._keeping(kept)
 
     def with_links(self, pairs: Iterable[object]) -> "Hierarchy":

@@ -25,7 +25,7 @@ _MOST_LABELS = 45
 
 
 def disk(table: Vectors, importance: np.ndarray, hierarchy: Hierarchy | None = None) -> Figure:
-    """The Poincaré disk, with a hierarchy's links as geodesics, and the most `important` labelled.
+    """The Poincaré disk, with a hierarchy's links as geodesics, and the most important labelled.
 
     Above two dimensions each point keeps its radius, and its direction is projected. Of a large
     table only the most important points are drawn.
