@@ -217,6 +217,18 @@ def test_any_keras_encoder_over_features_learns_and_reloads(tmp_path):
     assert kh.evaluation.reconstruction(points, tree)["map"] > 0.9
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"optimizer": "riemannian_sgd"}, "Expected one of .*'riemannian-sgd'"),
+        ({"optimizer": "riemannian-sgd", "features": np.eye(4)}, "takes the `features`"),
+    ],
+)
+def test_the_builder_lists_every_optimizer_and_ignores_no_features(options, message):
+    with pytest.raises(ValueError, match=message):
+        kh.models.build_hierarchy_model(Hierarchy.from_pairs(DIAMOND), **options)
+
+
 def test_new_nodes_find_their_parents_and_old_vectors_stay_bit_identical(runs, tmp_path):
     old = runs("hierarchy")
     old.add_nodes([("new", "r01"), ("newer", "new"), ("other", "r2")]).save(tmp_path / "run")
