@@ -36,14 +36,15 @@ def grow(
     """A compiled model of `hierarchy`, whose nodes keep their `old` rows unless `moving`."""
     manifold, rng = old.encoder.manifold, np.random.default_rng(s.seed)
     rows = ops.convert_to_numpy(_table(old))[revision.old_ids]
-    start = initializers.among_settled(hierarchy, _features(rows, old), moving, manifold, rng)
-    model, changed = table_model(start, manifold, s.sharpness), moving
+    initial = initializers.among_settled(hierarchy, _features(rows, old), moving, manifold, rng)
+    model, changed = table_model(initial, manifold, s.sharpness), moving
     if isinstance(old, NamingModel):
         model, changed = _with_names_of(old, model, hierarchy, s), moving | revision.renamed()
     if changed[hierarchy.edges].any():
         _train(model, GrowthSampler(hierarchy, changed, s, steps), hierarchy, moving)
     if _holds_coordinates(old):
-        rows[moving] = manifold.step(model.points(len(rows))[moving], 0, 0)  # Within its margin.
+        # A step of zero brings the points within the optimizer's margin of the boundary.
+        rows[moving] = manifold.step(model.points(len(rows))[moving], 0, 0)
         model = build_hierarchy_model(
             hierarchy, s.dim, optimizer=s.optimizer, sharpness=s.sharpness
         )

@@ -24,9 +24,9 @@ class GrowthSampler(HierarchySampler):
     def __init__(
         self, hierarchy: Hierarchy, changed: np.ndarray, s: HierarchySettings, steps: int | None
     ) -> None:
-        self._theirs = np.flatnonzero(changed[hierarchy.edges].any(axis=1))
+        self._changed_edges = np.flatnonzero(changed[hierarchy.edges].any(axis=1))
         self.changed, self._closed = changed, hierarchy.closed
-        examples = _PASSES * len(self._theirs)
+        examples = _PASSES * len(self._changed_edges)
         rows = batch_for(examples, _MIN_STEPS, 64, 1024)
         super().__init__(
             hierarchy, s.seed, rows, s.positives, s.negatives, s.near_share, s.size_power, 1
@@ -36,16 +36,16 @@ class GrowthSampler(HierarchySampler):
 
     def sample(self, draw: Draw) -> Arrays:
         rng = draw.rng
-        leads = rng.choice(self._theirs, draw.size)
+        leads = rng.choice(self._changed_edges, draw.size)
         nodes, ancestors = self._nodes[leads], self._ancestors[leads]
-        intruders = np.where(self.changed[nodes], nodes, ancestors)
+        changed_ends = np.where(self.changed[nodes], nodes, ancestors)
         others = self._nearby(rng, nodes[:, None], 1)[:, 0] if self._closed else ancestors
         others = np.where(rng.random(draw.size) < 0.25, ancestors, others)
-        turned = (rng.random(draw.size) < 0.5) & (self._counts[others] > 0)
-        leads[turned] = self._edges_of(rng, others[turned, None], 1)[:, 0]
+        as_negative = (rng.random(draw.size) < 0.5) & (self._counts[others] > 0)
+        leads[as_negative] = self._edges_of(rng, others[as_negative, None], 1)[:, 0]
         nodes = self._nodes[leads, None]
         negatives = self._negatives(rng, nodes)
-        negatives[turned, -1] = intruders[turned]
+        negatives[as_negative, -1] = changed_ends[as_negative]
         edges = np.hstack([leads[:, None], self._edges_of(rng, nodes, self.positives - 1)])
         return self._examples(rng, edges, negatives)
 
@@ -56,8 +56,8 @@ class NewNameSampler(NameSampler):
     def __init__(self, inner: GrowthSampler, hierarchy: Hierarchy) -> None:
         super().__init__(inner, hierarchy)
         self._changed = inner.changed
-        if (theirs := self._changed[self._links[:, 0]]).any():
-            self._links = self._links[theirs]
+        if (changed := self._changed[self._links[:, 0]]).any():
+            self._links = self._links[changed]
 
     def own_subwords(self) -> np.ndarray:
         """Which ids occur in the changed nodes' names at least as often as in all the others."""

@@ -96,7 +96,7 @@ def among_settled(
     manifold: Manifold,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """`rows`, with a start for those that are `moving` beside the others, which are trained."""
+    """`rows`, with the `moving` ones initialized beside the others, which are trained."""
     rows, dim = rows.copy(), rows.shape[1] - manifold.extra_features
     noise = sphere.normalize(rng.normal(size=(len(rows), dim)))
     if manifold.hyperbolic and hierarchy.directed:

@@ -40,7 +40,8 @@ def hyperlex(run: "HierarchyRun", pairs: PathLike, **reading: Any) -> Scores:
     """Give HyperLex's file for the run's part of speech."""
     rated = read_word_pairs(pairs, **reading)
     if rated.pos is not None:  # A verb's senses as a noun say nothing of it.
-        kept = [i for i, pos in enumerate(rated.pos) if pos == run.vectors.keys[0][-4:-3]]
+        trained_on = run.vectors.keys[0][-4:-3]  # The `n` of `dog.n.01`.
+        kept = [i for i, pos in enumerate(rated.pos) if pos == trained_on]
         if kept:
             rated = WordPairs([rated.pairs[i] for i in kept], rated.scores[kept])
     return {s: evaluation.sense_entailment(run.vectors, rated, s) for s in ("paper", "detour")}

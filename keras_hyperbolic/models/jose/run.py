@@ -121,12 +121,12 @@ class JoseRun(TextRun):
         if output is not None:
             _atomic.check_file(output)
         table = self.tables["documents"]
-        clusters = topics.find(table, self.vocabulary.words, self._signs(), k, seed)
+        clusters = topics.find(table, self.vocabulary.words, self._keyword_vectors(), k, seed)
         if output is not None:
             topics.write(output, table.keys, clusters)
         return clusters
 
-    def _signs(self) -> np.ndarray:
+    def _keyword_vectors(self) -> np.ndarray:
         """What words name a cluster by. Rare ones point most surely at it, but say little."""
         if "contributions" in self._data:
             return self._contributions * self.vocabulary.counts[:, None] ** 0.5

@@ -7,15 +7,7 @@ import tensorflow as tf
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.serving import text as strings
-from keras_hyperbolic.serving.table import (
-    TEXT,
-    K,
-    Outputs,
-    Signatures,
-    Table,
-    constant,
-    outputs,
-)
+from keras_hyperbolic.serving.table import TEXT, K, Outputs, Signatures, Table, constant, outputs
 from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
@@ -34,7 +26,7 @@ class Documents(tf.Module):
         self.tokenizer = strings.Tokenizer(run.settings["tokenizer"])
         self.words = Table(run.tables["words"], self.tokenizer)
         documents = run.tables["documents"]
-        keys = [key for key in documents if key in documents]
+        keys = [key for key in documents if key in documents]  # Those that have a vector.
         self.documents = Table(Vectors(keys, documents[keys], documents.manifold))
         self.contributions = constant(run._contributions)
 

@@ -28,9 +28,9 @@ class Clusters(NamedTuple):
 
 
 def find(
-    documents: Vectors, words: Sequence[str], signs: np.ndarray, k: int | None, seed: int
+    documents: Vectors, words: Sequence[str], keywords: np.ndarray, k: int | None, seed: int
 ) -> Clusters:
-    """Spherical k-means. A word names a cluster by its row of `signs` along the centre."""
+    """Spherical k-means. A word names a cluster by its row of `keywords` along the centre."""
     points = documents.vectors[documents.known]
     wanted = _natural_k(points, seed) if k is None else k
     found, centres = evaluation.spherical_kmeans(points, wanted, seed)
@@ -41,7 +41,7 @@ def find(
     if (count := np.count_nonzero(sizes)) < wanted and k is not None:
         log.warning("The documents have too few distinct vectors for more than %d clusters", count)
     names = []
-    for scores in centres[order[:count]] @ signs.T:
+    for scores in centres[order[:count]] @ keywords.T:
         best, *rest = np.argsort(-scores, kind="stable")[:_WORDS]
         names.append([words[best], *(words[row] for row in rest if scores[row] > 0)])
     return Clusters(labels, names)

@@ -74,7 +74,9 @@ class SentenceSampler(Sampler):
             sentences.vocabulary
         ):
             self.negatives, self._inclusion = negatives, _inclusion(sentences.counts(), negatives)
-        _, firsts, self._document = np.unique(sentences.documents, True, True)
+        _, firsts, self._document = np.unique(
+            sentences.documents, return_index=True, return_inverse=True
+        )
         self._first = sentences.starts[firsts]
         self._end = self._first + np.add.reduceat(sentences.lengths, firsts)
         steps = math.ceil(len(self._triples) / (1 - span_share) / batch_size)

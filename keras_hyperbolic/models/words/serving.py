@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING
 import tensorflow as tf
 
 from keras_hyperbolic.serving import text as strings
-from keras_hyperbolic.serving.table import (
-    Table,
-)
+from keras_hyperbolic.serving.table import Table
 
 if TYPE_CHECKING:
     from keras_hyperbolic.models.words.run import WordRun

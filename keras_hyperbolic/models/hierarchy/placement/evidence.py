@@ -31,7 +31,7 @@ class Evidence(tf.Module):
         self.block = int(np.clip(_PAIRS // len(candidates.texts), 1, 128))
         self.nodes = constant(candidates.nodes)
         self.names, self.wholes = constant(known.name_features), constant(known.whole_features)
-        # Encoders differ in the cosine of unrelated texts. This is about that.
+        # The mean cosine of two texts, which differs by encoder. Cosines are rescaled from it.
         self.typical = min(float(np.square(known.whole_features.mean(axis=0)).sum()), 0.95)
         self.spelling = Spelling(strings([text.name for text in candidates.texts]))
         self.members, self.namesakes = map(Sparse.of, (candidates.members, candidates.namesakes))

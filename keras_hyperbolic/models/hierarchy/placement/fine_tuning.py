@@ -34,7 +34,8 @@ def fine_tune(
 
     def batch(texts: Tensor, nodes: Tensor) -> tuple[dict[str, Tensor], Tensor]:
         same = tf.cast(nodes[:, None] == nodes, tf.float32)  # A batch may hold a node twice.
-        return encoder.tokens(tf.concat([texts, nodes], 0)), same / tf.reduce_sum(same, 1, True)
+        targets = same / tf.reduce_sum(same, axis=1, keepdims=True)
+        return encoder.tokens(tf.concat([texts, nodes], 0)), targets
 
     pairs = tf.data.Dataset.from_tensor_slices((strings(texts), strings(nodes)))
     dataset = pairs.shuffle(len(texts), seed).batch(_BATCH).map(batch)

@@ -38,8 +38,8 @@ class Head(keras.Model):
         self.log_scale = self.add_weight((), "zeros", name="log_scale")
         self.built = True
 
-    def start(self, features: np.ndarray) -> None:
-        """Starts anew from the principal axes of `features`, so that near texts are near points."""
+    def initialize(self, features: np.ndarray) -> None:
+        """Resets the weights to the principal axes of `features`: near texts are near points."""
         centred = features - features.mean(axis=0)
         axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, : self.dim]
         axes = axes / max(np.linalg.norm(centred @ axes, axis=1).mean(), 1e-3)

@@ -1,4 +1,4 @@
-"""Fits the head, again and again from its start, with one compiled step."""
+"""Fits the head anew for each fold, with one compiled step."""
 
 import keras
 import numpy as np
@@ -31,7 +31,7 @@ class HeadTrainer:
     def fit(self, rows: np.ndarray) -> None:
         """Trains on these of the known texts alone, each with and without its description."""
         head, (labels, members) = self.head, self._members[:, rows].nonzero()
-        head.start(self._known.whole_features)
+        head.initialize(self._known.whole_features)
         head.trained.assign(np.isin(np.arange(len(head.keys)), labels))
         if not len(rows):
             return
@@ -39,5 +39,6 @@ class HeadTrainer:
         texts = self._known.take(rows[members])
         features = np.concatenate([texts.name_features, texts.whole_features])
         examples = tf.data.Dataset.from_tensor_slices((features, np.tile(labels, 2)))
-        batches = examples.shuffle(len(features), self._seed).repeat().batch(self._batch, True)
+        shuffled = examples.shuffle(len(features), self._seed).repeat()
+        batches = shuffled.batch(self._batch, drop_remainder=True)
         head.fit(batches, steps_per_epoch=self._steps, shuffle=False, verbose=0)

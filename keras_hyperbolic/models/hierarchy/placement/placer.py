@@ -91,7 +91,8 @@ class Placer:
             "kinds": list(self.scorer.kinds),
         }
         # A text with no description is its name, and is stored once.
-        _, first, rows = np.unique(np.array(spelled_out(self.candidates.texts), object), True, True)
+        texts = np.array(spelled_out(self.candidates.texts), object)
+        _, first, rows = np.unique(texts, return_index=True, return_inverse=True)
         weights = {
             f"{part}.{weight.name}": weight.numpy()
             for part, model in (("head", self.head), ("scorer", self.scorer))

@@ -21,12 +21,12 @@ _OUTSIDE = 0.05  # The share of queries that are expected not to belong in the t
 
 
 def scorer_inputs(
-    evidence: Evidence, queries: Encoded, visible: Tensor, opinions: Tensor
+    evidence: Evidence, queries: Encoded, visible: Tensor, from_head: Tensor
 ) -> dict[str, Tensor]:
-    """What a `Scorer` takes. The head's `opinions` are the last kind of evidence."""
+    """What a `Scorer` takes. The log-probabilities `from_head` are the last kind of evidence."""
     pairs, nearest = evidence.find(queries, visible)
     return {
-        "pairs": tf.concat([pairs, tf.maximum(opinions, FLOOR)[:, None]], axis=1),
+        "pairs": tf.concat([pairs, tf.maximum(from_head, FLOOR)[:, None]], axis=1),
         "offsets": EXCLUDED * (1 - tf.transpose(tf.gather(visible, evidence.nodes))),
         "nearest": nearest,
         "odds": tf.fill([tf.size(queries.names)], math.log(_OUTSIDE / (1 - _OUTSIDE))),
@@ -40,7 +40,7 @@ def head_columns(candidates: Candidates, head_keys: list[str]) -> np.ndarray:
     return np.array([columns.get(key, len(columns)) for key in candidates.keys])
 
 
-def opinions(log_probabilities: Tensor, columns: Tensor) -> Tensor:
+def head_scores(log_probabilities: Tensor, columns: Tensor) -> Tensor:
     """The head's log-probabilities for all candidates, with its floor for those it lacks."""
     padded = tf.pad(log_probabilities, [(0, 0), (0, 1)], constant_values=FLOOR)
     return tf.gather(padded, columns, axis=1)
@@ -64,8 +64,8 @@ class Ranker(tf.Module):
         queries = Encoded(*map(tf.convert_to_tensor, queries))
         head, scorer = self._models()
         visible = tf.ones((self.texts, tf.size(queries.names)))
-        heard = opinions(head(queries.whole_features), self.columns)
-        inputs = scorer_inputs(self.evidence, queries, visible, heard)
+        from_head = head_scores(head(queries.whole_features), self.columns)
+        inputs = scorer_inputs(self.evidence, queries, visible, from_head)
         barred = tf.logical_and(inner[:, None], self.leaves)
         inputs["offsets"] = tf.where(barred, EXCLUDED, 0.0)
         found = scorer(inputs)[:, :-1]

@@ -24,6 +24,10 @@ _GATE_SCALE = 5.0  # So that the weights of "none" need no larger steps than the
 _UNITS = 24
 
 
+def prior_weights(kinds: list[str]) -> np.ndarray:
+    return np.array([PRIOR.get(kind, 0) for kind in kinds], np.float32)
+
+
 class Scorer(keras.Model):
     """Log-probabilities from the evidence, with "none" last.
 
@@ -40,7 +44,7 @@ class Scorer(keras.Model):
         self.kinds, size = kinds, len(kinds)
         decay, mild, slight = (keras.regularizers.L2(penalty / by) for by in (1, 2, 20))
         small = keras.initializers.RandomNormal(0, 0.5 / size**0.5, seed)
-        self._prior = np.array([PRIOR.get(kind, 0) for kind in kinds], np.float32)
+        self._prior = prior_weights(kinds)
         self.centre = self.add_weight((size,), "zeros", trainable=False, name="centre")
         self.spread = self.add_weight((size,), "ones", trainable=False, name="spread")
         self.kernel = self.add_weight((2, size), "zeros", regularizer=decay, name="kernel")

@@ -8,7 +8,11 @@ from keras_hyperbolic.models.hierarchy.placement import ranker
 from keras_hyperbolic.models.hierarchy.placement.candidates import Candidates
 from keras_hyperbolic.models.hierarchy.placement.evidence import Evidence
 from keras_hyperbolic.models.hierarchy.placement.head import Head
-from keras_hyperbolic.models.hierarchy.placement.scorer import PRIOR, Scorer, any_answer_loss
+from keras_hyperbolic.models.hierarchy.placement.scorer import (
+    Scorer,
+    any_answer_loss,
+    prior_weights,
+)
 from keras_hyperbolic.models.hierarchy.placement.text_encoder import Encoded
 
 _HARDEST, _SAMPLED = 96, 64
@@ -16,7 +20,7 @@ _PENALTY = 7.5  # On the squared weights, against the sum of the queries' losses
 _BATCH, _STEPS, _STEPS_AT_ONCE, _RATE = 128, 400, 50, 0.04
 
 
-class Trials:
+class TrainingQueries:
     """Queries as the scorer takes them, each with a shortlist of candidates and its answers."""
 
     def __init__(
@@ -48,10 +52,12 @@ class Trials:
         return np.split(rows, range(self.evidence.block, len(rows), self.evidence.block))
 
     def _add(self, queries: Encoded, visible: np.ndarray, answers: np.ndarray) -> None:
-        heard = ranker.opinions(self._head(queries.whole_features), self._columns)
-        found = ranker.scorer_inputs(self.evidence, queries, visible.T.astype(np.float32), heard)
+        from_head = ranker.head_scores(self._head(queries.whole_features), self._columns)
+        found = ranker.scorer_inputs(
+            self.evidence, queries, visible.T.astype(np.float32), from_head
+        )
         part = {name: values.numpy() for name, values in found.items()}
-        prior = np.array([PRIOR.get(kind, 0) for kind in self.kinds], np.float32)
+        prior = prior_weights(self.kinds)
         kept, log_counts = self._shortlist(prior @ part["pairs"] + part["offsets"] + 1e3 * answers)
         part["pairs"] = np.take_along_axis(part["pairs"], kept[:, None], axis=2)
         part["offsets"] = np.take_along_axis(part["offsets"], kept, axis=1) + log_counts
@@ -72,8 +78,8 @@ class Trials:
         return kept, np.log(np.diff(edges), dtype=np.float32)
 
 
-def fit_scorer(trials: Trials, seed: int) -> Scorer:
-    inputs = {name: np.concatenate([p[name] for p in trials.parts]) for name in trials.parts[0]}
+def fit_scorer(training: TrainingQueries, seed: int) -> Scorer:
+    inputs = {name: np.concatenate([p[name] for p in training.parts]) for name in training.parts[0]}
     answers = inputs.pop("answers")
     outside = answers[:, -1] > 0
     # The gate learns from leaves and records, at their own odds. A node that is hidden with its
@@ -81,7 +87,7 @@ def fit_scorer(trials: Trials, seed: int) -> Scorer:
     alone = inputs.pop("alone")
     odds = np.log(outside.sum() / max((alone & ~outside).sum(), 1))
     inputs["odds"] = np.where(alone, odds, -100).astype(np.float32)
-    scorer = Scorer(trials.kinds, _PENALTY / (~outside).sum(), seed)
+    scorer = Scorer(training.kinds, _PENALTY / (~outside).sum(), seed)
     scorer.adapt(inputs["pairs"][~outside])
     scorer.compile(
         keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(_RATE, _STEPS)),

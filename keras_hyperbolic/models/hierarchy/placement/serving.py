@@ -72,5 +72,7 @@ class Placing(tf.Module):
 
         start = (0, tf.zeros((0, k), tf.int32), tf.zeros((0, k)))
         shapes = tuple(map(tf.TensorShape, ([], [None, None], [None, None])))
-        _, *ranked = tf.while_loop(lambda at, *_: at < tf.size(names), step, start, shapes, 1)
+        _, *ranked = tf.while_loop(
+            lambda at, *_: at < tf.size(names), step, start, shapes, parallel_iterations=1
+        )
         return ranked

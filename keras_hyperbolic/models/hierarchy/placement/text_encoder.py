@@ -60,10 +60,6 @@ class Encoded(NamedTuple):
         return self._replace(descriptions=blank, whole_features=self.name_features)
 
     @classmethod
-    def joined(cls, *parts: "Encoded") -> "Encoded":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    @classmethod
     def of(cls, texts: Sequence[Text], features: np.ndarray) -> "Encoded":
         """`features` has a row for each name, and then one for each whole text."""
         names, descriptions = (strings([text[i] for text in texts]).numpy() for i in (0, 1))

@@ -36,7 +36,7 @@ class Examples:
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[Text, str]]) -> "Examples":
-        """Repeats are dropped, as a record's twin would give its class away when it is held out."""
+        """Repeats are dropped, as a copy would give a held-out record's class away."""
         return cls(*zip(*dict.fromkeys(pairs), strict=True))
 
     def within(self, hierarchy: Hierarchy) -> "Examples":

@@ -1,7 +1,7 @@
 """Trains a placer on a taxonomy's own links, or on labelled records.
 
 The scorer must see what it will see of a new text. So each of its queries is hidden from the
-evidence, and the head that speaks of it was trained without it.
+evidence, and the head that scores it was trained without it.
 """
 
 import logging
@@ -15,7 +15,7 @@ from keras_hyperbolic.models.hierarchy.placement.head import Head
 from keras_hyperbolic.models.hierarchy.placement.head_training import HeadTrainer
 from keras_hyperbolic.models.hierarchy.placement.outsiders import outsiders
 from keras_hyperbolic.models.hierarchy.placement.placer import Placer
-from keras_hyperbolic.models.hierarchy.placement.scorer_training import Trials, fit_scorer
+from keras_hyperbolic.models.hierarchy.placement.scorer_training import TrainingQueries, fit_scorer
 from keras_hyperbolic.models.hierarchy.placement.text_encoder import TextEncoder
 
 log = logging.getLogger(__name__)
@@ -45,14 +45,14 @@ def train_placer(
     keys = [candidates.keys[candidate] for candidate in candidates.filled]
     head = Head(keys, encoder.width, dim, manifold, seed)
     trainer = HeadTrainer(head, candidates, known, seed)
-    trials = Trials(candidates, known, head, rng)
+    queries = TrainingQueries(candidates, known, head, rng)
     for fold in folds:
         trainer.fit(np.setdiff1d(candidates.placed, fold))
-        trials.add_held_out(fold)
+        queries.add_held_out(fold)
     trainer.fit(candidates.placed)
     described = np.mean(known.descriptions[candidates.placed] != b"") / 2
-    trials.add_outsiders(encoder.read(outsiders(encoder.words(), _OUTSIDERS, described, rng)))
-    return Placer(candidates, known, encoder, head, fit_scorer(trials, seed), trials.evidence)
+    queries.add_outsiders(encoder.read(outsiders(encoder.words(), _OUTSIDERS, described, rng)))
+    return Placer(candidates, known, encoder, head, fit_scorer(queries, seed), queries.evidence)
 
 
 def _folds(rows: np.ndarray, tune_encoder: bool) -> list[np.ndarray]:
