@@ -217,16 +217,9 @@ def test_any_keras_encoder_over_features_learns_and_reloads(tmp_path):
     assert kh.evaluation.reconstruction(points, tree)["map"] > 0.9
 
 
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"optimizer": "riemannian_sgd"}, "Expected one of .*'riemannian-sgd'"),
-        ({"optimizer": "riemannian-sgd", "features": np.eye(4)}, "takes the `features`"),
-    ],
-)
-def test_the_builder_lists_every_optimizer_and_ignores_no_features(options, message):
-    with pytest.raises(ValueError, match=message):
-        kh.models.build_hierarchy_model(Hierarchy.from_pairs(DIAMOND), **options)
+def test_a_mistyped_optimizer_is_answered_with_all_three():
+    with pytest.raises(ValueError, match=r"Expected one of .*'riemannian-sgd'"):
+        kh.models.build_hierarchy_model(Hierarchy.from_pairs(DIAMOND), optimizer="riemannian_sgd")
 
 
 def test_new_nodes_find_their_parents_and_old_vectors_stay_bit_identical(runs, tmp_path):

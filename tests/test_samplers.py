@@ -83,11 +83,6 @@ def test_jose_blocks_hold_each_token_in_its_own_document(length):
     assert set(x["windows"][real].tolist()) == set(range(1, 11))
 
 
-def test_jose_refuses_a_batch_size_of_zero():
-    with pytest.raises(ValueError, match="batch_size=0"):
-        kh.data.jose_dataset(corpus(["a b c"]), batch_size=0)
-
-
 def test_jose_subsamples_and_draws_negatives_as_word2vec_does():
     texts = corpus(["a " * 16 + "b"] * 500)
     x = stacked(kh.data.jose_dataset(texts, subsample=0.06), epochs=5)

@@ -61,8 +61,6 @@ def build_hierarchy_model(
     manifold = get_manifold(geometry)
     _checks.one_of("start", start, ("hierarchy", "random", "paper"))
     _checks.one_of("optimizer", optimizer, ("lazy-adam", "adam", "riemannian-sgd"))
-    if features is not None and encoder is None:
-        raise _checks.invalid("encoder", "a layer that takes the `features`", encoder)
     check_memory(len(hierarchy), _checks.integer("dim", dim, manifold.min_dim), copies=10)
     rng = np.random.default_rng(_checks.integer("seed", seed, 0))
     if sharpness is None:
@@ -80,6 +78,8 @@ def build_hierarchy_model(
             hierarchy, [encoder, projection(manifold, dim, seed)], features, sharpness
         )
         return compile_ranking(model, optimizer, learning_rate or 0.01, total_steps)
+    if features is not None:
+        raise _checks.invalid("encoder", "a layer that takes the `features`", encoder)
 
     if start == "hierarchy" and hierarchy.directed:
         rows = initializers.from_edges(hierarchy, dim, manifold, rng)

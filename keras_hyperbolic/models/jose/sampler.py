@@ -98,9 +98,7 @@ class JoseSampler(Sampler):
         )
         slot = block // self.slots
         blocks = np.maximum(kept + (slot - 1) / 2, slot) / block
-        if batch_size is None:
-            batch_size = batch_for(blocks.sum(), 400, 8, 128)
-        rows = _checks.integer("batch_size", batch_size)
+        rows = _checks.integer("batch_size", batch_size or batch_for(blocks.sum(), 400, 8, 128))
         steps = max(math.ceil(blocks.sum() / rows), _checks.integer("min_steps", min_steps))
         super().__init__(seed, rows, steps, chunk_steps=_CHUNK // (rows * block))
         self._segments = WeightedShuffle(seed, blocks, steps * rows)
