@@ -159,3 +159,11 @@ def test_each_picture_of_each_run_is_drawn(runs, kind, tmp_path):
     for picture in runs(kind).pictures:
         runs(kind).plot(tmp_path / "picture.png", picture)
         assert imread(tmp_path / "picture.png").std() > 0.02
+
+
+def test_bad_links_and_a_chain_from_several_keys_are_named():
+    keys, points = ["a", "b"], [[0.1, 0.0], [0.0, 0.5]]
+    with pytest.raises(ValueError, match="row numbers under 2"):
+        kh.vectors.Vectors(keys, points, links=[(1, 2)])
+    with pytest.raises(ValueError, match="one key or one vector"):
+        kh.vectors.Vectors(keys, points).chain(keys)

@@ -43,7 +43,7 @@ class HierarchyClassifier(_points.PointLayer):
             where its parent does, so the parent learns what its children have in common.
         coordinates: The form of the inputs, `"ball"` or `"polar"`.
         manifold: The space: by default `kh.manifolds.PoincareBall()`.
-        seed: Fixes the start and the dropout.
+        seed: Seeds the initializers and the dropout.
 
     >>> tree = Hierarchy.from_pairs([("dog", "pet"), ("cat", "pet"), ("oak", "tree")])
     >>> head = HierarchyClassifier(tree, units=8)

@@ -27,7 +27,7 @@ class PoincareDense(_points.PointLayer):
         use_bias: Whether to add `b`.
         coordinates: The form of the inputs and outputs, `"ball"` or `"polar"`.
         manifold: The space: by default `kh.manifolds.PoincareBall()`.
-        seed: Fixes the start of the kernel.
+        seed: Seeds the initializer of the kernel.
 
     >>> PoincareDense(3, "relu")(keras.ops.full((4, 2), 0.1)).shape == (4, 3)
     True

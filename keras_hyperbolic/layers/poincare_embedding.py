@@ -33,7 +33,7 @@ class PoincareEmbedding(_points.PointLayer, RowEmbedding):
         **kwargs: As in `keras.layers.Embedding`, `embeddings_initializer` and
             `embeddings_regularizer` apply to the coordinates, and `mask_zero` masks id 0. That
             regularizer makes the gradient dense; `activity_regularizer` does not. `seed` fixes
-            the default start.
+            the default one.
 
     >>> PoincareEmbedding(100, 5)(keras.ops.array([[1, 2, 3]])).shape == (1, 3, 5)
     True

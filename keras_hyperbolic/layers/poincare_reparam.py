@@ -28,7 +28,7 @@ class PoincareReparam(_points.PointLayer):
         coordinates: `"ball"` returns `[..., d]`. `"polar"` returns the pair `(direction, radius)`,
             of shapes `[..., d]` and `[...]`, which stays accurate far from the origin.
         manifold: The space: by default `kh.manifolds.PoincareBall()`.
-        seed: Fixes the start of the projections.
+        seed: Seeds the initializer of the projections.
 
     >>> PoincareReparam(units=2)(keras.ops.ones((4, 16))).shape == (4, 2)
     True

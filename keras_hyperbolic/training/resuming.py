@@ -42,8 +42,10 @@ def saved_identity(folder: Path) -> Config:
 
 def completed(given: Config, saved: Config, settings_type: type[Settings], folder: Path) -> Config:
     """The `given` settings, and all others as they were saved, whatever the defaults are now."""
-    saved = settings_type.before | saved
-    check_same(saved, {name: given[name] for name in given.keys() & settings_type.before}, folder)
+    saved = settings_type._legacy_defaults | saved
+    check_same(
+        saved, {name: given[name] for name in given.keys() & settings_type._legacy_defaults}, folder
+    )
     names = {field.name for field in dataclasses.fields(settings_type)} | {"preset"}
     return {name: value for name, value in saved.items() if name in names} | given
 

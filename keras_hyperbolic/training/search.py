@@ -52,7 +52,7 @@ def tune(
     if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).is_file():
         raise FileExistsError(f"{folder} is not empty, and is not a search. Choose another folder.")
     saved = {} if overwrite else _saved_identity(folder)
-    before = get_recipe(kind).settings_type.before if saved else {}
+    before = get_recipe(kind).settings_type._legacy_defaults if saved else {}
     settings = {name: value for name, value in before.items() if name not in saved} | settings
     model = hypermodels.hypermodel_of(kind)(source, validation, **settings)
     fixed, searched = model.recipe.settings, model.recipe.search_space().keys() - model.fixed.keys()

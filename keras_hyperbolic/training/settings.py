@@ -93,10 +93,10 @@ class Settings:
     """The settings that every recipe has."""
 
     presets: ClassVar[Mapping[str, Config]] = {}
-    before: ClassVar[Config] = {}
+    _legacy_defaults: ClassVar[Config] = {}
     """For settings that are newer than some checkpoints, the values that those were trained by."""
 
-    seed: int = count(0, "fixes the start and every batch", minimum=0, maximum=2**59)
+    seed: int = count(0, "fixes the initial weights and every batch", minimum=0, maximum=2**59)
     encoding: str | None = text(None, "the input's encoding, if not Unicode or Windows-1252")
 
     def __post_init__(self) -> None:

@@ -64,6 +64,8 @@ class Vectors:
                 f"Expected {len(self.keys)} vectors, one a key. Received: {len(self.vectors)}"
             )
         self.links = np.asarray(links, int).reshape(-1, 2)
+        if ((self.links < 0) | (self.links >= len(self))).any():
+            raise _checks.invalid("links", f"row numbers under {len(self)}", links)
         self.key_index = KeyIndex(self.keys, self.names)
         self._indexes: dict[bool, search.Index] = {}
 
@@ -158,6 +160,8 @@ class Vectors:
     def chain(self, query: str | np.ndarray, length: int = 6) -> Ranked:
         """`(key, radius)` of ever more specific rows, each the nearest by cosine to the last."""
         point, radii = self._resolve(query)[0], self.radius(self.vectors)
+        if point.size > self.vectors.shape[1]:
+            raise _checks.invalid("query", "one key or one vector", query)
         found: Ranked = []
         while len(found) < _checks.integer("length", length):
             deeper = np.flatnonzero((radii > self.radius(point)) & self.known)

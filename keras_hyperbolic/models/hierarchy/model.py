@@ -50,7 +50,7 @@ def build_hierarchy_model(
             ten epochs of the first `fit`, or half of a shorter one.
         learning_rate: By default, one that suits the optimizer and the encoder.
         sharpness: The loss's inverse temperature: by default 4, and less in few dimensions.
-        seed: Fixes the start.
+        seed: Seeds the initial weights.
         total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
 
     >>> hierarchy = Hierarchy.from_pairs([("dog", "mammal"), ("cat", "mammal")])

@@ -48,7 +48,7 @@ class HierarchySettings(Settings):
     presets: ClassVar = {"paper": _PAPER}
 
     dim: int = count(10, "the dimension")
-    epochs: int = count(10, "passes over the edges; 0 keeps the start", minimum=0)
+    epochs: int = count(10, "passes over the edges; 0 keeps the initial layout", minimum=0)
     geometry: str = space()
     encoder: str = text(
         "table",

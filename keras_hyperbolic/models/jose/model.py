@@ -55,7 +55,7 @@ def build_jose_model(
         start: `"random"`, as in the paper, or `"spectral"`: words start from the corpus's PMI
             matrix, which gives better word vectors, and worse documents.
         initial_vectors: Word vectors to start from: `Vectors`, or any mapping from words.
-        seed: Fixes the start.
+        seed: Seeds the initial weights.
         total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
     """
     words = corpus.vocabulary.words

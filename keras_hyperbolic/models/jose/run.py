@@ -116,7 +116,7 @@ class JoseRun(TextRun):
             k: How many clusters. By default, the number up to 60 that parts the documents best.
                 There are fewer only if there are fewer distinct vectors.
             output: A file for a CSV of `document,cluster,words`.
-            seed: Fixes the starts.
+            seed: Seeds the initial centres.
         """
         if output is not None:
             _atomic.check_file(output)

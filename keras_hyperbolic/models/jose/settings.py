@@ -24,7 +24,7 @@ class JoseSettings(TextSettings):
             "learning_rate": 0.02,
         },
     }
-    before: ClassVar = {"documents": "trained", "stop_words": None}
+    _legacy_defaults: ClassVar = {"documents": "trained", "stop_words": None}
 
     dim: int = count(100, "the dimension", minimum=2)
     epochs: int = count(20, "passes over the corpus", minimum=0)

@@ -69,7 +69,7 @@ def build_sentence_model(
         learning_rate: The rate at the start. By default, one that suits the geometry.
         half_life: If given, the rate halves in this many steps, as in the paper. By default it
             falls to zero by the end of `fit`.
-        seed: Fixes the start.
+        seed: Seeds the initial weights.
         total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
     """
     manifold = get_manifold(geometry)

@@ -25,7 +25,7 @@ class SentenceSettings(TextSettings):
     """`build_sentence_model`, `sentence_dataset` and `Sentences.read` say more of each."""
 
     presets: ClassVar = {"paper": _PAPER}
-    before: ClassVar = {"word_bias": False, "pooling": False, "whitening": False}
+    _legacy_defaults: ClassVar = {"word_bias": False, "pooling": False, "whitening": False}
 
     tokenizer: str = choice("punctuation", "whitespace is for prepared text", *tokenizer.MODES)
     min_count: int = count(1, "rarer words are unknown")

@@ -39,7 +39,7 @@ def build_word_model(
         optimizer: `"lazy-adam"` with a decaying rate, or `"adam"` as in appendix A.2.
         learning_rate: By default, one that suits the optimizer and the start.
         sharpness: The loss's inverse temperature.
-        seed: Fixes the start.
+        seed: Seeds the initial weights.
         total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
     """
     manifold = get_manifold(geometry)

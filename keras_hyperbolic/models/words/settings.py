@@ -27,10 +27,10 @@ class WordSettings(TextSettings):
     """`build_word_model`, `word_dataset` and `Cooccurrences` say more of each."""
 
     presets: ClassVar = {"paper": _PAPER}
-    before: ClassVar = {"exclude_neighbors": False}
+    _legacy_defaults: ClassVar = {"exclude_neighbors": False}
 
     dim: int = count(100, "the dimension", minimum=2)
-    epochs: int = count(1, "passes over the graph; 0 keeps the start", minimum=0)
+    epochs: int = count(1, "passes over the graph; 0 keeps the initial layout", minimum=0)
     geometry: str = space()
     window: int = count(3, "how far apart two words of a pair may be", maximum=10_000)
     stop_words: str | None = text("english", "english, none, or a file of words")
