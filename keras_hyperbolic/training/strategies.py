@@ -96,9 +96,22 @@ def feed(
         dataset = sampler.dataset(position, steps, share)
         del dataset.sampler  # Keras hands it back to `evaluate`, which must leave it as it is.
         return dataset
-    distributed = strategy.distribute_datasets_from_function(own)
+    distributed = strategy.distribute_datasets_from_function(own, _input_options(strategy))
     distributed._cardinality = steps  # It would count each local replica's part as a step.
     return distributed
+
+
+def _input_options(strategy: "tf.distribute.Strategy") -> "tf.distribute.InputOptions | None":
+    """Spares a lone CPU replica the threads that deal out batches, which can double its step."""
+    if not isinstance(strategy, tf.distribute.MirroredStrategy):
+        return None
+    devices = strategy.extended.worker_devices
+    if len(devices) > 1 or tf.DeviceSpec.from_string(devices[0]).device_type != "CPU":
+        return None
+    return tf.distribute.InputOptions(
+        experimental_fetch_to_device=False,
+        experimental_replication_mode=tf.distribute.InputReplicationMode.PER_REPLICA,
+    )
 
 
 def describe_device(strategy: "tf.distribute.Strategy") -> str:
