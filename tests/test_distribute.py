@@ -51,10 +51,9 @@ def test_one_replica_trains_a_recipe_as_no_strategy_does(runs):
     np.testing.assert_allclose(run.vectors.vectors, runs("hierarchy").vectors.vectors, atol=1e-4)
 
 
-def test_one_replica_fits_and_validates_as_no_strategy_does():
-    found = jobs.trained("jose", tf.distribute.MirroredStrategy(["CPU:0"]))
-    for name, values in on_one_device("jose").items():
-        np.testing.assert_allclose(found[name], values, rtol=1e-4, atol=1e-4, err_msg=name)
+def test_one_replica_fits_and_validates_as_no_strategy_does(tmp_path):
+    jobs.save_trained(tmp_path, tf.distribute.MirroredStrategy(["CPU:0"]), ["jose"])
+    assert_alike(tmp_path / "worker-0.npz", ["jose"])
 
 
 def test_two_workers(two_workers):
