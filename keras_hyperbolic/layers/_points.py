@@ -13,7 +13,7 @@ from keras_hyperbolic._backend import serialize_shared
 from keras_hyperbolic._typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.manifolds.base import map_point
-from keras_hyperbolic.manifolds.poincare_ball import or_unit_ball
+from keras_hyperbolic.manifolds.poincare_ball import PoincareBall, or_unit_ball
 from keras_hyperbolic.vectors.table import Vectors
 
 COORDINATES = ("ball", "polar")
@@ -87,4 +87,10 @@ def trained_points(vectors: Rows, manifold: Manifold | None) -> tuple[np.ndarray
     manifold = or_unit_ball(manifold or vectors.manifold)
     if manifold.name != vectors.geometry:
         raise _checks.invalid("manifold", f"the vectors' geometry, {vectors.geometry!r}", manifold)
+    if (  # The same coordinates lie at other distances in another ball.
+        isinstance(manifold, PoincareBall)
+        and isinstance(own := vectors.manifold, PoincareBall)
+        and not math.isclose(manifold.curvature, own.curvature, rel_tol=1e-5)
+    ):
+        raise _checks.invalid("manifold", f"the vectors' curvature, {own.curvature}", manifold)
     return manifold.checked(vectors.vectors), manifold

@@ -26,6 +26,7 @@ class PoincareClassifier(_points.PointLayer):
         initial_temperature: The temperature before training.
         coordinates: The form of the inputs, `"ball"` or `"polar"`.
         manifold: The space: by default `kh.manifolds.PoincareBall()`.
+        seed: Seeds the initializer of the classes.
 
     >>> PoincareClassifier(7)(keras.ops.zeros((4, 2))).shape == (4, 7)
     True
@@ -38,6 +39,7 @@ class PoincareClassifier(_points.PointLayer):
         coordinates: str = "ball",
         *,
         manifold: Manifold | None = None,
+        seed: int | None = None,
         dtype: Policy = None,
         **kwargs: Any,
     ) -> None:
@@ -45,7 +47,7 @@ class PoincareClassifier(_points.PointLayer):
         self.num_classes = _checks.integer("num_classes", num_classes)
         self.initial_temperature = _checks.number("initial_temperature", initial_temperature)
         self._set_space(manifold, coordinates)
-        self.supports_masking = True
+        self.seed, self.supports_masking = seed, True
 
     @classmethod
     def from_vectors(
@@ -60,9 +62,8 @@ class PoincareClassifier(_points.PointLayer):
 
     def build(self, input_shape: Shape) -> None:
         width = self._vector_shape(input_shape)[-1] + self.manifold.extra_features
-        self.classes = self.add_weight(
-            (self.num_classes, width), keras.initializers.RandomNormal(0, 0.1), name="classes"
-        )
+        initializer = keras.initializers.RandomNormal(0, 0.1, self.seed)
+        self.classes = self.add_weight((self.num_classes, width), initializer, name="classes")
         self.log_temperature = self.add_weight(
             (),
             keras.initializers.Constant(math.log(self.initial_temperature)),
@@ -88,4 +89,5 @@ class PoincareClassifier(_points.PointLayer):
         return super().get_config() | {
             "num_classes": self.num_classes,
             "initial_temperature": self.initial_temperature,
+            "seed": self.seed,
         }

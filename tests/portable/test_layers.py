@@ -295,6 +295,25 @@ def test_layers_start_from_vectors_in_their_space():
         L.PoincareClassifier.from_vectors(vectors, manifold=kh.manifolds.Sphere())
 
 
+def test_vectors_keep_their_distances_in_a_given_ball_or_are_refused():
+    ball = kh.manifolds.PoincareBall
+    vectors = kh.vectors.Vectors("ab", [[0.0, 0.0], [0.5, 0.0]], ball(0.3))
+    learnable = ball(0.3, learnable=True)
+    head = L.PoincareClassifier.from_vectors(vectors, manifold=learnable, initial_temperature=1)
+    distance = 2 * np.arctanh(0.5 * 0.3**0.5) / 0.3**0.5
+    np.testing.assert_allclose(-numpy(head(np.zeros(2)))[1], distance, rtol=1e-4)
+    for make in (L.PoincareClassifier.from_vectors, L.PoincareEmbedding.from_vectors):
+        with pytest.raises(ValueError, match=r"the vectors' curvature, 0\.3"):
+            make(vectors, manifold=ball())
+
+
+def test_a_seed_fixes_the_classes_also_through_the_config():
+    head = L.PoincareClassifier(3, seed=1)
+    heads = head, L.PoincareClassifier.from_config(head.get_config()), type(head)(3, seed=2)
+    first, copy, other = (numpy(layer(np.zeros(2))) for layer in heads)
+    assert np.array_equal(first, copy) and not np.allclose(first, other)
+
+
 @pytest.mark.parametrize(("table", "start"), [(L.PoincareEmbedding, 0.1), (L.SphereEmbedding, 0.5)])
 def test_initializers_and_regularizers_apply_to_the_coordinates(table, start):
     layer = table(
