@@ -23,7 +23,8 @@ class InBatchContrastiveLoss(PairLoss):
     with the same query or the same item gives no negative.
 
     `y_true` holds the items' ids, which find repeats even under dropout. If there are no ids, any
-    constant will do: equal points are repeats too.
+    constant will do: equal points are repeats too. Keras casts the ids to the loss's `dtype`, so
+    in float32 keep them under 2²⁴.
 
     Args:
         temperature: What the distances are divided by.
