@@ -76,7 +76,8 @@ def test_a_merge_combines_each_rows_changes_as_stated(two_workers):
             expected /= np.linalg.norm(expected, axis=1, keepdims=True)
         for worker in (0, 1):
             found = np.load(two_workers / f"merged-{worker}.npz")[f"arr_{i}"]
-            np.testing.assert_allclose(found, expected, atol=1e-5)
+            rounding = 0.01 * np.abs([a, b]).max()  # Changes travel as bfloat16.
+            np.testing.assert_allclose(found, expected, atol=rounding)
 
 
 def test_local_steps_learn_and_only_the_chief_writes(two_workers):

@@ -6,8 +6,8 @@ import tensorflow as tf
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Scores, Tensor
-from keras_hyperbolic.constraints import OnManifold
 from keras_hyperbolic.data.sampler import Share
+from keras_hyperbolic.training.merging import Table, merge
 from keras_hyperbolic.training.shim import STEPS_AT_ONCE
 
 
@@ -21,7 +21,8 @@ class SyncEvery(keras.callbacks.Callback):
 
     Only rows that changed are sent. A row moves by the sum `S` of the workers' changes `d`, times
     `min(1, Σ|d|² / |S|²)`. So unrelated changes add up, and those that all workers made alike are
-    made once, however many workers there are. Optimizer state is averaged.
+    made once, however many workers there are. Optimizer state is averaged. The changes of
+    trained weights travel as bfloat16, which rounds each by at most 0.4% of itself.
 
     Args:
         strategy: A `MultiWorkerMirroredStrategy`, whose collectives carry the merge.
@@ -53,11 +54,13 @@ class SyncEvery(keras.callbacks.Callback):
             # Each of a worker's replicas brings the same numbers.
             return tf.distribute.get_replica_context().all_reduce("SUM", x / local)
 
-        self._all_reduce = tf.function(
-            lambda x: strategy.experimental_local_results(strategy.run(all_reduce, (x,)))[0],
-            input_signature=[tf.TensorSpec([None], tf.float32)],
-            autograph=False,
-        )
+        def run(x: Tensor) -> Tensor:
+            return strategy.experimental_local_results(strategy.run(all_reduce, (x,)))[0]
+
+        self._all_reduce = {
+            dtype: tf.function(run, input_signature=[tf.TensorSpec([None], dtype)], autograph=False)
+            for dtype in (tf.float32, tf.bfloat16)
+        }
 
     @property
     def merged(self) -> bool:
@@ -74,8 +77,8 @@ class SyncEvery(keras.callbacks.Callback):
         state = [v for v in model.optimizer.variables if keras.backend.is_float_dtype(v.dtype)]
         firsts = self._sum([v.value * (1 if self.worker == 0 else 0) for v in weights])
         for weight, first in zip(weights, firsts, strict=True):
-            weight.assign(first)
-        self._tables = [_Table(v, v.trainable) for v in weights] + [_Table(v, False) for v in state]
+            weight.assign(tf.cast(first, weight.dtype))
+        self._tables = [Table(v, v.trainable) for v in weights] + [Table(v, False) for v in state]
 
     def on_epoch_begin(self, epoch: int, logs: Scores | None = None) -> None:
         self._batches = 0
@@ -95,62 +98,15 @@ class SyncEvery(keras.callbacks.Callback):
         logs |= {name: x.numpy() / self.workers for name, x in zip(logs, totals, strict=True)}
 
     def _merge(self) -> None:
-        if self.merged:
-            return
-        sizes = self._sum([table.changes() for table in self._tables])
-        ids = [tf.where(size[:, 1] > 0)[:, 0] for size in sizes]
-        sums = self._sum([t.deltas(rows) for t, rows in zip(self._tables, ids, strict=True)])
-        for table, *found in zip(self._tables, ids, sums, sizes, strict=True):
-            table.move(*found)
-        self._unmerged = 0
+        if not self.merged:
+            merge(self._tables, self._sum)
+            self._unmerged = 0
 
-    def _sum(self, tensors: list[Tensor]) -> list[Tensor]:
-        """Each tensor's sum over the workers, by one collective."""
-        flat = tf.concat([tf.cast(tf.reshape(x, [-1]), tf.float32) for x in tensors], 0)
-        self.bytes_reduced += 4 * len(flat)
-        totals = self._all_reduce(flat) if len(flat) else flat
-        parts = tf.split(totals, [x.shape.num_elements() for x in tensors])
-        return [
-            tf.cast(tf.reshape(p, x.shape), x.dtype) for p, x in zip(parts, tensors, strict=True)
-        ]
-
-
-class _Table:
-    """A variable as rows, and what they held at the last merge."""
-
-    def __init__(self, variable: keras.Variable, adds_up: bool) -> None:
-        self._variable, self._adds_up = variable, adds_up
-        self._shape = (variable.shape[0] if variable.ndim > 1 else 1, -1)
-        self._base = tf.Variable(self._rows())
-        self.changes = tf.function(self._changes, jit_compile=True, autograph=False)
-
-    def _rows(self) -> Tensor:
-        return tf.reshape(self._variable.value, self._shape)
-
-    def _changes(self) -> Tensor:
-        """For each row, its squared change, and 1 if it changed at all."""
-        deltas = self._rows() - self._base
-        changed = tf.cast(tf.reduce_sum(tf.abs(deltas), 1) != 0, deltas.dtype)
-        return tf.stack([tf.reduce_sum(deltas * deltas, 1), changed], 1)
-
-    def deltas(self, ids: Tensor) -> Tensor:
-        return tf.gather(self._rows(), ids) - tf.gather(self._base, ids)
-
-    def move(self, ids: Tensor, sums: Tensor, sizes: Tensor) -> None:
-        squares, counts = tf.unstack(tf.gather(sizes, ids), axis=1)
-        if self._adds_up:
-            agreed = tf.math.divide_no_nan(squares, tf.einsum("ij,ij->i", sums, sums))
-            factors = tf.clip_by_value(agreed, 1 / counts, 1)
-        else:
-            factors = 1 / counts
-        rows = tf.gather(self._base, ids) + sums * factors[:, None]
-        constraint = self._variable.constraint
-        if by_rows := isinstance(constraint, OnManifold) and self._variable.ndim == 2:
-            rows = constraint(rows)
-        self._base.scatter_update(tf.IndexedSlices(rows, ids))
-        if self._variable.ndim == 2 and (by_rows or constraint is None):
-            self._variable.value.scatter_update(tf.IndexedSlices(rows, ids))
-        else:
-            whole = tf.reshape(self._base, self._variable.shape)
-            self._variable.assign(constraint(whole) if constraint else whole)
-            self._base.assign(self._rows())
+    def _sum(self, tensors: list[Tensor], dtype: tf.DType = tf.float32) -> list[Tensor]:
+        """Each tensor's sum over the workers, in `dtype`, by one collective."""
+        if not tensors:
+            return []
+        flat = tf.concat([tf.cast(tf.reshape(x, [-1]), dtype) for x in tensors], 0)
+        self.bytes_reduced += dtype.size * len(flat)
+        parts = tf.split(self._all_reduce[dtype](flat), [x.shape.num_elements() for x in tensors])
+        return [tf.reshape(part, x.shape) for part, x in zip(parts, tensors, strict=True)]
