@@ -31,7 +31,7 @@ class Table:
 
         graph = functools.partial(tf.function, autograph=False)
         ids, sums = tf.TensorSpec([None], tf.int64), tf.TensorSpec([None, None], self.sent_as)
-        self.changes = graph(self._changes, jit_compile=True)
+        self.changes = graph(self._changes)
         self.deltas = graph(self._deltas, input_signature=[ids])
         self.move = graph(self._move, input_signature=[ids, sums, tf.TensorSpec([None, 2])])
 
@@ -40,9 +40,10 @@ class Table:
 
     def _changes(self) -> Tensor:
         """For each row, its squared change, and 1 if it changed at all."""
-        deltas = self._rows() - self._base
-        changed = tf.cast(tf.reduce_sum(tf.abs(deltas), 1) != 0, deltas.dtype)
-        return tf.stack([tf.reduce_sum(deltas * deltas, 1), changed], 1)
+        rows = self._rows()
+        squares = tf.reduce_sum(tf.math.squared_difference(rows, self._base), 1)
+        changed = tf.reduce_any(tf.not_equal(rows, self._base), 1)
+        return tf.stack([squares, tf.cast(changed, squares.dtype)], 1)
 
     def blocks(self, changes: Tensor) -> list[Tensor]:
         """The ids of the rows that any worker changed, a block at a time."""
