@@ -57,6 +57,21 @@ def paper(folders: Folders) -> None:
     _table(folders, "paper preset", (5, 20, 100), preset="paper")
 
 
+def paper_passes(folders: Folders) -> None:
+    """The preset at d=5 for longer. Its rate is constant, so one run stands for shorter ones."""
+    import keras
+
+    nouns = kh.data.Hierarchy.from_file(folders.wordnet)
+
+    class Scores(keras.callbacks.Callback):
+        def on_epoch_end(self, epoch, logs=None):
+            if epoch + 1 in (20, 50, 100, 200):
+                scores = kh.evaluation.reconstruction(self.model.points(len(nouns)), nouns)
+                report(f"paper preset d=5, {epoch + 1} passes", **scores)
+
+    kh.train_hierarchy(nouns, preset="paper", dim=5, epochs=200, callbacks=[Scores()])
+
+
 def from_parents(folders: Folders) -> None:
     """The preset at d=5 as the paper has it: each node is an anchor for its descendants."""
     nouns = kh.data.Hierarchy.from_file(folders.wordnet)
@@ -177,6 +192,7 @@ if __name__ == "__main__":
         many,
         euclidean,
         paper,
+        paper_passes,
         from_parents,
         curves,
         links,
