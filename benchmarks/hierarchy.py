@@ -54,7 +54,8 @@ def euclidean(folders: Folders) -> None:
 
 
 def paper(folders: Folders) -> None:
-    _table(folders, "paper preset", (5, 20, 100), preset="paper")
+    _table(folders, "paper preset", (5, 20), preset="paper")
+    _table(folders, "paper preset, 20 passes", (5, 20, 100), preset="paper", epochs=20)
 
 
 def paper_passes(folders: Folders) -> None:
@@ -78,7 +79,7 @@ def from_parents(folders: Folders) -> None:
     turned = kh.data.Hierarchy.from_pairs((nouns.keys[b], nouns.keys[a]) for a, b in nouns.links)
     for name, trained_on in ("children", nouns), ("parents", turned):
         points = kh.train_hierarchy(
-            trained_on, preset="paper", dim=5, verbose=False
+            trained_on, preset="paper", dim=5, epochs=20, verbose=False
         ).vectors.vectors
         report(
             f"paper preset d=5, anchored on {name}",
@@ -110,9 +111,10 @@ def curves(folders: Folders) -> None:
 
     figure = Figure((10, 3.8), layout="constrained")
     by_pass, by_time = figure.subplots(1, 2, sharey=True)
+    preset = {"preset": "paper", "epochs": 20}
     methods = {
-        "Riemannian SGD": {"preset": "paper", "optimizer": "riemannian-sgd", "batch_size": 50},
-        "paper preset": {"preset": "paper"},
+        "Riemannian SGD": preset | {"optimizer": "riemannian-sgd", "batch_size": 50},
+        "paper preset": preset,
         "defaults": {},
     }
     for name, settings in methods.items():

@@ -21,7 +21,7 @@ from keras_hyperbolic.training.settings import (
 )
 
 _PAPER = {
-    "epochs": 20,
+    "epochs": 50,
     "start": "paper",
     "optimizer": "adam",
     "sharpness": 1.0,
