@@ -61,6 +61,10 @@ def test_two_workers(two_workers):
         assert_alike(two_workers / f"worker-{worker}.npz", ON_WORKERS)
 
 
+def as_sent(change):
+    return change.astype(tf.bfloat16.as_numpy_dtype).astype(np.float32)
+
+
 def test_a_merge_combines_each_rows_changes_as_stated(two_workers):
     ends = []
     for worker in (0, 1):
@@ -70,14 +74,14 @@ def test_a_merge_combines_each_rows_changes_as_stated(two_workers):
         ends.append(model.get_weights())
     for i, (base, a, b) in enumerate(zip(start, *ends, strict=True)):
         a, b = a - base, b - base
-        squares, total = (np.sum(x, -1, keepdims=True) for x in (a * a + b * b, (a + b) ** 2))
-        expected = base + (a + b) * np.minimum(1, squares / (total + 1e-30))
+        summed = as_sent(as_sent(a) + as_sent(b))
+        squares, total = (np.sum(x, -1, keepdims=True) for x in (a * a + b * b, summed**2))
+        expected = base + summed * np.minimum(1, squares / (total + 1e-30))
         if i == 0:
             expected /= np.linalg.norm(expected, axis=1, keepdims=True)
         for worker in (0, 1):
             found = np.load(two_workers / f"merged-{worker}.npz")[f"arr_{i}"]
-            rounding = 0.01 * np.abs([a, b]).max()  # Changes travel as bfloat16.
-            np.testing.assert_allclose(found, expected, atol=rounding)
+            np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 def test_local_steps_learn_and_only_the_chief_writes(two_workers):

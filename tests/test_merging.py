@@ -30,7 +30,7 @@ def merged(base, ends, trained=True, constraint=None):
             brought[worker] = [tf.cast(x, dtype) for x in tensors]
             barrier.wait()
             sums = [sum(parts) for parts in zip(*map(brought.get, sorted(brought)), strict=True)]
-            sent.extend(x.numpy().nbytes / len(ends) for x in sums)
+            sent.extend(x.numpy().nbytes for x in sums)
             barrier.wait()
             return sums
 
@@ -40,7 +40,7 @@ def merged(base, ends, trained=True, constraint=None):
         list(pool.map(work, range(len(ends))))
     for variable in variables[1:]:
         np.testing.assert_array_equal(variable.numpy(), variables[0].numpy())
-    return variables[0].numpy(), sum(sent)
+    return variables[0].numpy(), sum(sent) / len(ends)
 
 
 def test_a_table_of_several_blocks_moves_by_the_rule_and_sends_only_changed_rows():
