@@ -77,7 +77,7 @@ class SyncEvery(keras.callbacks.Callback):
         state = [v for v in model.optimizer.variables if keras.backend.is_float_dtype(v.dtype)]
         firsts = self._sum([v.value * (1 if self.worker == 0 else 0) for v in weights])
         for weight, first in zip(weights, firsts, strict=True):
-            weight.assign(tf.cast(first, weight.dtype))
+            weight.assign(first)
         self._tables = [Table(v, v.trainable) for v in weights] + [Table(v, False) for v in state]
 
     def on_epoch_begin(self, epoch: int, logs: Scores | None = None) -> None:

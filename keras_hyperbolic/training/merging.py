@@ -36,7 +36,8 @@ class Table:
         self.move = graph(self._move, input_signature=[ids, sums, tf.TensorSpec([None, 2])])
 
     def _rows(self) -> Tensor:
-        return tf.reshape(self._variable.value, self._shape)
+        value = self._variable.value  # Reshaping a table would copy it for each block.
+        return value if self._variable.ndim == 2 else tf.reshape(value, self._shape)
 
     def _changes(self) -> Tensor:
         """For each row, its squared change, and 1 if it changed at all."""
@@ -51,8 +52,7 @@ class Table:
         return [ids[start : start + rows] for start in range(0, len(ids), rows)]
 
     def _deltas(self, ids: Tensor) -> Tensor:
-        now = self._variable.value if self._by_rows else self._rows()
-        return tf.cast(tf.gather(now, ids) - tf.gather(self._base, ids), self.sent_as)
+        return tf.cast(tf.gather(self._rows(), ids) - tf.gather(self._base, ids), self.sent_as)
 
     def _move(self, ids: Tensor, sums: Tensor, changes: Tensor) -> None:
         sums = tf.cast(sums, self._base.dtype)
