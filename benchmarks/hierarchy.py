@@ -54,12 +54,7 @@ def euclidean(folders: Folders) -> None:
 
 
 def paper(folders: Folders) -> None:
-    _table(folders, "paper preset", (5, 20), preset="paper")
-    _table(folders, "paper preset, 20 passes", (5, 20, 100), preset="paper", epochs=20)
-
-
-def paper_passes(folders: Folders) -> None:
-    """The preset at d=5 for longer. Its rate is constant, so one run stands for shorter ones."""
+    """The preset's rate is constant, so one run stands for the shorter ones too."""
     import keras
 
     nouns = kh.data.Hierarchy.from_file(folders.wordnet)
@@ -67,10 +62,12 @@ def paper_passes(folders: Folders) -> None:
     class Scores(keras.callbacks.Callback):
         def on_epoch_end(self, epoch, logs=None):
             if epoch + 1 in (20, 50, 100, 200):
-                scores = kh.evaluation.reconstruction(self.model.points(len(nouns)), nouns)
-                report(f"paper preset d=5, {epoch + 1} passes", **scores)
+                points = self.model.points(len(nouns))
+                scores = kh.evaluation.reconstruction(points, nouns)
+                report(f"paper preset d={points.shape[1]}, {epoch + 1} passes", **scores)
 
-    kh.train_hierarchy(nouns, preset="paper", dim=5, epochs=200, callbacks=[Scores()])
+    for dim, epochs in (5, 200), (20, 50), (100, 20):
+        kh.train_hierarchy(nouns, preset="paper", dim=dim, epochs=epochs, callbacks=[Scores()])
 
 
 def from_parents(folders: Folders) -> None:
@@ -194,7 +191,6 @@ if __name__ == "__main__":
         many,
         euclidean,
         paper,
-        paper_passes,
         from_parents,
         curves,
         links,
