@@ -158,7 +158,8 @@ def update(folders: Folders) -> None:
     new, seconds = timed(run.update, nouns, folders.work / "wordnet-more", overwrite=True)
     report("update", added=len(added), seconds=seconds, full_run=full, ratio=seconds / full)
     whole = command("update", old, folders.wordnet, "-o", folders.work / "again", "--overwrite")
-    report("update, the whole command", **whole, importing=importing, reading=reading)
+    ratio = whole["seconds"] / train("hierarchy", folders.wordnet, folders.work / "anew")["seconds"]
+    report("update, the whole command", **whole, ratio=ratio, importing=importing, reading=reading)
 
     points, links = new.vectors.vectors, set(map(tuple, nouns.links.tolist()))
     guessed = kh.vectors.Vectors(nouns.keys, points).parents(added, 1)
