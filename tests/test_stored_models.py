@@ -1,0 +1,35 @@
+"""Models that a release saved give its answers, and go on training."""
+
+import json
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import keras_hyperbolic  # noqa: F401 (Registers the classes.)
+
+STORED = sorted((Path(__file__).parent / "stored").glob("models-*/*.keras"))
+
+
+def tensors(values):
+    if isinstance(values, dict):
+        return {name: tf.constant(x) for name, x in values.items()}
+    return tf.constant(values)
+
+
+@pytest.mark.filterwarnings("error:Skipping variable loading")
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_released_model_gives_its_answers(path):
+    model, then = keras.saving.load_model(path), json.loads(path.with_suffix(".json").read_text())
+    x = tensors(then["x"])
+    answers = (keras.tree.flatten(a) for a in (model(x), tensors(then["answers"])))
+    for found, expected in zip(*answers, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5)
+    if "y" in then:
+        y, steps = tensors(then["y"]), int(model.optimizer.iterations)
+        scores = model.evaluate(x, y, batch_size=64, return_dict=True, verbose=0)
+        assert scores == pytest.approx(then["scores"], rel=1e-3)
+        assert np.isfinite(model.train_on_batch(x, y)).all()
+        assert int(model.optimizer.iterations) == steps + 1 > 1
