@@ -17,6 +17,7 @@ from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.training.registry import get_recipe
 
 STORED = sorted((Path(__file__).parent / "stored").glob("*/*/run.json"))
+STORED = [path for path in STORED if not any(path.parent.glob("*/placer.npz"))]
 PARTS = {
     "hierarchy": (kh.models.build_hierarchy_model, kh.data.hierarchy_dataset),
     "words": (kh.models.build_word_model, kh.data.word_dataset, kh.data.Cooccurrences),

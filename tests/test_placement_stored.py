@@ -1,0 +1,36 @@
+"""Runs that 0.2.0 stored give the answers that 0.2.0 gave."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import keras_hyperbolic as kh
+
+STORED = Path(__file__).parent / "stored"
+
+
+def answers(name):
+    return json.loads((STORED / "format-2" / f"{name}.json").read_text())
+
+
+def assert_same(found, expected):
+    for ours, theirs in zip(found, expected, strict=True):
+        assert [answer[0] for answer in ours] == [key for key, _ in theirs]
+        np.testing.assert_allclose([a[-1] for a in ours], [value for _, value in theirs], 1e-3)
+
+
+@pytest.mark.parametrize("name", ["placing", "coding"])
+def test_a_run_with_a_pretrained_encoder(name):
+    pytest.importorskip("keras_hub", reason="needs the `pretrained` extra")
+    old = answers(name)
+    assert_same(kh.load(STORED / "format-2" / name).place(old["texts"], 3), old["place"])
+
+
+@pytest.mark.parametrize(("form", "name"), [(1, "named-in-format-1"), (2, "named")])
+def test_a_run_that_learned_its_names(form, name):
+    run, old = kh.load(STORED / f"format-{form}/named"), answers(name)
+    np.testing.assert_allclose(run.embed(old["texts"]).vectors, old["embed"], atol=1e-5)
+    assert_same(run.parents(old["texts"], 3), old["parents"])
+    assert_same([run.neighbors(text, k=3) for text in old["texts"]], old["neighbors"])
