@@ -20,13 +20,13 @@ from common import Folders, report
 
 from keras_hyperbolic.data import Hierarchy
 from keras_hyperbolic.manifolds.base import get_manifold
-from keras_hyperbolic.models.hierarchy.placement.candidates import Candidates
-from keras_hyperbolic.models.hierarchy.placement.head_training import HeadTrainer
-from keras_hyperbolic.models.hierarchy.placement.placer import Placer
-from keras_hyperbolic.models.hierarchy.placement.text_encoder import TextEncoder
-from keras_hyperbolic.models.hierarchy.placement.texts import Examples, Text, node_texts
-from keras_hyperbolic.models.hierarchy.placement.training import train_placer
 from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
+from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.head_training import HeadTrainer
+from keras_hyperbolic.placement.placer import Placer
+from keras_hyperbolic.placement.text_encoder import TextEncoder
+from keras_hyperbolic.placement.texts import Examples, Text, node_texts
+from keras_hyperbolic.placement.training import train_placer
 
 ENCODER = "hf://sentence-transformers/all-MiniLM-L6-v2"
 DOMAINS = ("environment", "science", "food")

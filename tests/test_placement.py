@@ -8,11 +8,11 @@ import pytest
 import tensorflow as tf
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.models.hierarchy.placement.candidates import Candidates
-from keras_hyperbolic.models.hierarchy.placement.fine_tuning import fine_tune
-from keras_hyperbolic.models.hierarchy.placement.text_encoder import TextEncoder
-from keras_hyperbolic.models.hierarchy.placement.texts import Examples, Text
-from keras_hyperbolic.models.hierarchy.placement.training import train_placer
+from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.fine_tuning import fine_tune
+from keras_hyperbolic.placement.text_encoder import TextEncoder
+from keras_hyperbolic.placement.texts import Examples, Text
+from keras_hyperbolic.placement.training import train_placer
 
 keras_hub = pytest.importorskip("keras_hub", reason="needs the `pretrained` extra")
 

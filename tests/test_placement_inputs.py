@@ -8,10 +8,10 @@ import pytest
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.models.hierarchy.name_sampler import names_of
-from keras_hyperbolic.models.hierarchy.placement import answers, queries
-from keras_hyperbolic.models.hierarchy.placement.candidates import Candidates
-from keras_hyperbolic.models.hierarchy.placement.examples import read_examples
-from keras_hyperbolic.models.hierarchy.placement.texts import Examples, Text, node_texts
+from keras_hyperbolic.placement import answers, queries
+from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.examples import read_examples
+from keras_hyperbolic.placement.texts import Examples, Text, node_texts
 
 TREE = "id,parent,name,synonyms\n01,,food,\n011,01,fruit,produce\n012,01,nuts,\n0111,011,pome,\n"
 

@@ -11,8 +11,8 @@ import keras_hyperbolic as kh
 from keras_hyperbolic import _atomic
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.keys import printable
-from keras_hyperbolic.models.hierarchy.placement import queries
-from keras_hyperbolic.models.hierarchy.placement.answers import write_placements
+from keras_hyperbolic.placement import queries
+from keras_hyperbolic.placement.answers import write_placements
 from keras_hyperbolic.training.registry import get_recipe
 from keras_hyperbolic.training.settings import read_settings
 

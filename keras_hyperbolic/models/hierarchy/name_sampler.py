@@ -10,7 +10,7 @@ from keras_hyperbolic.data.drawing import uniform_integers
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.sampler import Arrays, Draw, RankingSampler, Sampler
 from keras_hyperbolic.data.tokenizer import subwords, tokenize
-from keras_hyperbolic.models.hierarchy.placement.texts import SYNSET
+from keras_hyperbolic.placement.texts import SYNSET
 
 _PIECES = 24  # Subwords drawn from a name. Seeing only some of them makes the encoder general.
 _NAMES, _NEGATIVES = 4, 32  # For each example.

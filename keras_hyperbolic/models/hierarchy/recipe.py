@@ -14,19 +14,19 @@ from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.manifolds.base import get_manifold
 from keras_hyperbolic.models.hierarchy.initializers import PLANAR_DIM
 from keras_hyperbolic.models.hierarchy.name_sampler import NameSampler
-from keras_hyperbolic.models.hierarchy.placement.examples import read_examples
-from keras_hyperbolic.models.hierarchy.placement.texts import Examples, node_texts
 from keras_hyperbolic.models.hierarchy.run import HierarchyRun
 from keras_hyperbolic.models.hierarchy.sampler import hierarchy_dataset
 from keras_hyperbolic.models.hierarchy.settings import HierarchyOptions, HierarchySettings
+from keras_hyperbolic.placement.examples import read_examples
+from keras_hyperbolic.placement.texts import Examples, node_texts
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace, digest
 
 if TYPE_CHECKING:
     import tensorflow as tf
 
-    from keras_hyperbolic.models.hierarchy.placement.placer import Placer
-    from keras_hyperbolic.models.hierarchy.placement.text_encoder import TextEncoder
     from keras_hyperbolic.models.ranking import RankingModel
+    from keras_hyperbolic.placement.placer import Placer
+    from keras_hyperbolic.placement.text_encoder import TextEncoder
 
 Source = PathLike | Iterable[PathLike] | Iterable[Sequence[object]] | data.Hierarchy
 
@@ -111,8 +111,8 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         return HierarchyRun._of(model, self.hierarchy, self.held_out, settings, history, placer)
 
     def _train_placer(self, encoder: "TextEncoder") -> "Placer":
-        from keras_hyperbolic.models.hierarchy.placement.candidates import Candidates
-        from keras_hyperbolic.models.hierarchy.placement.training import train_placer
+        from keras_hyperbolic.placement.candidates import Candidates
+        from keras_hyperbolic.placement.training import train_placer
 
         s, candidates = self.settings, Candidates(self.hierarchy, self.examples)
         manifold = get_manifold(s.geometry)
@@ -139,7 +139,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
 
 
 def _pretrained_encoder(preset: str) -> "TextEncoder":
-    from keras_hyperbolic.models.hierarchy.placement.text_encoder import TextEncoder
+    from keras_hyperbolic.placement.text_encoder import TextEncoder
 
     return TextEncoder.from_preset(preset)
 

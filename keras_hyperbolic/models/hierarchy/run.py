@@ -17,11 +17,11 @@ from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.values import as_text
 from keras_hyperbolic.models.hierarchy import update as updating
 from keras_hyperbolic.models.hierarchy.changes import Changes
-from keras_hyperbolic.models.hierarchy.placement import queries
-from keras_hyperbolic.models.hierarchy.placement.answers import Placement
-from keras_hyperbolic.models.hierarchy.placement.storage import StoredPlacer
-from keras_hyperbolic.models.hierarchy.placement.texts import Text
 from keras_hyperbolic.models.hierarchy.tasks import TASKS
+from keras_hyperbolic.placement import queries
+from keras_hyperbolic.placement.answers import Placement
+from keras_hyperbolic.placement.storage import StoredPlacer
+from keras_hyperbolic.placement.texts import Text
 from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.checksums import StoredFile
@@ -32,9 +32,9 @@ if TYPE_CHECKING:
     import tensorflow as tf
     from matplotlib.figure import Figure
 
-    from keras_hyperbolic.models.hierarchy.placement.placer import Placer
     from keras_hyperbolic.models.hierarchy.recipe import Source
     from keras_hyperbolic.models.ranking import RankingModel
+    from keras_hyperbolic.placement.placer import Placer
 
 _FIELDS = ("edges", "weights", "links", "depths", "directed", "closed")
 

@@ -6,8 +6,8 @@ import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.data.tokenizer import subwords
-from keras_hyperbolic.models.hierarchy.placement.serving import Placing
 from keras_hyperbolic.models.hierarchy.served_parents import Nodes, either
+from keras_hyperbolic.placement.serving import Placing
 from keras_hyperbolic.serving import text as strings
 from keras_hyperbolic.serving.encoder import FrozenEncoder
 from keras_hyperbolic.serving.table import (

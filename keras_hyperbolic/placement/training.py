@@ -9,14 +9,14 @@ import logging
 import numpy as np
 
 from keras_hyperbolic.manifolds import Manifold
-from keras_hyperbolic.models.hierarchy.placement.candidates import Candidates
-from keras_hyperbolic.models.hierarchy.placement.fine_tuning import fine_tune
-from keras_hyperbolic.models.hierarchy.placement.head import Head
-from keras_hyperbolic.models.hierarchy.placement.head_training import HeadTrainer
-from keras_hyperbolic.models.hierarchy.placement.outsiders import outsiders
-from keras_hyperbolic.models.hierarchy.placement.placer import Placer
-from keras_hyperbolic.models.hierarchy.placement.scorer_training import TrainingQueries, fit_scorer
-from keras_hyperbolic.models.hierarchy.placement.text_encoder import TextEncoder
+from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.fine_tuning import fine_tune
+from keras_hyperbolic.placement.head import Head
+from keras_hyperbolic.placement.head_training import HeadTrainer
+from keras_hyperbolic.placement.outsiders import outsiders
+from keras_hyperbolic.placement.placer import Placer
+from keras_hyperbolic.placement.scorer_training import TrainingQueries, fit_scorer
+from keras_hyperbolic.placement.text_encoder import TextEncoder
 
 log = logging.getLogger(__name__)
 

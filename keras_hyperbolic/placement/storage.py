@@ -11,7 +11,7 @@ from keras_hyperbolic.runs.checksums import StoredFile
 from keras_hyperbolic.runs.run import unchanged
 
 if TYPE_CHECKING:
-    from keras_hyperbolic.models.hierarchy.placement.placer import Placer
+    from keras_hyperbolic.placement.placer import Placer
 
 ENCODER, ARRAYS = "encoder.keras", "placer.npz"
 
@@ -28,7 +28,7 @@ class StoredPlacer:
 
     def get(self, hierarchy: Hierarchy, geometry: str) -> "Placer | None":
         if self._placer is None and self._files:
-            from keras_hyperbolic.models.hierarchy.placement.placer import Placer
+            from keras_hyperbolic.placement.placer import Placer
 
             encoder, arrays = (unchanged(self._files[name]) for name in (ENCODER, ARRAYS))
             self._placer = Placer.load(encoder, arrays, hierarchy, geometry)

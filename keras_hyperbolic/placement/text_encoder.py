@@ -13,7 +13,7 @@ import tensorflow as tf
 from keras_hyperbolic import _extras
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.geometry import sphere
-from keras_hyperbolic.models.hierarchy.placement.texts import Text, spelled_out
+from keras_hyperbolic.placement.texts import Text, spelled_out
 
 MAX_TOKENS = 64
 MAX_CHARACTERS = 1000

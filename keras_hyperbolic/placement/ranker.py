@@ -7,11 +7,11 @@ import numpy as np
 import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.models.hierarchy.placement.candidates import Candidates
-from keras_hyperbolic.models.hierarchy.placement.evidence import Evidence
-from keras_hyperbolic.models.hierarchy.placement.head import FLOOR, Head
-from keras_hyperbolic.models.hierarchy.placement.scorer import Scorer
-from keras_hyperbolic.models.hierarchy.placement.text_encoder import Encoded
+from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.evidence import Evidence
+from keras_hyperbolic.placement.head import FLOOR, Head
+from keras_hyperbolic.placement.scorer import Scorer
+from keras_hyperbolic.placement.text_encoder import Encoded
 from keras_hyperbolic.serving.table import constant
 
 EXCLUDED = -1e4

@@ -6,10 +6,10 @@ import numpy as np
 import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.models.hierarchy.placement.candidates import Candidates
-from keras_hyperbolic.models.hierarchy.placement.sparse_matrix import Sparse
-from keras_hyperbolic.models.hierarchy.placement.spelling import Likeness, Spelling
-from keras_hyperbolic.models.hierarchy.placement.text_encoder import Encoded, strings
+from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.sparse_matrix import Sparse
+from keras_hyperbolic.placement.spelling import Likeness, Spelling
+from keras_hyperbolic.placement.text_encoder import Encoded, strings
 from keras_hyperbolic.serving.table import constant
 
 _SHARPNESS = 20.0  # Of a soft maximum of similarities.

@@ -11,8 +11,8 @@ from rich.console import Console
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.io.csv_writer import Cell, write_csv
 from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.models.hierarchy.placement.queries import Query
-from keras_hyperbolic.models.hierarchy.placement.texts import Text, main_name
+from keras_hyperbolic.placement.queries import Query
+from keras_hyperbolic.placement.texts import Text, main_name
 
 _CHUNK = 1024
 

@@ -6,8 +6,8 @@ from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import KeyIndex, UnknownKeyError
 from keras_hyperbolic.io import files, tables
 from keras_hyperbolic.io.rows import Row
-from keras_hyperbolic.models.hierarchy.placement import queries
-from keras_hyperbolic.models.hierarchy.placement.texts import Examples, Text
+from keras_hyperbolic.placement import queries
+from keras_hyperbolic.placement.texts import Examples, Text
 
 log = logging.getLogger(__name__)
 

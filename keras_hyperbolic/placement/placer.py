@@ -11,18 +11,18 @@ import numpy as np
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.manifolds.base import get_manifold
-from keras_hyperbolic.models.hierarchy.placement.answers import Placement, paths
-from keras_hyperbolic.models.hierarchy.placement.candidates import Candidates
-from keras_hyperbolic.models.hierarchy.placement.evidence import Evidence
-from keras_hyperbolic.models.hierarchy.placement.head import Head
-from keras_hyperbolic.models.hierarchy.placement.ranker import Ranker
-from keras_hyperbolic.models.hierarchy.placement.scorer import Scorer
-from keras_hyperbolic.models.hierarchy.placement.text_encoder import (
+from keras_hyperbolic.placement.answers import Placement, paths
+from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.evidence import Evidence
+from keras_hyperbolic.placement.head import Head
+from keras_hyperbolic.placement.ranker import Ranker
+from keras_hyperbolic.placement.scorer import Scorer
+from keras_hyperbolic.placement.text_encoder import (
     Encoded,
     TextEncoder,
     import_keras_hub,
 )
-from keras_hyperbolic.models.hierarchy.placement.texts import Examples, Text, spelled_out
+from keras_hyperbolic.placement.texts import Examples, Text, spelled_out
 from keras_hyperbolic.runs.folder import reporting_damage
 
 

@@ -6,8 +6,8 @@ import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.data.tokenizer import subwords, tokenize
-from keras_hyperbolic.models.hierarchy.placement.sparse_matrix import Sparse
-from keras_hyperbolic.models.hierarchy.placement.text_encoder import readable
+from keras_hyperbolic.placement.sparse_matrix import Sparse
+from keras_hyperbolic.placement.text_encoder import readable
 from keras_hyperbolic.serving.table import constant
 
 _BUCKETS = 1 << 15

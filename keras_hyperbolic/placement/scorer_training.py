@@ -4,16 +4,16 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic.models.hierarchy.placement import ranker
-from keras_hyperbolic.models.hierarchy.placement.candidates import Candidates
-from keras_hyperbolic.models.hierarchy.placement.evidence import Evidence
-from keras_hyperbolic.models.hierarchy.placement.head import Head
-from keras_hyperbolic.models.hierarchy.placement.scorer import (
+from keras_hyperbolic.placement import ranker
+from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.evidence import Evidence
+from keras_hyperbolic.placement.head import Head
+from keras_hyperbolic.placement.scorer import (
     Scorer,
     any_answer_loss,
     prior_weights,
 )
-from keras_hyperbolic.models.hierarchy.placement.text_encoder import Encoded
+from keras_hyperbolic.placement.text_encoder import Encoded
 
 _HARDEST, _SAMPLED = 96, 64
 _PENALTY = 7.5  # On the squared weights, against the sum of the queries' losses.

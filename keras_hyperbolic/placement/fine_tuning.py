@@ -9,7 +9,7 @@ from keras import ops
 
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.geometry import sphere
-from keras_hyperbolic.models.hierarchy.placement.text_encoder import TextEncoder, strings
+from keras_hyperbolic.placement.text_encoder import TextEncoder, strings
 
 _BATCH, _EPOCHS, _SCALE = 32, 2, 20.0
 

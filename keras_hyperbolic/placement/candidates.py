@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.models.hierarchy.placement.texts import Examples, Text, node_texts
+from keras_hyperbolic.placement.texts import Examples, Text, node_texts
 
 
 @dataclasses.dataclass(frozen=True)

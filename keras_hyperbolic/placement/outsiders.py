@@ -4,7 +4,7 @@ import string
 
 import numpy as np
 
-from keras_hyperbolic.models.hierarchy.placement.texts import Text
+from keras_hyperbolic.placement.texts import Text
 
 
 def outsiders(

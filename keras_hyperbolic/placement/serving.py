@@ -4,9 +4,9 @@ import numpy as np
 import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.models.hierarchy.placement.placer import Placer
-from keras_hyperbolic.models.hierarchy.placement.text_encoder import Encoded
-from keras_hyperbolic.models.hierarchy.placement.texts import SEPARATOR
+from keras_hyperbolic.placement.placer import Placer
+from keras_hyperbolic.placement.text_encoder import Encoded
+from keras_hyperbolic.placement.texts import SEPARATOR
 from keras_hyperbolic.serving import text as strings
 from keras_hyperbolic.serving.table import MAX_K, TEXT, K, Outputs, Signatures, constant
 

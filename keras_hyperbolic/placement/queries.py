@@ -12,7 +12,7 @@ from keras_hyperbolic.io.decoding import Decoder, clean
 from keras_hyperbolic.io.formats import titles
 from keras_hyperbolic.io.rows import split_rows
 from keras_hyperbolic.io.values import as_text
-from keras_hyperbolic.models.hierarchy.placement.texts import Text
+from keras_hyperbolic.placement.texts import Text
 
 FORMATS = ("lines", "table")
 DELIMITERS = "\t;,|"
