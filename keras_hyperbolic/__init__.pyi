@@ -16,11 +16,10 @@ from .optimizers import RiemannianSphereSGD as RiemannianSphereSGD
 
 __version__: str
 from . import distribute as distribute
-from . import recipes as recipes
 from . import runs as runs
 from . import tuning as tuning
-from .recipes import train_hierarchy as train_hierarchy
-from .recipes import train_jose as train_jose
-from .recipes import train_sentences as train_sentences
-from .recipes import train_words as train_words
+from .models.hierarchy.recipe import train_hierarchy as train_hierarchy
+from .models.jose.recipe import train_jose as train_jose
+from .models.sentences.recipe import train_sentences as train_sentences
+from .models.words.recipe import train_words as train_words
 from .training.registry import load as load

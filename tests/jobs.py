@@ -74,7 +74,7 @@ def two_replicas(folder, *names):
 
 
 def two_workers(folder, *names):
-    strategy = kh.distribute.get_strategy("multi-worker")
+    strategy = tf.distribute.MultiWorkerMirroredStrategy()
     save_trained(folder, strategy, names)
     with strategy.scope():
         model, dataset = users_model(keras.Model)

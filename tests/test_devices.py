@@ -10,7 +10,7 @@ import tensorflow as tf
 from tensorflow.python.framework import kernels, op_def_registry
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.training import strategies
+from keras_hyperbolic.distribute import strategies
 
 
 def has_gpu_kernel(op, attributes):

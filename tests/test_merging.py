@@ -9,7 +9,7 @@ import pytest
 import tensorflow as tf
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.training import merging
+from keras_hyperbolic.distribute import merging
 
 
 def merged(base, ends, trained=True, constraint=None):

@@ -5,6 +5,7 @@ import pytest
 import samples
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
 from keras_hyperbolic.models.hierarchy.wedges import wedges
 
 
@@ -65,8 +66,5 @@ def test_a_leaf_added_in_the_plane_has_its_ancestors_nearest(mammals):
 def test_the_builder_and_the_recipe_soften_the_loss_alike_in_few_dimensions():
     tree = kh.data.Hierarchy.from_pairs(samples.tree())
     built = [kh.models.build_hierarchy_model(tree, dim).sharpness for dim in (2, 5, 10)]
-    assert built == [kh.recipes.HierarchySettings.make(dim=d).sharpness for d in (2, 5, 10)]
-    assert (
-        built == [1.5, 2, 4]
-        and kh.recipes.HierarchySettings.make(dim=2, sharpness=4).sharpness == 4
-    )
+    assert built == [HierarchySettings.make(dim=d).sharpness for d in (2, 5, 10)]
+    assert built == [1.5, 2, 4] and HierarchySettings.make(dim=2, sharpness=4).sharpness == 4

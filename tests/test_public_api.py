@@ -1,4 +1,4 @@
-"""What is public stays for good. After adding to it, `python tests/test_public_api.py` lists it."""
+"""The public names. After a change to them, `python tests/test_public_api.py` lists them."""
 
 import importlib
 import inspect

@@ -8,6 +8,7 @@ import pytest
 import samples
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.models.words.settings import WordSettings
 
 
 def corpus(texts):
@@ -133,4 +134,4 @@ def test_the_papers_negatives_leave_out_a_word_and_its_neighbours():
     np.testing.assert_array_equal(inputs["excluded"], near)
     distances = np.asarray(kh.models.build_word_model(graph, 3, start="random")(inputs))
     np.testing.assert_array_equal(distances > 1000, np.pad(near, [(0, 0), (0, 0), (1, 0)]))
-    assert kh.recipes.WordSettings.make("paper").exclude_neighbors
+    assert WordSettings.make("paper").exclude_neighbors

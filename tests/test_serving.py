@@ -31,7 +31,7 @@ def requests(name):
         "distance": ("distance", {"a": texts[:2], "b": texts[1:3]}),
     }
     more = {
-        "jose": ["words", "search", "similar_documents"],
+        "jose": ["words", "search"],
         "hierarchy": ["parents"],
         "named": ["parents"],
     }
@@ -110,7 +110,7 @@ def test_parents_of_nodes_and_of_new_names(served, runs, name):
 def test_joses_words_and_documents(served, runs):
     for answer in answers(served, "jose", "words"):
         np.testing.assert_array_equal(answer["embedding"][1], runs("jose").vectors["fjörd"])
-    for answer in answers(served, "jose", "similar_documents"):
+    for answer in answers(served, "jose", "search"):
         assert [key.split("/")[0] for key in answer["keys"][4]] == ["sea"] * 3
     keys, cosines = zip(*runs("jose").search(TEXTS["jose"][4], 3), strict=True)
     for answer in answers(served, "jose", "search"):

@@ -9,7 +9,7 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 from sklearn.metrics import silhouette_score
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.models.jose import topics
+from keras_hyperbolic.topics import clusters as topics
 
 
 def tickets(count=2000, length=4):

@@ -11,7 +11,7 @@ from gensim.models.poincare import PoincareKeyedVectors
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.geometry import poincare, sphere
-from keras_hyperbolic.plots import layout
+from keras_hyperbolic.plots import figures, layout
 
 Vectors = kh.vectors.Vectors
 ODD_KEYS = ["a b", "tab\there", "two\nlines", "$x^$", "<b>[red]&", "100%20", "é"]
@@ -144,10 +144,10 @@ def test_the_projection_keeps_radii_and_edges_are_geodesics():
 
 def test_labels_do_not_overlap_and_stay_plain_text(tmp_path):
     table = deep_table(ODD_KEYS + [f"a long label {i}" for i in range(100)])
-    figure = kh.vectors.plots.disk(table, -np.arange(107.0) + 200)
+    figure = figures.disk(table, -np.arange(107.0) + 200)
     boxes = [label.get_window_extent() for label in figure.axes[0].texts]
     assert len(boxes) > 20 and not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
-    kh.vectors.plots.save(figure, tmp_path / "disk.svg")
+    figures.save(figure, tmp_path / "disk.svg")
     shown = set(ElementTree.parse(tmp_path / "disk.svg").getroot().itertext())
     assert {"$x^$", "<b>[red]&", "two\\nlines"} < shown
 

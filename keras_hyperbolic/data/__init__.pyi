@@ -1,9 +1,9 @@
-from ._elsewhere import WordPairs as WordPairs
-from ._elsewhere import hierarchy_dataset as hierarchy_dataset
-from ._elsewhere import jose_dataset as jose_dataset
-from ._elsewhere import read_word_pairs as read_word_pairs
-from ._elsewhere import sentence_dataset as sentence_dataset
-from ._elsewhere import word_dataset as word_dataset
+from ..io.word_pairs import WordPairs as WordPairs
+from ..io.word_pairs import read_word_pairs as read_word_pairs
+from ..models.hierarchy.sampler import hierarchy_dataset as hierarchy_dataset
+from ..models.jose.sampler import jose_dataset as jose_dataset
+from ..models.sentences.sampler import sentence_dataset as sentence_dataset
+from ..models.words.sampler import word_dataset as word_dataset
 from .cooccurrence import Cooccurrences as Cooccurrences
 from .corpus import Corpus as Corpus
 from .demo_data import mammals as mammals

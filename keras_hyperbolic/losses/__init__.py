@@ -1,5 +1,5 @@
 """The ranking, margin, contrastive and cone losses."""
 
-import lazy_loader
+from keras_hyperbolic import _exports
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = _exports.from_stub(__name__, __file__)

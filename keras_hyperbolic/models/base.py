@@ -10,11 +10,11 @@ from keras import ops
 
 from keras_hyperbolic import _backend, _checks
 from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic.distribute.replicas import MultiWorkerMixin
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models import id_guard
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.training import shim
-from keras_hyperbolic.training.replicas import MultiWorkerMixin
 
 
 class EmbeddingModel(MultiWorkerMixin, keras.Model):

@@ -1,5 +1,5 @@
 """Optimizers whose step costs what the batch touches."""
 
-import lazy_loader
+from keras_hyperbolic import _exports
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = _exports.from_stub(__name__, __file__)

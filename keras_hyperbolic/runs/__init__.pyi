@@ -1,6 +1,5 @@
-from ._elsewhere import HierarchyRun as HierarchyRun
-from ._elsewhere import JoseRun as JoseRun
-from ._elsewhere import SentenceRun as SentenceRun
-from ._elsewhere import WordRun as WordRun
-from ._elsewhere import load as load
+from ..models.hierarchy.run import HierarchyRun as HierarchyRun
+from ..models.jose.run import JoseRun as JoseRun
+from ..models.sentences.run import SentenceRun as SentenceRun
+from ..models.words.run import WordRun as WordRun
 from .run import Run as Run

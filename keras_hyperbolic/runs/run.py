@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from keras_hyperbolic import _atomic, _checks, serving, vectors
+from keras_hyperbolic import _atomic, _checks, serving
 from keras_hyperbolic._typing import History, Ranked, Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.values import as_text
+from keras_hyperbolic.plots import figures
 from keras_hyperbolic.plots.explorer import page, scenes
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.checksums import StoredFile
@@ -157,7 +158,7 @@ class Run:
         _atomic.check_file(path)
         if suffix != ".html":
             kind = kind or self.pictures[0]
-            vectors.plots.save(_call(getattr(self, f"_plot_{kind}"), kind, **options), path)
+            figures.save(_call(getattr(self, f"_plot_{kind}"), kind, **options), path)
         elif kind in (None, "disk", "map"):
             page.save(_call(self._scene, "explorer", **options), path)
         else:
@@ -171,7 +172,7 @@ class Run:
         return scenes.of_table(self.vectors)
 
     def _plot_curves(self) -> "Figure":
-        return vectors.plots.curves(self.history)
+        return figures.curves(self.history)
 
     def export(
         self,

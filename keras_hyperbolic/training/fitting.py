@@ -14,9 +14,9 @@ from rich import progress
 from rich.console import Console
 
 from keras_hyperbolic._typing import Scores
+from keras_hyperbolic.distribute.local_steps import SyncEvery
 from keras_hyperbolic.training import shim
 from keras_hyperbolic.training.checkpoint import Checkpoints
-from keras_hyperbolic.training.local_steps import SyncEvery
 from keras_hyperbolic.training.recipe import Recipe
 from keras_hyperbolic.training.shim import step_of
 

@@ -109,7 +109,8 @@ class Recipe(abc.ABC, Generic[S, R]):
         if sync_every is not None:
             _checks.integer("sync_every", sync_every)
         with _claimed(folder, strategy, overwrite, resume) as strategy:
-            from keras_hyperbolic.training import checkpoint, fitting, local_steps, strategies
+            from keras_hyperbolic.distribute import local_steps, strategies
+            from keras_hyperbolic.training import checkpoint, fitting
 
             if folder is not None and resume and (saved := resuming.saved_identity(folder)):
                 resuming.check_same(saved, {"model": cls.run_type.kind}, folder)
@@ -152,9 +153,9 @@ def _claimed(
             held.enter_context(run_folder.locked(folder))
         _check_output(folder, overwrite, resume)
 
-        from keras_hyperbolic.training import strategies
+        from keras_hyperbolic.distribute import strategies
 
-        started = strategies.get_strategy(strategy)  # A cluster must start before any other op.
+        started = strategies.start(strategy)  # A cluster must start before any other op.
         if folder is not None and not alone and strategies.is_chief(started):
             held.enter_context(run_folder.locked(folder))
             _check_output(folder, overwrite, resume)

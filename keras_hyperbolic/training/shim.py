@@ -13,10 +13,9 @@ import keras
 
 from keras_hyperbolic import _backend
 from keras_hyperbolic.data.sampler import WHOLE, Share
+from keras_hyperbolic.distribute import strategies
+from keras_hyperbolic.distribute.strategies import STEPS_AT_ONCE
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
-from keras_hyperbolic.training import strategies
-
-STEPS_AT_ONCE = 32
 
 _RATE_SETTERS = (keras.callbacks.LearningRateScheduler, keras.callbacks.ReduceLROnPlateau)
 _BATCH_HOOKS = ("on_batch_begin", "on_batch_end", "on_train_batch_begin", "on_train_batch_end")

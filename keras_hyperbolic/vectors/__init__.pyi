@@ -1,4 +1,3 @@
-from . import plots as plots
 from .exchange import load_word2vec as load_word2vec
 from .exchange import save_npz as save_npz
 from .exchange import save_projector as save_projector

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import numpy as np
 
-from keras_hyperbolic import _checks, vectors
+from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import History, Ranked
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import is_key
@@ -22,6 +22,7 @@ from keras_hyperbolic.placement import queries
 from keras_hyperbolic.placement.answers import Placement
 from keras_hyperbolic.placement.storage import StoredPlacer
 from keras_hyperbolic.placement.texts import Text
+from keras_hyperbolic.plots import figures
 from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.checksums import StoredFile
@@ -239,12 +240,12 @@ class HierarchyRun(Run):
         return bool(self.settings["encoder"] == "text")
 
     def _plot_disk(self) -> "Figure":
-        return vectors.plots.disk(self.vectors, self.hierarchy.sizes, self.hierarchy)
+        return figures.disk(self.vectors, self.hierarchy.sizes, self.hierarchy)
 
     def _plot_radius(self) -> "Figure":
         if self.hierarchy.directed:
-            return vectors.plots.radius(self.vectors, self.hierarchy.depths, "depth")
-        return vectors.plots.radius(self.vectors, self.hierarchy.sizes - 1, "degree", log=True)
+            return figures.radius(self.vectors, self.hierarchy.depths, "depth")
+        return figures.radius(self.vectors, self.hierarchy.sizes - 1, "degree", log=True)
 
     def _scene(self) -> scenes.Scene:
         return scenes.of_hierarchy(self.vectors, self.hierarchy)

@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from keras_hyperbolic import _atomic, _checks, vectors
+from keras_hyperbolic import _atomic, _checks
 from keras_hyperbolic._typing import History, Ranked
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io import labels as label_files
 from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.models.jose import composition, topics
+from keras_hyperbolic.models.jose import composition
 from keras_hyperbolic.models.jose.tasks import TASKS
-from keras_hyperbolic.models.jose.topics import Clusters
+from keras_hyperbolic.plots import figures
 from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs.text import TextRun
+from keras_hyperbolic.topics import clusters as topics
+from keras_hyperbolic.topics.clusters import Clusters
 from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
@@ -154,7 +156,7 @@ class JoseRun(TextRun):
         table, groups = self.tables["documents"], groups or self._groups(labels, k)
         names = np.array([" ".join(words[:3]) for words in groups.words])
         shown = table.known & (groups.labels >= 0)
-        return vectors.plots.document_map(table.vectors[shown], names[groups.labels[shown]])
+        return figures.document_map(table.vectors[shown], names[groups.labels[shown]])
 
     def _scene(self, labels: PathLike | None = None, k: int | None = None) -> scenes.Scene:
         return scenes.of_documents(self.tables["documents"], *self._groups(labels, k))

@@ -36,7 +36,6 @@ class Documents(tf.Module):
             "serving_default": (self.embed, {"text": TEXT}),
             "words": words["serving_default"],
             "search": (self.search, {"text": TEXT, "k": K}),
-            "similar_documents": (self.search, {"text": TEXT, "k": K}),
         }
 
     def embed(self, text: Tensor) -> Outputs:

@@ -275,10 +275,6 @@ class SentenceModel(EmbeddingModel):
         losses = [self.predict_on_batch({k: v[some] for k, v in examples.items()}) for some in rows]
         return np.concatenate(losses)[:count][examples["weights"] > 0]
 
-    @property
-    def geometry(self) -> str:
-        return self.encoder.manifold.name
-
     @classmethod
     def from_config(cls, config: Config) -> Self:
         # 0.1.0 also named the geometry, which the encoder knows.

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_hyperbolic import vectors
 from keras_hyperbolic._typing import History
 from keras_hyperbolic.data.sentences import Sentences
 from keras_hyperbolic.io import trees
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.sentences.tasks import TASKS
+from keras_hyperbolic.plots import figures
 from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs.text import TextRun
 from keras_hyperbolic.vectors.table import Vectors
@@ -90,7 +90,7 @@ class SentenceRun(TextRun):
 
     def _plot_radius(self) -> "Figure":
         lengths = np.array([key.count(" ") + 1 for key in self.vectors.keys])
-        return vectors.plots.radius(self.vectors, lengths, "tokens in the sentence")
+        return figures.radius(self.vectors, lengths, "tokens in the sentence")
 
     def _scene(self) -> scenes.Scene:
         return scenes.of_table(self.vectors, "sentences")

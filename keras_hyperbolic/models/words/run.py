@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_hyperbolic import vectors
 from keras_hyperbolic._typing import History
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.models.words.tasks import TASKS
+from keras_hyperbolic.plots import figures
 from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs.text import TextRun
 from keras_hyperbolic.vectors.table import Vectors
@@ -54,12 +54,10 @@ class WordRun(TextRun):
         return dict(zip(self.vocabulary.words, self.vocabulary.counts.tolist(), strict=True))
 
     def _plot_radius(self) -> "Figure":
-        return vectors.plots.radius(
-            self.vectors, self.vocabulary.counts, "count in the corpus", log=True
-        )
+        return figures.radius(self.vectors, self.vocabulary.counts, "count in the corpus", log=True)
 
     def _plot_disk(self) -> "Figure":
-        return vectors.plots.disk(self.vectors, self.vocabulary.counts)
+        return figures.disk(self.vectors, self.vocabulary.counts)
 
     def _scene(self) -> scenes.Scene:
         return scenes.of_words(self.vectors, self.vocabulary.counts)

@@ -17,10 +17,12 @@ if _backend.TENSORFLOW:
     import tensorflow as tf
 
 STRATEGIES = ("default", "mirrored", "multi-worker", "tpu")
+STEPS_AT_ONCE = 32
+"""How many steps run between two calls of the callbacks, unless one of them needs fewer."""
 NVIDIA_DEVICES = Path("/dev")
 
 
-def get_strategy(
+def start(
     strategy: "str | tf.distribute.Strategy | None" = None,
 ) -> "tf.distribute.Strategy":
     """The strategy named by one of `STRATEGIES`. A strategy itself is returned as it is."""

@@ -7,8 +7,8 @@ import tensorflow as tf
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Scores, Tensor
 from keras_hyperbolic.data.sampler import Share
-from keras_hyperbolic.training.merging import Table, merge
-from keras_hyperbolic.training.shim import STEPS_AT_ONCE
+from keras_hyperbolic.distribute.merging import Table, merge
+from keras_hyperbolic.distribute.strategies import STEPS_AT_ONCE
 
 
 class SyncEvery(keras.callbacks.Callback):

@@ -1,0 +1,33 @@
+"""The checkpoints of earlier releases resume. Never edit the files in `stored`."""
+
+import shutil
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+import samples
+
+import keras_hyperbolic as kh
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.mark.parametrize(
+    "stored", sorted(STORED.glob("checkpoints-*/*.npz")), ids=lambda x: f"{x.parent.name}/{x.stem}"
+)
+def test_a_released_checkpoint_opens_whole_and_needs_no_setting_repeated(stored, tmp_path):
+    path = shutil.copy(stored, tmp_path / "checkpoint.npz")
+
+    class Opened(keras.callbacks.Callback):
+        def on_train_begin(self, logs=None):
+            raise LookupError(self.model)
+
+    kind, source, _ = samples.RECIPES[stored.stem]
+    with pytest.raises(LookupError) as stopped:
+        getattr(kh, f"train_{kind}")(source(), tmp_path, resume=True, callbacks=[Opened()])
+    model = stopped.value.args[0]
+    with np.load(path) as file:
+        for i, variable in enumerate([*model.variables, *model.optimizer.variables]):
+            np.testing.assert_array_equal(variable, file[f"arr_{i}"])
+    assert model.step > 0
