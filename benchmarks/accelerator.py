@@ -27,7 +27,7 @@ BATCH_SIZES = {
 
 
 def prepare(folders: Folders) -> None:
-    from keras_hyperbolic.training.registry import get_recipe
+    from keras_hyperbolic.runs.registry import get_recipe
 
     for kind, sizes in BATCH_SIZES.items():
         source = folders.data / INPUTS[kind] if kind in INPUTS else folders.wordnet

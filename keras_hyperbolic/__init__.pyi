@@ -22,4 +22,4 @@ from .models.hierarchy.recipe import train_hierarchy as train_hierarchy
 from .models.jose.recipe import train_jose as train_jose
 from .models.sentences.recipe import train_sentences as train_sentences
 from .models.words.recipe import train_words as train_words
-from .training.registry import load as load
+from .runs.run import load as load

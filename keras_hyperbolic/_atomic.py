@@ -11,6 +11,7 @@ from pathlib import Path
 PARTIAL = ".partial-"
 LOCK = ".writer.lock"
 
+_DRAFTS = "keras-hyperbolic-drafts"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -23,6 +24,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     with naming(path), _staging(path.parent) as staging:
         yield (draft := staging / path.name)
         _flush(staging)
+        copy_modes(path, draft)
         draft.replace(path)
 
 
@@ -32,11 +34,19 @@ def replacing_together(folder: Path) -> Iterator[Path]:
     with naming(folder), locked(folder), _staging(folder) as staging:
         yield staging
         _flush(staging)
-        drafts = list(staging.iterdir())
-        for draft in drafts:  # A kill from here on leaves files missing, but none of the old ones.
+        copy_modes(folder, staging)
+        drafts = sorted(staging.iterdir())
+        for draft in drafts[::-1]:  # A kill from here on leaves files missing, but never a mixture.
             (folder / draft.name).unlink(missing_ok=True)
         for draft in drafts:
             draft.replace(folder / draft.name)
+
+
+def copy_modes(old: Path, new: Path) -> None:
+    """Gives `new`, and each file in it, the permissions of the one that it will replace."""
+    for path in [*new.glob("*"), new]:
+        if (before := old / path.relative_to(new)).exists():
+            shutil.copymode(before, path)
 
 
 @contextlib.contextmanager
@@ -78,19 +88,35 @@ def naming_temporary() -> contextlib.AbstractContextManager[None]:
     return naming(f"a temporary file in {tempfile.gettempdir()}; TMPDIR sets that folder")
 
 
+def lack_of_room(error: BaseException | None) -> OSError | None:
+    """The error of a full disk or quota, if `error` is one or was raised while handling one."""
+    while error is not None and not (isinstance(error, OSError) and error.errno in _NO_ROOM):
+        error = error.__cause__ or error.__context__
+    return error
+
+
 @contextlib.contextmanager
 def _staging(parent: Path) -> Iterator[Path]:
+    """A folder for drafts. Its lock tells other writers that it is in use."""
+    import filelock
+
     parent.mkdir(parents=True, exist_ok=True)
+    # A folder has drafts only once it is locked, so one with a free lock is a killed writer's.
+    for drafts in parent.glob(f"{PARTIAL}*/{_DRAFTS}"):
+        with contextlib.suppress(OSError), filelock.FileLock(drafts.parent / LOCK, blocking=False):
+            shutil.rmtree(drafts.parent)
     staging = Path(tempfile.mkdtemp(prefix=PARTIAL, dir=parent))
     try:
-        yield staging
+        with filelock.FileLock(staging / LOCK):
+            (staging / _DRAFTS).mkdir()
+            yield staging / _DRAFTS
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 
 
 def _flush(folder: Path) -> None:
     for path in folder.rglob("*"):
-        if path.is_file():
+        if path.is_file() and os.access(path, os.W_OK):
             with path.open("r+b") as file:
                 os.fsync(file)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.training.registry import get_recipe
+from keras_hyperbolic.runs.registry import get_recipe
 
 TOPICS = {
     "sea": ["ship", "sail", "wave", "harbour", "anchor", "tide", "fjörd", "mast"],

@@ -10,7 +10,7 @@ import samples
 import keras_hyperbolic as kh
 from keras_hyperbolic.geometry._arrays import namespace
 from keras_hyperbolic.manifolds.base import MANIFOLDS
-from keras_hyperbolic.training import registry
+from keras_hyperbolic.runs import registry
 
 
 @pytest.fixture

@@ -140,12 +140,12 @@ def test_the_saved_model_places_raw_strings_as_python_does(run, tmp_path):
 
 
 def test_an_update_encodes_only_new_texts_and_keeps_the_rows(run, monkeypatch):
-    old, encoded = run._placer, []
+    old, encoded = run._data.placer, []
     encode = old.encoder.encode
     monkeypatch.setattr(old.encoder, "encode", lambda texts: encoded.extend(texts) or encode(texts))
     added = [("kif", "all"), *((f"{colour} zup", "kif") for colour in COLOURS)]
     gone = [key for key in run.hierarchy.keys if key.startswith("g6")]
-    new = run.update(run.hierarchy.with_links(added).without(gone))._placer
+    new = run.update(run.hierarchy.with_links(added).without(gone))._data.placer
     assert set(encoded) == {child for child, _ in added}
     rows = (dict(zip(p.head.keys, p.head.rows.numpy().tolist(), strict=True)) for p in (old, new))
     assert next(rows)["g2"] == next(rows)["g2"] != [0] * 9
@@ -158,7 +158,7 @@ def test_examples_make_it_answer_with_classes(run):
     hierarchy = kh.data.Hierarchy.from_pairs([(key, "all") for key in (*THINGS, "unused")])
     records = ((Text(f"{c} {thing}"), key) for key, thing in THINGS.items() for c in COLOURS)
     candidates = Candidates(hierarchy, Examples.of(records))
-    placer = train_placer(candidates, run._placer.encoder, kh.manifolds.Sphere(), 8)
+    placer = train_placer(candidates, run._data.placer.encoder, kh.manifolds.Sphere(), 8)
     placed = placer.place([Text(name) for name in NEW], 100)
     assert [answers[0].key for answers in placed] == ANSWERS
     assert {answer.key for answer in placed[0]} == {*THINGS, "unused"}

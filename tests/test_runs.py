@@ -14,7 +14,8 @@ import samples
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.runs import folder as run_folder
-from keras_hyperbolic.training.registry import get_recipe
+from keras_hyperbolic.runs import storage
+from keras_hyperbolic.runs.registry import get_recipe
 
 STORED = sorted((Path(__file__).parent / "stored").glob("*/*/run.json"))
 STORED = [path for path in STORED if not any(path.parent.glob("*/placer.npz"))]
@@ -106,7 +107,7 @@ def test_files_that_appear_during_training_do_not_cost_the_run(tmp_path):
 
 
 def test_an_export_writes_through_a_link_and_spares_a_pipe(runs, write, tmp_path):
-    (tmp_path / "link").symlink_to(target := write("old"))
+    (tmp_path / "link").symlink_to(target := write(""))
     runs("hierarchy").export(tmp_path / "link", "word2vec")
     assert target.read_text().startswith("40 5")
     os.mkfifo(tmp_path / "pipe")
@@ -157,7 +158,7 @@ def test_code_in_a_run_is_refused(folder, folders):
 
     def plant(name, writer):
         manifest = {field: getattr(run, field) for field in ("kind", "settings", "history")}
-        run_folder.write(folder, manifest, run._writers() | {name: writer})
+        run_folder.write(folder, manifest, storage.writers(run._data) | {name: writer})
 
     run = kh.load(folders("hierarchy"))
     plant(

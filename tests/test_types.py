@@ -8,7 +8,7 @@ import pytest
 import samples
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.training.registry import get_recipe
+from keras_hyperbolic.runs.registry import get_recipe
 
 
 @pytest.mark.parametrize("kind", samples.KINDS)

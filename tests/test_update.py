@@ -80,7 +80,7 @@ def test_every_kind_of_run_is_updated(settings):
     new = old.update([*samples.tree(), ("leaf", "r01")])
     assert new.changes == (("leaf",), (), ()) and still(old, new) == set(old.vectors)
     assert type(new.model.optimizer) is type(old.model.optimizer)
-    assert len(new._data["held_out"]) == len(old._data["held_out"])
+    assert len(new._data.held_out) == len(old._data.held_out)
     np.testing.assert_allclose(new.model.points(41), new.vectors.vectors, atol=1e-6)
 
 

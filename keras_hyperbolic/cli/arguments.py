@@ -9,8 +9,8 @@ from typing import Any
 import keras_hyperbolic
 from keras_hyperbolic.cli import commands
 from keras_hyperbolic.models.hierarchy.update import Reading
+from keras_hyperbolic.runs import registry
 from keras_hyperbolic.runs.run import EXPORT_FORMATS
-from keras_hyperbolic.training import registry
 
 
 def parser() -> argparse.ArgumentParser:

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import keras_hyperbolic as kh
-from keras_hyperbolic import _atomic
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.keys import printable
-from keras_hyperbolic.placement import queries
-from keras_hyperbolic.placement.answers import write_placements
-from keras_hyperbolic.training.registry import get_recipe
+from keras_hyperbolic.placement import answers, queries
+from keras_hyperbolic.runs.registry import get_recipe
 from keras_hyperbolic.training.settings import read_settings
+from keras_hyperbolic.vectors import exchange
 
 log = logging.getLogger(__name__)
 
@@ -77,8 +76,9 @@ def neighbors(run: str, key: str, long: bool = False, **options: Any) -> None:
 
 def embed(run: str, inputs: list[Path], output: Path, **options: Any) -> None:
     """Write vectors for new documents, sentences or names"""
-    _atomic.check_file(output)
-    table = kh.load(run).embed(inputs, **options)
+    loaded = kh.load(run)
+    loaded._data.check_output(output, exchange.NPZ, inputs)
+    table = loaded.embed(inputs, **options)
     kh.vectors.save_npz(table, output)
     log.info("Wrote %d rows to %s; %d are unknown", len(table), output, (~table.known).sum())
 
@@ -87,9 +87,10 @@ def place(
     run: str, inputs: list[Path], output: Path, k: int = 5, inner: bool = False, **reading: Any
 ) -> None:
     """Write the likeliest parents or classes of new texts"""
-    _atomic.check_file(output)
-    placing = kh.load(run, kh.runs.HierarchyRun)._placing(k, inner)
-    count = write_placements(output, queries.from_files(inputs, **reading), placing)
+    loaded = kh.load(run, kh.runs.HierarchyRun)
+    loaded._data.check_output(output, answers.KIND, inputs)
+    placing = loaded._placing(k, inner)
+    count = answers.write_placements(output, queries.from_files(inputs, **reading), placing)
     log.info("Wrote the placements of %d texts to %s", count, output)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rich import progress
 from rich.console import Console
 
+from keras_hyperbolic import _outputs
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.io.csv_writer import Cell, write_csv
 from keras_hyperbolic.io.files import PathLike
@@ -25,6 +26,9 @@ class Placement(NamedTuple):
     path: str
     """The names from a root down to the node, joined by `" > "`."""
     probability: float
+
+
+KIND = _outputs.table("a table from `place`", "id", "rank", *Placement._fields)
 
 
 def paths(hierarchy: Hierarchy) -> list[str]:

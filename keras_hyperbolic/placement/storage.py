@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.runs.checksums import StoredFile
-from keras_hyperbolic.runs.run import unchanged
+from keras_hyperbolic.runs.checksums import StoredFile, unchanged
 
 if TYPE_CHECKING:
     from keras_hyperbolic.placement.placer import Placer

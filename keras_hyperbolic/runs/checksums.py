@@ -47,3 +47,13 @@ def is_sealed(data: bytes, checksum: str) -> bool:
 def _sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def unchanged(file: StoredFile) -> Path:
+    """The path of a loaded run's file, unless the file now belongs to another run."""
+    try:
+        return file.verified()
+    except ValueError:
+        raise ValueError(
+            f"{file.path} has changed or gone since its run was loaded. Load the run again."
+        ) from None

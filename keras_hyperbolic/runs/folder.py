@@ -8,6 +8,7 @@ import contextlib
 import json
 import re
 import shutil
+import tempfile
 import tokenize
 import zipfile
 import zlib
@@ -15,7 +16,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from keras_hyperbolic import _atomic
+from keras_hyperbolic import _atomic, _outputs
 from keras_hyperbolic._typing import Config
 from keras_hyperbolic.runs import checksums
 from keras_hyperbolic.runs.checksums import StoredFile
@@ -70,12 +71,14 @@ def write(
     """Saves a run, each of whose files has its writer. Hold the lock, and call `check_output`."""
     folder.mkdir(parents=True, exist_ok=True)
     numbers = [int(m[1]) for p in folder.iterdir() if (m := _CONTENT.fullmatch(p.name))]
-    content = folder / f"content-{max(numbers, default=0) + 1}"
+    last = max(numbers, default=0)
+    content = folder / f"content-{last + 1}"
     with _atomic.replacing(content) as draft:
         draft.mkdir()
         for name, writer in writers.items():
             with _atomic.naming(content / name):
                 writer(draft / name)
+        _atomic.copy_modes(folder / f"content-{last}", draft)
     files = {name: StoredFile.of(content / name) for name in sorted(writers)}
     head = {
         "format": _FORMAT,
@@ -111,6 +114,13 @@ def reporting_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
+        if cause := _atomic.lack_of_room(error):  # Keras unpacks a large model before reading it.
+            raise OSError(
+                f"There is no room to unpack {path}: {cause.strerror}. Free some space in "
+                f"{path.parent} or in {tempfile.gettempdir()}, which TMPDIR sets."
+            ) from None
+        if isinstance(error, PermissionError):
+            raise
         raise ValueError(f"{path} is truncated or damaged: {error}") from error
 
 
@@ -118,6 +128,7 @@ def _check_folder(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"{folder} is a file. A run needs a folder.")
     _atomic.check_writable(folder)
+    _outputs.check_outside_runs(folder)
 
 
 def _manifest_bytes(folder: Path) -> bytes:
@@ -171,9 +182,8 @@ def _is_ours(path: Path) -> bool:
     """Whether a save or a checkpoint wrote `path`. Nothing else is ever deleted."""
     if path.is_symlink():
         return False
-    if path.name == CHECKPOINT and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            return "keras_hyperbolic.npy" in archive.namelist()
+    if path.name == CHECKPOINT:
+        return _outputs.is_checkpoint(path)
     if _CONTENT.fullmatch(path.name):
         return (path / "tables.npz").is_file() and (path / "data.json").is_file()
     return path.name.startswith(_atomic.PARTIAL)

@@ -1,21 +1,18 @@
 """A run inside a model of one's own."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import keras
 import tensorflow as tf
 
-import keras_hyperbolic
 from keras_hyperbolic._backend import Policy, geometry_dtype
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Point, Tensor
 from keras_hyperbolic.layers._points import PointLayer
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.manifolds.base import map_point
-
-if TYPE_CHECKING:
-    from keras_hyperbolic.runs.run import Run
+from keras_hyperbolic.runs import registry
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -37,12 +34,12 @@ class RunLayer(PointLayer):
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
         self.dim = dim
         self._set_space(manifold, coordinates)
-        self.run: Run | None = None
+        self.run: Any = None
         # As in Keras's own layers of strings, which also take lists.
         self.supports_jit = self._convert_input_args = False
         self._allow_non_tensor_positional_args = self.built = True
 
-    def _hold(self, run: "Run") -> None:
+    def _hold(self, run: Any) -> None:
         run.model  # noqa: B018 (Loads it now, as the folder that it would come from may go.)
         self.run, self.served = run, run._signatures()
         embed, inputs = self.served.signatures()["serving_default"]
@@ -78,7 +75,7 @@ class RunLayer(PointLayer):
             self.run.save(Path(folder) / "run")
 
     def load_assets(self, folder: str) -> None:
-        self._hold(keras_hyperbolic.load(Path(folder) / "run"))
+        self._hold(registry.open_run(Path(folder) / "run"))
 
     def get_config(self) -> Config:
         return super().get_config() | {"dim": self.dim}

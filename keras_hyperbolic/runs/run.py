@@ -1,22 +1,20 @@
-"""What all runs share."""
+"""The public face of a run's data."""
 
 import inspect
-import json
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
 import numpy as np
 
-from keras_hyperbolic import _atomic, _checks, serving
-from keras_hyperbolic._typing import History, Ranked, Scores
+from keras_hyperbolic import _atomic, _checks, _outputs, plots
+from keras_hyperbolic._typing import Config, History, Ranked, Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.values import as_text
-from keras_hyperbolic.plots import figures
 from keras_hyperbolic.plots.explorer import page, scenes
 from keras_hyperbolic.runs import folder as run_folder
-from keras_hyperbolic.runs.checksums import StoredFile
+from keras_hyperbolic.runs import registry, storage
+from keras_hyperbolic.runs.data import RunData, Task
 from keras_hyperbolic.vectors import exchange
 from keras_hyperbolic.vectors.table import Key, Vectors
 
@@ -26,81 +24,99 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 T = TypeVar("T")
+D = TypeVar("D", bound=RunData, covariant=True)
 
-EXPORT_FORMATS = ("npz", "word2vec", "word2vec-binary", "projector", "saved-model")
+EXPORT_FORMATS = (*exchange.FORMATS, "saved-model")
 PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".html")
 
 
-class Task(NamedTuple):
-    """An evaluation: `score(run, *files)`, whose docstring tells the user what to give."""
+class Run(Generic[D]):
+    """A trained model together with its vectors and its settings.
 
-    name: str
-    score: Callable[..., Scores]
-    files: str = ""
-    """Its files, as the command line's help shows them."""
-
-
-class Run:
-    """A trained model with its vectors.
+    The `train_*` functions return a run, and `kh.load` opens a saved one. Each model has a
+    subclass that adds its own queries.
 
     Attributes:
-        kind: `"hierarchy"`, `"words"`, `"sentences"` or `"jose"`.
-        settings: Every setting that it was trained with.
-        tables: Its `Vectors`, by name. The first is also `vectors`.
-        history: The loss, and any other logs, by epoch.
+        kind: The model's name: `"hierarchy"`, `"words"`, `"sentences"` or `"jose"`.
     """
 
     kind: ClassVar[str]
-    pictures: ClassVar[tuple[str, ...]] = ("curves",)
+    _data_type: ClassVar[type[RunData]] = RunData
     _tasks: ClassVar[Sequence[Task]] = ()
+    _pictures: ClassVar[Mapping[str, Callable[..., "Figure"]]] = {}
+    _scene: ClassVar[Callable[..., scenes.Scene]] = staticmethod(
+        lambda data: scenes.of_table(data.vectors)
+    )
 
-    def __init__(
-        self,
-        settings: Mapping[str, Any],
-        tables: Mapping[str, Vectors],
-        history: History,
-        model: "keras.Model | StoredFile",
-        data: Mapping[str, Any],
-    ) -> None:
-        self.settings, self.tables, self.history = dict(settings), dict(tables), dict(history)
-        self._model = model  # The model, or the file to load it from when it is first needed.
-        self._data = dict(data)  # What the kind of run stores besides: arrays and JSON values.
-        self._prepare()
-
-    def _prepare(self) -> None:
-        """Whatever the kind of run adds to its tables, be they trained or loaded."""
+    def __init__(self, data: D) -> None:
+        self._data = data
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.tables}>"
 
     @property
+    def settings(self) -> Config:
+        """Every setting that the run was trained with, by name."""
+        return self._data.settings
+
+    @property
+    def history(self) -> History:
+        """The loss and any other logged value, each as a list with one entry for each epoch."""
+        return self._data.history
+
+    @property
+    def tables(self) -> dict[str, Vectors]:
+        """The run's tables of vectors, by name."""
+        return self._data.tables
+
+    @property
     def vectors(self) -> Vectors:
-        """The first of `tables`."""
-        return next(iter(self.tables.values()))
+        """The main table, which is the first of `tables`."""
+        return self._data.vectors
 
     @property
     def model(self) -> "keras.Model":
-        """The compiled `keras.Model`. Further training does not change `tables`."""
-        if isinstance(self._model, StoredFile):
-            import keras
+        """The compiled `keras.Model`. Training it further does not change `tables`."""
+        return self._data.model.get()
 
-            with run_folder.reporting_damage(path := unchanged(self._model)):
-                self._model = keras.saving.load_model(path, safe_mode=True)
-        return self._model
+    @property
+    def tasks(self) -> list[str]:
+        """The names of the tasks that `evaluate` accepts."""
+        return sorted(task.name for task in self._tasks)
+
+    @property
+    def pictures(self) -> tuple[str, ...]:
+        """The kinds of picture that `plot` accepts. The first is the default."""
+        return (*self._pictures, "curves")
 
     def table(self, name: str | None = None) -> Vectors:
-        """One of `tables`, by default the first."""
+        """Returns the table called `name`, or the main table if `name` is `None`."""
         return self.tables[_checks.one_of("table", name, self.tables)] if name else self.vectors
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
-        """Vectors for a string, a list of them or a `Path`, in order. Unknown rows are zero."""
+        """Computes a vector for each text.
+
+        Args:
+            texts: A string, a list of strings, a dict from ids to strings, or a `Path` to read.
+            **reading: The `format`, `columns` and `encoding` of a file, as in training.
+
+        Returns:
+            A `Vectors` with the texts' rows in order. A text that gets no vector has a row of
+            zeros, and is false in `known`.
+        """
         raise NotImplementedError
 
     def as_layer(self, coordinates: str = "ball", name: str | None = None) -> "keras.Layer":
-        """`embed` as a frozen layer, from strings `[...]` to points `[..., dim]`, for TensorFlow.
+        """Wraps `embed` as a frozen layer, for use in a TensorFlow model of your own.
 
-        A text with no vector gives zeros. With `coordinates="polar"`, a point of the ball is a
-        `(direction, radius)` pair, which stays accurate far from the origin.
+        Args:
+            coordinates: `"ball"` for a tensor of coordinates, or `"polar"` for a
+                `(direction, radius)` pair, which stays accurate far from the origin.
+            name: The layer's name.
+
+        Returns:
+            A layer from strings of shape `(...)` to points of shape `(..., dim)`. A text that has
+            no vector gives zeros.
         """
         from keras_hyperbolic.runs.layer import RunLayer
 
@@ -118,7 +134,18 @@ class Run:
         metric: str | None = None,
         relation: str | None = None,
     ) -> Ranked:
-        """The `k` nearest `(key, value)`, or else the `"parents"`, `"children"` or `"chain"`."""
+        """Finds the keys that are nearest to a key.
+
+        Args:
+            key: A node, a word, a document's id or a sentence.
+            k: The number of results.
+            table: The name of the table to search. By default, the one that has `key`.
+            metric: `"distance"` or `"cosine"`. By default, the table's own.
+            relation: `"parents"`, `"children"` or `"chain"`, to get those instead of the nearest.
+
+        Returns:
+            A list of `(key, value)` pairs, best first. The value is a distance or a cosine.
+        """
         key, k = as_text(key, "key"), _checks.integer("k", k, maximum=_checks.MAX_INT32)
         rows = self.table(table) if table else self._table_for(key)
         if _checks.one_of("relation", relation, (None, "parents", "children", "chain")):
@@ -140,39 +167,47 @@ class Run:
         return key
 
     def evaluate(self, task: str, *data: PathLike, **options: Any) -> Scores:
-        """Scores the run on one of its `tasks`, with the files that the task needs."""
+        """Scores the run on a task.
+
+        Args:
+            task: One of `tasks`.
+            *data: The files that the task needs, which docs/command-line.md lists.
+            **options: The files' `columns` and `encoding`.
+
+        Returns:
+            A dict of scores by name, which may be nested.
+        """
         _checks.one_of("task", task, self.tasks)
         score = next(known.score for known in self._tasks if known.name == task)
-        return _call(score, task, self, *data, **options)
-
-    @property
-    def tasks(self) -> list[str]:
-        """What `evaluate` can score."""
-        return sorted(task.name for task in self._tasks)
+        return _call(score, task, self._data, *data, **options)
 
     def plot(self, path: PathLike, kind: str | None = None, **options: Any) -> None:
-        """Saves one of the run's `pictures`, by default the first, or as HTML the explorer."""
+        """Saves a picture of the run, or an interactive page to explore it in.
+
+        Args:
+            path: A file that ends in `.png`, `.svg` or `.pdf`, or in `.html` for the page.
+            kind: One of `pictures`. By default, the first.
+            **options: For a map of documents, a file of `labels` to colour them by, or the
+                number `k` of clusters.
+        """
         if kind is not None:
             _checks.one_of("kind", kind, self.pictures)
         suffix = _checks.one_of("suffix", Path(path).suffix.lower(), PLOT_SUFFIXES)
-        _atomic.check_file(path)
         if suffix != ".html":
+            self._data.check_output(path, _outputs.PICTURE, *options.values())
             kind = kind or self.pictures[0]
-            figures.save(_call(getattr(self, f"_plot_{kind}"), kind, **options), path)
+            plots.figures.save(
+                _call(self._pictures.get(kind, _curves), kind, self._data, **options), path
+            )
         elif kind in (None, "disk", "map"):
-            page.save(_call(self._scene, "explorer", **options), path)
+            self._data.check_output(path, _outputs.PAGE, *options.values())
+            page.save(_call(type(self)._scene, "explorer", self._data, **options), path)
         else:
             raise _checks.invalid("suffix", f"a still picture's for {kind!r}, such as .png", suffix)
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         """The explorer, which a notebook shows for a run."""
-        return page.inline(self._scene())
-
-    def _scene(self) -> scenes.Scene:
-        return scenes.of_table(self.vectors)
-
-    def _plot_curves(self) -> "Figure":
-        return figures.curves(self.history)
+        return page.inline(type(self)._scene(self._data))
 
     def export(
         self,
@@ -182,102 +217,80 @@ class Run:
         table: str | None = None,
         coordinates: str = "native",
     ) -> Path:
-        """Writes a table in one of `EXPORT_FORMATS`, or the model for TF Serving.
+        """Writes the run as a SavedModel, or one of its tables in a format that other tools read.
 
-        Returns what was written: for `"saved-model"`, the next numbered folder under `path`.
+        Args:
+            path: A folder for `"saved-model"` and `"projector"`, and a file otherwise.
+            format: `"saved-model"`, `"npz"`, `"word2vec"`, `"word2vec-binary"` or `"projector"`.
+            table: The name of the table to write. By default, the main table.
+            coordinates: `"native"`, or `"hyperboloid"` for the points of a Poincaré ball.
+
+        Returns:
+            The path that was written. For a SavedModel, that is the next numbered version under
+            `path`, as TF Serving expects.
         """
-        _checks.one_of("format", format, EXPORT_FORMATS)
-        if format == "saved-model":
-            if table is not None or coordinates != "native":
-                raise ValueError("A SavedModel holds the whole run: give no table or coordinates.")
-            _atomic.check_writable(path)
-            return serving.save(self._signatures(), Path(path))
-        if format == "projector":
-            _atomic.check_writable(path)
-            exchange.save_projector(self.table(table), path, coordinates)
+        if _checks.one_of("format", format, EXPORT_FORMATS) != "saved-model":
+            exchange.save(self.table(table), path, format, coordinates, self._data.sources)
             return Path(path)
-        _atomic.check_file(path)
-        if format == "npz":
-            exchange.save_npz(self.table(table), path, coordinates)
-        else:
-            exchange.save_word2vec(self.table(table), path, format != "word2vec", coordinates)
-        return Path(path)
+        if table is not None or coordinates != "native":
+            raise ValueError("A SavedModel holds the whole run: give no table or coordinates.")
+        _atomic.check_writable(path)
+        _outputs.check_outside_runs(path)
+        from keras_hyperbolic.serving import saved_model
+
+        return saved_model.save(self._signatures(), Path(path))
 
     def _signatures(self) -> "tf.Module":
-        return serving.Table(self.vectors)
+        from keras_hyperbolic.serving.table import Table
+
+        return Table(self.vectors)
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
-        """Writes the run to `folder`. If that fails midway, an earlier run there stays whole."""
+        """Saves the run. If saving fails midway, a run that was in the folder stays whole.
+
+        Args:
+            folder: A new or empty folder, or one that holds a run.
+            overwrite: Whether to replace a run that is in the folder.
+        """
         with run_folder.locked(Path(folder)):
             run_folder.check_output(Path(folder), overwrite)
-            self._write(Path(folder))
-
-    @classmethod
-    def _from_stored(cls, stored: run_folder.Stored) -> Self:
-        folder, manifest, files = stored
-        with run_folder.reporting_damage(folder):
-            described = json.loads(files["data.json"].path.read_bytes())
-            with np.load(files["tables.npz"].path, allow_pickle=False) as file:
-                arrays = dict(file)
-            tables = {
-                name: Vectors(
-                    vectors=arrays.pop(f"{name}.vectors"),
-                    known=arrays.pop(f"{name}.known"),
-                    **fields,
-                )
-                for name, fields in described["tables"].items()
-            }
-            model, data = files["model.keras"], arrays | described["values"]
-            run = cls(manifest["settings"], tables, manifest["history"], model, data)
-        run._stored_as(files)
-        return run
-
-    def _write(self, folder: Path) -> None:
-        manifest = {"kind": self.kind, "settings": self.settings, "history": self.history}
-        self._stored_as(run_folder.write(folder, manifest, self._writers()).files)
-
-    def _stored_as(self, files: Mapping[str, StoredFile]) -> None:
-        """What is not loaded yet comes from these files, as those before may be gone now."""
-        if isinstance(self._model, StoredFile):
-            self._model = files["model.keras"]
-
-    def _writers(self) -> dict[str, Callable[[Path], object]]:
-        arrays = {name: x for name, x in self._data.items() if isinstance(x, np.ndarray)}
-        values = {name: x for name, x in self._data.items() if name not in arrays}
-        described = {}
-        for name, table in self.tables.items():
-            arrays |= {f"{name}.vectors": table.vectors, f"{name}.known": table.known}
-            described[name] = {
-                f: getattr(table, f) for f in ("keys", "geometry", "metric", "names")
-            }
-        text = json.dumps({"tables": described, "values": values})
-        return {
-            "tables.npz": lambda path: np.savez(path, allow_pickle=False, **arrays),
-            "data.json": lambda path: path.write_text(text),
-            "model.keras": self._write_model,
-        }
-
-    def _write_model(self, path: Path) -> None:
-        if isinstance(self._model, StoredFile):
-            shutil.copyfile(unchanged(self._model), path)
-        else:
-            self._model.save(path)
+            storage.write(self._data, self.kind, Path(folder))
 
 
-def unchanged(model: StoredFile) -> Path:
-    """The file of a loaded run's model, unless that would now belong to other tables."""
+R = TypeVar("R", bound=Run[Any])
+
+
+@overload
+def load(folder: PathLike) -> Run[RunData]: ...
+@overload
+def load(folder: PathLike, kind: type[R]) -> R: ...
+def load(folder: PathLike, kind: type[Run[Any]] = Run) -> Run[Any]:
+    """Opens a saved run.
+
+    No code in the folder is executed, and Keras is imported only when the run's model is used.
+
+    Args:
+        folder: The folder that training or `run.save` wrote.
+        kind: The class that the run must have, such as `kh.runs.JoseRun`. Giving it also tells
+            a type checker which methods the result has.
+
+    Returns:
+        A `HierarchyRun`, `WordRun`, `SentenceRun` or `JoseRun`.
+    """
+    run = registry.open_run(Path(folder))
+    if not isinstance(run, kind):
+        raise ValueError(f"Expected a run of `train {kind.kind}`, but {folder} is of `{run.kind}`.")
+    return run
+
+
+def _curves(data: RunData) -> "Figure":
+    return plots.figures.curves(data.history)
+
+
+def _call(function: Callable[..., T], name: str, /, *arguments: object, **options: object) -> T:
+    """Calls `function`, whose docstring tells the user what it takes."""
     try:
-        return model.verified()
-    except ValueError:
-        raise ValueError(
-            f"{model.path} has changed or gone since its run was loaded. Load the run again."
-        ) from None
-
-
-def _call(method: Callable[..., T], name: str, /, *arguments: object, **options: object) -> T:
-    """Calls `method`, whose docstring tells the user what it takes."""
-    try:
-        inspect.signature(method).bind(*arguments, **options)
+        inspect.signature(function).bind(*arguments, **options)
     except TypeError as error:
-        raise ValueError(f"{name}: {error}. {inspect.getdoc(method) or ''}".strip()) from None
-    return method(*arguments, **options)
+        raise ValueError(f"{name}: {error}. {inspect.getdoc(function) or ''}".strip()) from None
+    return function(*arguments, **options)

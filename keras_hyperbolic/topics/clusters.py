@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keras_hyperbolic import evaluation
+from keras_hyperbolic import _outputs, evaluation
 from keras_hyperbolic.io.csv_writer import write_csv
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.vectors.table import Vectors
 
 log = logging.getLogger(__name__)
+
+KIND = _outputs.table("a table from `cluster`", "document", "cluster", "words")
 
 _WORDS = 8
 _MOST = 60  # More topics than a person would read through are for `k` to ask for.

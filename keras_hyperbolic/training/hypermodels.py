@@ -12,9 +12,8 @@ import tensorflow as tf
 
 from keras_hyperbolic._typing import Config, Scores
 from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.runs.run import Run
+from keras_hyperbolic.runs.registry import get_recipe
 from keras_hyperbolic.training.recipe import Recipe
-from keras_hyperbolic.training.registry import get_recipe
 
 log = logging.getLogger(__name__)
 
@@ -95,7 +94,7 @@ class RecipeHyperModel(keras_tuner.HyperModel):
         )
         return history
 
-    def _trial(self, hp: keras_tuner.HyperParameters) -> Recipe[Any, Run]:
+    def _trial(self, hp: keras_tuner.HyperParameters) -> Recipe[Any, Any]:
         trial = copy.copy(self.recipe)
         drawn = {name: value for name, value in self.settings(hp).items() if name not in self.fixed}
         trial.settings = dataclasses.replace(trial.settings, **drawn)

@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Config, History
+from keras_hyperbolic import _checks, _outputs
+from keras_hyperbolic._typing import Config
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs import folder as run_folder
+from keras_hyperbolic.runs import registry, storage
+from keras_hyperbolic.runs.data import RunData
 from keras_hyperbolic.runs.run import Run
 from keras_hyperbolic.training import resuming
 from keras_hyperbolic.training.settings import Settings
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 S = TypeVar("S", bound=Settings)
-R = TypeVar("R", bound=Run)
+R = TypeVar("R", bound=Run[Any])
 SearchSpace = Mapping[str, object]
 """For some settings, a `(low, high)` range or a list of values."""
 
@@ -66,12 +68,12 @@ class Recipe(abc.ABC, Generic[S, R]):
         """Facts about the input, by which a resumed run tells that it is the same."""
 
     @abc.abstractmethod
-    def collect(self, model: "keras.Model", history: History) -> R:
-        """The run that a trained model makes."""
+    def collect(self, model: "keras.Model") -> RunData:
+        """The data of the run that a trained model makes."""
 
     def identity(self) -> Config:
         """What a run to resume must have in common with this one."""
-        settings = dataclasses.asdict(self.settings)
+        settings = self.settings.as_config()
         return {"model": self.run_type.kind, **settings, **self.fingerprint()}
 
     @property
@@ -118,11 +120,11 @@ class Recipe(abc.ABC, Generic[S, R]):
             settings = cls.settings_type.make(**values)
             sync = local_steps.SyncEvery(strategy, sync_every) if sync_every else None
             recipe = cls(source, settings)
-            identity = recipe.identity() | dataclasses.asdict(settings)  # As given, not as read.
+            identity = recipe.identity() | settings.as_config()  # As given, not as read.
             identity["preset"] = values.get("preset")
             if folder is not None and resume and resuming.is_complete(folder):
-                finished = run_folder.read(folder, cls.run_type._from_stored)
-                resuming.check_same(finished._data.get("identity", {}), identity, folder)
+                finished = registry.open_run(folder)
+                resuming.check_same(finished._data.identity, identity, folder)
                 log.info("%s has finished already", folder)
                 return finished
             log.info("%s", strategies.describe_device(strategy))
@@ -131,12 +133,16 @@ class Recipe(abc.ABC, Generic[S, R]):
             model = fitting.fit(
                 recipe, strategy, checkpoints, resume, callbacks, verbose and chief, sync
             )
-            run = recipe.collect(strategies.local_copy(model), checkpoints.history)
-            run._data["identity"] = identity
-            _warn_of_cap(run, recipe.radius_cap)
+            data = dataclasses.replace(
+                recipe.collect(strategies.local_copy(model)),
+                history=checkpoints.history,
+                identity=identity,
+                sources=_outputs.marks([source, *settings.as_config().values()]),
+            )
+            _warn_of_cap(data, recipe.radius_cap)
             if folder is not None and chief:
-                run._write(folder)  # Logs and such, which came meanwhile, are no obstacle.
-            return run
+                storage.write(data, cls.run_type.kind, folder)
+            return cls.run_type(data)
 
 
 @contextlib.contextmanager
@@ -174,7 +180,7 @@ def _check_output(folder: Path | None, overwrite: bool, resume: bool) -> None:
         )
 
 
-def _warn_of_cap(run: Run, cap: float) -> None:
+def _warn_of_cap(run: RunData, cap: float) -> None:
     for name, table in run.tables.items():
         if table.manifold.hyperbolic:
             radii = poincare.radius(table.manifold.to_unit_ball(table.vectors))

@@ -8,6 +8,7 @@ import numpy as np
 
 from keras_hyperbolic._typing import Config
 from keras_hyperbolic.runs import folder as run_folder
+from keras_hyperbolic.runs import storage
 from keras_hyperbolic.training.settings import Settings
 
 
@@ -31,13 +32,7 @@ def saved_identity(folder: Path) -> Config:
         return checkpoint_state(path)["identity"]
     if not run_folder.is_finished(folder):
         return {}
-
-    def identity(stored: run_folder.Stored) -> Config:
-        with run_folder.reporting_damage(folder):
-            values = json.loads(stored.files["data.json"].path.read_bytes())["values"]
-            return values.get("identity", {})
-
-    return run_folder.read(folder, identity)
+    return run_folder.read(folder, storage.identity)
 
 
 def completed(given: Config, saved: Config, settings_type: type[Settings], folder: Path) -> Config:

@@ -15,8 +15,8 @@ from keras_hyperbolic import _atomic, _checks
 from keras_hyperbolic._typing import Config, Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs.folder import reporting_damage
+from keras_hyperbolic.runs.registry import get_recipe
 from keras_hyperbolic.training import hypermodels
-from keras_hyperbolic.training.registry import get_recipe
 from keras_hyperbolic.training.resuming import check_same
 
 _MARKER, _TRIALS, _RESULT = "search.json", "trials", "settings.json"

@@ -124,6 +124,10 @@ class Settings:
         base = cls.presets[_checks.one_of("preset", preset, cls.presets)] if preset else {}
         return cls(**{**base, **values})
 
+    def as_config(self) -> Config:
+        """The settings by name, as a run stores them."""
+        return dataclasses.asdict(self)
+
     def _as_read(self, **actual: Any) -> Self:
         """These settings with the `actual` ones of an input that was read before."""
         for field in dataclasses.fields(self):

@@ -8,12 +8,13 @@ import lzma
 import re
 import urllib.parse
 import warnings
-from collections.abc import Callable, Sequence
+import zipfile
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from keras_hyperbolic import _atomic, _checks
+from keras_hyperbolic import _atomic, _checks, _outputs
 from keras_hyperbolic.data.keys import printable
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.io import files, word2vec
@@ -22,7 +23,9 @@ from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.vectors.table import Vectors
 
 COORDINATES = ("native", "hyperboloid")
+FORMATS = ("npz", "word2vec", "word2vec-binary", "projector")
 LONG_KEY = 500
+_MOVED = 0.05  # A change of radius that is more than rounding.
 
 _COMPRESSORS: dict[str, Callable[..., io.BufferedIOBase]] = {
     ".gz": gzip.open,
@@ -33,6 +36,53 @@ _COMPRESSORS: dict[str, Callable[..., io.BufferedIOBase]] = {
 # White space and control characters, and a percent sign that would read as an escape.
 _UNSAFE = re.compile(r"[\s\x00-\x1f\x7f\ufeff]|%(?=[0-9A-F]{2})")
 _ESCAPES = re.compile("(?:%[0-9A-F]{2})+")
+
+
+_PROJECTOR_CONFIG = (
+    b'embeddings {\n  tensor_name: "vectors"\n  tensor_path: "vectors.tsv"\n'
+    b'  metadata_path: "metadata.tsv"\n}\n'
+)
+
+
+def _is_npz(path: Path) -> bool:
+    with zipfile.ZipFile(path) as archive:
+        names = {name.removeprefix("long_") for name in archive.namelist()}
+    return names - {"names.npy"} == {"keys.npy", "vectors.npy", "known.npy"}
+
+
+def _is_word2vec(path: Path) -> bool:
+    with _open(path, "rb") as file:
+        size = re.fullmatch(rb"\d+ (\d+)\n", file.readline(40))
+        row = file.readline(2**20)
+    # A binary row is cut at any byte that happens to be a line feed.
+    return bool(size and (not row.isascii() or b"\0" in row or row.count(b" ") == int(size[1])))
+
+
+def _is_metadata(path: Path) -> bool:
+    return _outputs.head(path).startswith((b"key\tradius\n", b"key\tradius\tname\n"))
+
+
+NPZ = _outputs.Kind("a file of vectors from `embed` or `export`", _is_npz)
+_WORD2VEC = _outputs.Kind("a word2vec file", _is_word2vec)
+_PROJECTOR: dict[str, Callable[[Path], bool]] = {
+    "metadata.tsv": _is_metadata,
+    "projector_config.pbtxt": lambda path: (
+        _outputs.head(path).replace(b"\r", b"") == _PROJECTOR_CONFIG
+    ),
+    "vectors.tsv": lambda path: _is_metadata(path.with_name("metadata.tsv")),
+}
+
+
+def save(
+    table: Vectors, path: files.PathLike, format: str, coordinates: str, sources: Collection[str]
+) -> None:
+    """Writes a run's table in one of `FORMATS`, but not over any of the run's `sources`."""
+    if format == "projector":
+        return save_projector(table, path, coordinates)
+    _outputs.check(path, NPZ if format == "npz" else _WORD2VEC, sources=sources)
+    if format == "npz":
+        return save_npz(table, path, coordinates)
+    return save_word2vec(table, path, format == "word2vec-binary", coordinates)
 
 
 def escape(key: str) -> str:
@@ -63,7 +113,7 @@ def save_npz(table: Vectors, path: files.PathLike, coordinates: str = "native") 
     arrays = _text_arrays("keys", table.keys) | {"vectors": vectors, "known": table.known}
     if table.names:
         arrays |= _text_arrays("names", [table.key_index.name(key) for key in table.keys])
-    with _atomic.replacing(path) as draft, draft.open("wb") as file:
+    with _outputs.writing(path, NPZ) as draft, draft.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 
@@ -80,14 +130,13 @@ def save_word2vec(
     vectors = coordinates_of(table, coordinates)
     if binary and table.manifold.hyperbolic and coordinates == "native":
         single, radius = table.manifold.project(vectors.astype(np.float32)), table.manifold.radius
-        if lost := np.count_nonzero(radius(vectors) - radius(single) > 0.5):
-            warnings.warn(
-                f"{lost:,} points are too deep for the binary format's float32, and are written "
-                "nearer the origin. The text format keeps them.",
-                stacklevel=2,
+        if lost := np.count_nonzero(radius(vectors) - radius(single) > _MOVED):
+            raise ValueError(
+                f"{lost:,} points are too deep for the binary format, whose float32 would move "
+                "them. Use the format word2vec or npz, which keep every digit."
             )
         vectors = single
-    with _atomic.replacing(path) as draft, _create(draft) as file:
+    with _outputs.writing(path, _WORD2VEC) as draft, _open(draft, "wb") as file:
         file.write(b"%d %d\n" % vectors.shape)
         for key, row in zip(table.keys, vectors, strict=True):
             data = (
@@ -104,6 +153,9 @@ def save_projector(table: Vectors, folder: files.PathLike, coordinates: str = "n
     A tab in a key becomes `\\t`, and so on, and a key that is a formula gets an apostrophe.
     """
     vectors, folder = coordinates_of(table, coordinates), Path(folder)
+    _atomic.check_writable(folder)
+    for name, matches in _PROJECTOR.items():
+        _outputs.check(folder / name, _outputs.Kind("a file of a projector export", matches))
     radii = table.radius(table.vectors).tolist()
     columns = {"key": table.keys, "radius": [f"{radius:.4f}" for radius in radii]}
     if table.names:
@@ -113,10 +165,7 @@ def save_projector(table: Vectors, folder: files.PathLike, coordinates: str = "n
     with _atomic.replacing_together(folder) as draft:
         np.savetxt(draft / "vectors.tsv", vectors, "%.17g", "\t")
         (draft / "metadata.tsv").write_bytes("".join(lines).encode())
-        (draft / "projector_config.pbtxt").write_text(
-            'embeddings {\n  tensor_name: "vectors"\n  tensor_path: "vectors.tsv"\n'
-            '  metadata_path: "metadata.tsv"\n}\n'
-        )
+        (draft / "projector_config.pbtxt").write_bytes(_PROJECTOR_CONFIG)
 
 
 def load_word2vec(
@@ -139,9 +188,9 @@ def load_word2vec(
         raise ValueError(f"{path}: {error}") from None
 
 
-def _create(path: Path) -> io.BufferedIOBase:
-    """Opens a new file, compressed if its name says so."""
-    return _COMPRESSORS.get(path.suffix.lower(), open)(path, "wb")
+def _open(path: Path, mode: str) -> io.BufferedIOBase:
+    """Opens a file, which is compressed if its name says so."""
+    return _COMPRESSORS.get(path.suffix.lower(), open)(path, mode)
 
 
 def _text_arrays(field: str, texts: Sequence[str]) -> dict[str, np.ndarray]:

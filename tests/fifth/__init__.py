@@ -7,7 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.runs.run import Run, Task
+from keras_hyperbolic.runs.data import RunData, StoredModel, Task
+from keras_hyperbolic.runs.run import Run
 from keras_hyperbolic.training import settings
 from keras_hyperbolic.training.recipe import Recipe, digest
 
@@ -50,7 +51,9 @@ class RulerRecipe(Recipe):
     def fingerprint(self):
         return {"the input's hash": digest(self.numbers)}
 
-    def collect(self, model, history):
+    def collect(self, model):
         points = model.get_layer("table")(np.arange(len(self.numbers)))
         table = kh.vectors.Vectors([f"{x:g}" for x in self.numbers], points)
-        return RulerRun(dataclasses.asdict(self.settings), {"numbers": table}, history, model, {})
+        return RunData(
+            settings=self.settings.as_config(), tables={"numbers": table}, model=StoredModel(model)
+        )

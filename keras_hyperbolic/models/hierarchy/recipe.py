@@ -1,23 +1,24 @@
 """From a hierarchy to a run."""
 
-import dataclasses
 import math
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar, Unpack
 
 import numpy as np
 
 from keras_hyperbolic import _checks, data, evaluation, models
-from keras_hyperbolic._typing import Config, History
-from keras_hyperbolic.io import files
+from keras_hyperbolic._typing import Config
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.manifolds.base import get_manifold
+from keras_hyperbolic.models.hierarchy.data import HierarchyData
 from keras_hyperbolic.models.hierarchy.initializers import PLANAR_DIM
 from keras_hyperbolic.models.hierarchy.name_sampler import NameSampler
+from keras_hyperbolic.models.hierarchy.reading import Source, read
 from keras_hyperbolic.models.hierarchy.run import HierarchyRun
 from keras_hyperbolic.models.hierarchy.sampler import hierarchy_dataset
 from keras_hyperbolic.models.hierarchy.settings import HierarchyOptions, HierarchySettings
 from keras_hyperbolic.placement.examples import read_examples
+from keras_hyperbolic.placement.storage import StoredPlacer
 from keras_hyperbolic.placement.texts import Examples, node_texts
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace, digest
 
@@ -27,8 +28,6 @@ if TYPE_CHECKING:
     from keras_hyperbolic.models.ranking import RankingModel
     from keras_hyperbolic.placement.placer import Placer
     from keras_hyperbolic.placement.text_encoder import TextEncoder
-
-Source = PathLike | Iterable[PathLike] | Iterable[Sequence[object]] | data.Hierarchy
 
 
 class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
@@ -40,7 +39,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
     tuning_defaults: ClassVar = {"holdout": 0.1}
 
     def __init__(self, source: Source, settings: HierarchySettings) -> None:
-        hierarchy = _read(source, settings)
+        hierarchy = read(source, settings)
         if isinstance(source, data.Hierarchy):
             settings = settings._as_read(undirected=not source.directed, closure=source.closed)
         self.settings = settings
@@ -105,10 +104,15 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         planar = s.dim <= PLANAR_DIM and s.start == "hierarchy" and s.learning_rate is None
         return math.inf if planar else super().radius_cap
 
-    def collect(self, model: "RankingModel", history: History) -> HierarchyRun:
-        settings = dataclasses.asdict(self.settings)
+    def collect(self, model: "RankingModel") -> HierarchyData:
         placer = None if self._encoder is None else self._train_placer(self._encoder)
-        return HierarchyRun._of(model, self.hierarchy, self.held_out, settings, history, placer)
+        return HierarchyData.of(
+            model,
+            self.hierarchy,
+            settings=self.settings.as_config(),
+            held_out=self.held_out,
+            stored_placer=StoredPlacer(placer),
+        )
 
     def _train_placer(self, encoder: "TextEncoder") -> "Placer":
         from keras_hyperbolic.placement.candidates import Candidates
@@ -142,24 +146,6 @@ def _pretrained_encoder(preset: str) -> "TextEncoder":
     from keras_hyperbolic.placement.text_encoder import TextEncoder
 
     return TextEncoder.from_preset(preset)
-
-
-def _read(source: Any, s: HierarchySettings) -> data.Hierarchy:
-    if files.is_paths(source):
-        return data.Hierarchy.from_file(
-            source,
-            format=s.format,
-            columns=s.columns,
-            header=s.header,
-            encoding=s.encoding,
-            pos=s.pos,
-            root=s.root,
-            undirected=s.undirected,
-            closure=s.closure,
-        )
-    if not isinstance(source, data.Hierarchy):
-        source = data.Hierarchy.from_pairs(source, undirected=s.undirected, closure=s.closure)
-    return source.subtree(s.root) if s.root else source
 
 
 def train_hierarchy(

@@ -2,99 +2,60 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack, overload
 
 import numpy as np
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import History, Ranked
+from keras_hyperbolic._typing import Ranked
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import is_key
 from keras_hyperbolic.io import documents
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.values import as_text
+from keras_hyperbolic.models.hierarchy import pictures
 from keras_hyperbolic.models.hierarchy import update as updating
 from keras_hyperbolic.models.hierarchy.changes import Changes
+from keras_hyperbolic.models.hierarchy.data import HierarchyData
+from keras_hyperbolic.models.hierarchy.reading import Source
 from keras_hyperbolic.models.hierarchy.tasks import TASKS
 from keras_hyperbolic.placement import queries
 from keras_hyperbolic.placement.answers import Placement
-from keras_hyperbolic.placement.storage import StoredPlacer
 from keras_hyperbolic.placement.texts import Text
-from keras_hyperbolic.plots import figures
-from keras_hyperbolic.plots.explorer import scenes
 from keras_hyperbolic.runs import folder as run_folder
-from keras_hyperbolic.runs.checksums import StoredFile
 from keras_hyperbolic.runs.run import Run
 from keras_hyperbolic.vectors.table import Key, Vectors
 
 if TYPE_CHECKING:
     import tensorflow as tf
-    from matplotlib.figure import Figure
-
-    from keras_hyperbolic.models.hierarchy.recipe import Source
-    from keras_hyperbolic.models.ranking import RankingModel
-    from keras_hyperbolic.placement.placer import Placer
-
-_FIELDS = ("edges", "weights", "links", "depths", "directed", "closed")
 
 
-class HierarchyRun(Run):
-    """The table `nodes`, and the hierarchy that it was trained on."""
+class HierarchyRun(Run[HierarchyData]):
+    """What `train_hierarchy` returns: a point for each node, in the table `nodes`."""
 
     kind = "hierarchy"
-    pictures = ("disk", "radius", "curves")
-    _tasks = TASKS
+    _data_type, _tasks = HierarchyData, TASKS
+    _pictures: ClassVar = {"disk": pictures.disk, "radius": pictures.radius}
+    _scene = staticmethod(pictures.scene)
 
-    def _prepare(self) -> None:
-        self._stored_placer = StoredPlacer()
-        # Where edges are held out, a node's nearest stated ancestor may not be its parent.
-        if self._data["directed"] and not len(self._data["held_out"]):
-            self.vectors.links = self._data["links"]
-
-    @classmethod
-    def _of(
-        cls,
-        model: "RankingModel",
-        hierarchy: Hierarchy,
-        held_out: np.ndarray,
-        settings: Mapping[str, Any],
-        history: History,
-        placer: "Placer | None" = None,
-    ) -> "HierarchyRun":
-        points = model.points(len(hierarchy))
-        nodes = Vectors(hierarchy.keys, points, settings["geometry"], names=hierarchy.names)
-        stored = {field: getattr(hierarchy, field) for field in _FIELDS} | {"held_out": held_out}
-        stored["descriptions"] = dict(hierarchy.descriptions)
-        run = cls(settings, {"nodes": nodes}, history, model, stored)
-        run._stored_placer = StoredPlacer(placer)
-        return run
-
-    @functools.cached_property
+    @property
     def hierarchy(self) -> Hierarchy:
-        """What training saw: with `holdout`, not the held-out edges."""
-        fields = {field: self._data[field] for field in _FIELDS}
-        fields["descriptions"] = self._data.get("descriptions", {})
-        return Hierarchy(self.vectors.keys, names=self.vectors.names, **fields)
-
-    @functools.cached_property
-    def _whole(self) -> Hierarchy:
-        """The hierarchy as it was given, with any held-out edges."""
-        held_out = self._data["held_out"]
-        return self.hierarchy._joined(held_out) if len(held_out) else self.hierarchy
+        """The hierarchy that the run was trained on, without any edges that `holdout` kept back."""
+        return self._data.hierarchy
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
         """A node's vector for its key. With `encoder="text"`, any other name gets one too."""
         keys, names = documents.read_whole(texts, **reading)
         known = np.array([name in self.vectors for name in names], bool)
         points = np.zeros((len(names), self.vectors.vectors.shape[1]))
-        if self._reads_names:
+        if self._data.reads_names:
             points, placed = self.model.place(names)
         points[known] = self.vectors[[name for name in names if name in self.vectors]]
-        known = known | placed if self._reads_names else known
+        known = known | placed if self._data.reads_names else known
         labels = {key: [self._name_of(name)] for key, name in zip(keys, names, strict=True) if name}
-        return Vectors(keys, points, self.vectors.geometry, names=labels, known=known)
+        return Vectors(keys, points, self.vectors.manifold, names=labels, known=known)
 
     def _name_of(self, text: str) -> str:
         index = self.vectors.key_index
@@ -113,7 +74,7 @@ class HierarchyRun(Run):
             name = as_text(names, "names")
             if placed := self._placements([name], k):
                 return placed[name]
-            if self._reads_names and name not in self.vectors:
+            if self._data.reads_names and name not in self.vectors:
                 hint = self.vectors.key_index.suggestion(name)
                 raise ValueError(f"{name!r} has nothing in common with any name.{hint}")
             return self.vectors.parents(name, k)
@@ -125,20 +86,11 @@ class HierarchyRun(Run):
     def _placements(self, names: list[str], k: int) -> dict[str, Ranked]:
         """The likeliest parents of those names that are no node's, and that the encoder reads."""
         new = [name for name in names if name not in self.vectors]
-        if not (new and self._reads_names):
+        if not (new and self._data.reads_names):
             return {}
         points, known = self.model.place(new)
-        found = self._inner.most_similar(points[known], k)
+        found = self._data.inner.most_similar(points[known], k)
         return dict(zip(itertools.compress(new, known), found, strict=True))
-
-    @functools.cached_property
-    def _inner(self) -> Vectors:
-        """The nodes that have children, which are those suggested as parents."""
-        keys = [
-            key for key, size in zip(self.vectors, self.hierarchy.sizes, strict=True) if size > 1
-        ]
-        names = {key: [self.vectors.key_index.name(key)] for key in keys}
-        return Vectors(keys, self.vectors[keys], self.vectors.geometry, names=names)
 
     @overload
     def place(self, texts: str, k: int = 5, *, inner: bool = False) -> list[Placement]: ...  # type: ignore[overload-overlap]
@@ -163,24 +115,12 @@ class HierarchyRun(Run):
 
     def _placing(self, k: int, inner: bool) -> Callable[[Sequence[Text]], list[list[Placement]]]:
         k = _checks.integer("k", k)
-        if self._placer is None:
+        if self._data.placer is None:
             raise ValueError(
                 "This run has no pretrained encoder to place texts with. Train one with "
                 "--encoder hf://sentence-transformers/all-MiniLM-L6-v2."
             )
-        return functools.partial(self._placer.place, k=k, inner=bool(inner))
-
-    @property
-    def _placer(self) -> "Placer | None":
-        """What places texts, in a run with a pretrained encoder."""
-        return self._stored_placer.get(self.hierarchy, self.settings["geometry"])
-
-    def _stored_as(self, files: Mapping[str, StoredFile]) -> None:
-        super()._stored_as(files)
-        self._stored_placer.found_in(files)
-
-    def _writers(self) -> dict[str, Callable[[Path], object]]:
-        return super()._writers() | self._stored_placer.writers()
+        return functools.partial(self._data.placer.place, k=k, inner=bool(inner))
 
     def _related(self, key: str, k: int, relation: str, table: Vectors) -> Ranked:
         if relation == "parents":
@@ -189,19 +129,19 @@ class HierarchyRun(Run):
 
     def _linked(self, key: str, relation: str | None) -> set[str]:
         row = self.vectors.key_index.get(key)
-        if row is None or relation not in ("parents", "children") or not self._data["directed"]:
+        if row is None or relation not in ("parents", "children") or not self.hierarchy.directed:
             return set()
-        links = self._whole.links if relation == "parents" else self._whole.links[:, ::-1]
+        links = self._data.whole.links[:, :: 1 if relation == "parents" else -1]
         return {self.vectors.keys[other] for other in links[links[:, 0] == row, 1]}
 
     def _query(self, key: str, table: Vectors) -> str | np.ndarray:
-        if key not in table and self._reads_names and (placed := self.embed([key])).known[0]:
+        if key not in table and self._data.reads_names and (placed := self.embed([key])).known[0]:
             return placed.vectors[0]
         return key
 
     def update(
         self,
-        source: "Source",
+        source: Source,
         output: PathLike | None = None,
         *,
         overwrite: bool = False,
@@ -220,37 +160,21 @@ class HierarchyRun(Run):
         """
         if output is not None:
             run_folder.check_output(Path(output), overwrite)
-        run = updating.update(self, source, reading)
+        run = HierarchyRun(updating.update(self._data, source, reading))
         if output is not None:
             run.save(output, overwrite)
         return run
 
     def add_nodes(self, pairs: Iterable[Sequence[Any]], steps: int = 500) -> "HierarchyRun":
         """A new run with more `(child, parent)` links. Every old vector stays bit-identical."""
-        return updating.add_nodes(self, pairs, _checks.integer("steps", steps))
+        return HierarchyRun(updating.add_nodes(self._data, pairs, _checks.integer("steps", steps)))
 
     @property
     def changes(self) -> Changes:
         """The keys `added`, `moved` and `removed` by the update that made this run, if one did."""
-        stored = self._data.get("changes", {})
-        return Changes(*(tuple(stored.get(field, ())) for field in Changes._fields))
-
-    @property
-    def _reads_names(self) -> bool:
-        return bool(self.settings["encoder"] == "text")
-
-    def _plot_disk(self) -> "Figure":
-        return figures.disk(self.vectors, self.hierarchy.sizes, self.hierarchy)
-
-    def _plot_radius(self) -> "Figure":
-        if self.hierarchy.directed:
-            return figures.radius(self.vectors, self.hierarchy.depths, "depth")
-        return figures.radius(self.vectors, self.hierarchy.sizes - 1, "degree", log=True)
-
-    def _scene(self) -> scenes.Scene:
-        return scenes.of_hierarchy(self.vectors, self.hierarchy)
+        return self._data.changes
 
     def _signatures(self) -> "tf.Module":
         from keras_hyperbolic.models.hierarchy.serving import signatures
 
-        return signatures(self)
+        return signatures(self._data)

@@ -1,11 +1,10 @@
 """A hierarchy run's signatures."""
 
-from typing import TYPE_CHECKING
-
 import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.data.tokenizer import subwords
+from keras_hyperbolic.models.hierarchy.data import HierarchyData
 from keras_hyperbolic.models.hierarchy.served_parents import Nodes, either
 from keras_hyperbolic.placement.serving import Placing
 from keras_hyperbolic.serving import text as strings
@@ -19,24 +18,21 @@ from keras_hyperbolic.serving.table import (
     outputs,
 )
 
-if TYPE_CHECKING:
-    from keras_hyperbolic.models.hierarchy.run import HierarchyRun
 
-
-def signatures(run: "HierarchyRun") -> tf.Module:
-    nodes = NamedNodes(run) if run._reads_names else Nodes(run.vectors)
-    return nodes if run._placer is None else Placing(nodes, run._placer)
+def signatures(data: HierarchyData) -> tf.Module:
+    nodes = NamedNodes(data) if data.reads_names else Nodes(data.vectors)
+    return nodes if data.placer is None else Placing(nodes, data.placer)
 
 
 class NamedNodes(Nodes):
     """A hierarchy with a name encoder: a text that is no node's key is placed by its subwords."""
 
-    def __init__(self, run: "HierarchyRun") -> None:
-        super().__init__(run.vectors)
-        self.inner, self.words = Table(run._inner), strings.Tokenizer("words", max_bytes=100_000)
-        hashes = run.model.hashes.numpy().tolist()
+    def __init__(self, data: HierarchyData) -> None:
+        super().__init__(data.vectors)
+        self.inner, self.words = Table(data.inner), strings.Tokenizer("words", max_bytes=100_000)
+        hashes = data.model.get().hashes.numpy().tolist()
         self.ids = strings.hash_table({subword: i for i, subword in enumerate(hashes, 1)}, 0)
-        self.encode = FrozenEncoder(run.model.name_encoder)
+        self.encode = FrozenEncoder(data.model.get().name_encoder)
 
     def signatures(self) -> Signatures:
         return super().signatures() | {"parents": (self.parents, {"text": TEXT, "k": K})}

@@ -1,19 +1,25 @@
 """From documents to a JoSE run."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Unpack
 
+import numpy as np
+
 from keras_hyperbolic import data, models, vectors
-from keras_hyperbolic._typing import Config, History
+from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data.stop_words import resolve
+from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io import labels
 from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.models.jose import composition
+from keras_hyperbolic.models.jose.data import JoseData
 from keras_hyperbolic.models.jose.run import JoseRun
 from keras_hyperbolic.models.jose.sampler import jose_dataset
 from keras_hyperbolic.models.jose.settings import JoseOptions, JoseSettings
+from keras_hyperbolic.runs.data import StoredModel
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace
 from keras_hyperbolic.training.text import Texts, fingerprint, read_corpus
+from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -65,8 +71,32 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
     def fingerprint(self) -> Config:
         return fingerprint(self.corpus)
 
-    def collect(self, model: "JoseModel", history: History) -> JoseRun:
-        return JoseRun._of(model, self.corpus, dataclasses.asdict(self.settings), history)
+    def collect(self, model: "JoseModel") -> JoseData:
+        corpus, words, s = self.corpus, self.corpus.vocabulary, self.settings
+        centres, contexts, points = (
+            sphere.normalize(np.asarray(layer.embeddings.numpy(), float))
+            for layer in (model.centres, model.contexts, model.documents)
+        )
+        rows = {"words": model.word_vectors(), "centres": centres, "contexts": contexts}
+        lengths, contributions = corpus.known_lengths(), None
+        known = lengths > 0
+        if s.documents == "composed":
+            own = composition.pulls(centres + contexts, words.counts, s.subsample)
+            contributions = composition.topical(own, corpus, known).astype(np.float32)
+        result = JoseData(
+            settings=s.as_config(),
+            tables={name: Vectors(words.words, x, "sphere") for name, x in rows.items()},
+            model=StoredModel(model),
+            counts=words.counts,
+            contributions=contributions,
+        )
+        if s.documents == "composed":
+            points = composition.blended(result.composed(corpus), points, lengths)
+        elif (lone := lengths == 1).any():  # It has no context, so training never moved it.
+            points[lone] = result.composed(corpus)[lone]
+        points *= known[:, None]
+        result.tables["documents"] = Vectors(corpus.keys, points, "sphere", known=known)
+        return result
 
     def search_space(self) -> SearchSpace:
         return {
@@ -86,7 +116,7 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
             known = labels.Labels(known.rows[~known.test], kept, None)
 
         def score(model: "JoseModel") -> float:
-            documents = self.collect(model, {}).tables["documents"]
+            documents = self.collect(model).tables["documents"]
             return nmi(documents.vectors[known.rows], known.labels)
 
         return score

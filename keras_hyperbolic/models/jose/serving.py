@@ -1,34 +1,26 @@
 """A JoSE run's signatures."""
 
-from typing import TYPE_CHECKING
-
 import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.geometry import sphere
+from keras_hyperbolic.models.jose.data import JoseData
 from keras_hyperbolic.serving import text as strings
 from keras_hyperbolic.serving.table import TEXT, K, Outputs, Signatures, Table, constant, outputs
 from keras_hyperbolic.vectors.table import Vectors
-
-if TYPE_CHECKING:
-    from keras_hyperbolic.models.jose.run import JoseRun
-
-
-def signatures(run: "JoseRun") -> tf.Module:
-    return Documents(run)
 
 
 class Documents(tf.Module):
     """A text is a new document, except to the signatures about words."""
 
-    def __init__(self, run: "JoseRun") -> None:
+    def __init__(self, data: JoseData) -> None:
         super().__init__()
-        self.tokenizer = strings.Tokenizer(run.settings["tokenizer"])
-        self.words = Table(run.tables["words"], self.tokenizer)
-        documents = run.tables["documents"]
+        self.tokenizer = strings.Tokenizer(data.settings["tokenizer"])
+        self.words = Table(data.tables["words"], self.tokenizer)
+        documents = data.tables["documents"]
         keys = [key for key in documents if key in documents]  # Those that have a vector.
         self.documents = Table(Vectors(keys, documents[keys], documents.manifold))
-        self.contributions = constant(run._contributions)
+        self.contributions = constant(data.token_vectors)
 
     def signatures(self) -> Signatures:
         words = self.words.signatures()

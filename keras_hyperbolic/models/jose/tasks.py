@@ -1,28 +1,26 @@
 """What a JoSE run can be evaluated on."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from keras_hyperbolic import evaluation
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.runs.run import Task
+from keras_hyperbolic.models.jose.data import JoseData
+from keras_hyperbolic.runs.data import Task
 from keras_hyperbolic.runs.text import SIMILARITY
 
-if TYPE_CHECKING:
-    from keras_hyperbolic.models.jose.run import JoseRun
 
-
-def clustering(run: "JoseRun", labels: PathLike | None = None, **reading: Any) -> Scores:
+def clustering(data: JoseData, labels: PathLike | None = None, **reading: Any) -> Scores:
     """Give a file of labels, unless the documents are in folders by class."""
-    known = run._labels(labels, **reading)
-    return evaluation.clustering(run.tables["documents"].vectors[known.rows], known.labels)
+    known = data.labels(labels, **reading)
+    return evaluation.clustering(data.tables["documents"].vectors[known.rows], known.labels)
 
 
-def classification(run: "JoseRun", labels: PathLike | None = None, **reading: Any) -> Scores:
+def classification(data: JoseData, labels: PathLike | None = None, **reading: Any) -> Scores:
     """Give a file of labels, unless the documents are in folders by class."""
-    known = run._labels(labels, **reading)
+    known = data.labels(labels, **reading)
     return evaluation.classification(
-        run.tables["documents"].vectors[known.rows], known.labels, known.test
+        data.tables["documents"].vectors[known.rows], known.labels, known.test
     )
 
 

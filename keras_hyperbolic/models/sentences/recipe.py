@@ -1,22 +1,26 @@
 """From prose to a sentence encoder."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Unpack
 
 from keras_hyperbolic import _checks, data, evaluation, models
-from keras_hyperbolic._typing import Config, History
+from keras_hyperbolic._typing import Config
 from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.models.sentences.data import SentenceData
 from keras_hyperbolic.models.sentences.run import SentenceRun
 from keras_hyperbolic.models.sentences.sampler import held_out_examples, sentence_dataset
 from keras_hyperbolic.models.sentences.settings import SentenceOptions, SentenceSettings
+from keras_hyperbolic.runs.data import StoredModel
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace, digest
 from keras_hyperbolic.training.text import Texts, as_tokenized, fingerprint
+from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
     import tensorflow as tf
 
     from keras_hyperbolic.models.sentences.model import SentenceModel
+
+_SAMPLE = 20_000  # How many of the training sentences a run keeps, to search among.
 
 
 class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
@@ -70,10 +74,27 @@ class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
             "the sentences' hash": split,
         }
 
-    def collect(self, model: "SentenceModel", history: History) -> SentenceRun:
-        model.whiten(self.sentences)
-        settings = dataclasses.asdict(self.settings)
-        return SentenceRun._of(model, self.sentences, self.held_out, settings, history)
+    def collect(self, model: "SentenceModel") -> SentenceData:
+        sentences, words, manifold = (
+            self.sentences,
+            self.sentences.vocabulary,
+            model.encoder.manifold,
+        )
+        model.whiten(sentences)
+        rows = range(0, len(sentences), 1 + len(sentences) // _SAMPLE)
+        sample = {sentences.text(i): i for i in rows}
+        points = model.points([sentences.ids(i) for i in sample.values()])
+        return SentenceData(
+            settings=self.settings.as_config(),
+            tables={
+                "sentences": Vectors(list(sample), points, manifold, metric="cosine"),
+                "words": Vectors(words.words, model.word_points(), manifold, metric="cosine"),
+            },
+            model=StoredModel(model),
+            counts=words.counts,
+            training_counts=sentences.counts(),
+            held_out=self.held_out,
+        )
 
     def search_space(self) -> SearchSpace:
         return {

@@ -1,10 +1,9 @@
 """A sentence run's signatures."""
 
-from typing import TYPE_CHECKING
-
 import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic.models.sentences.data import SentenceData
 from keras_hyperbolic.serving import text as strings
 from keras_hyperbolic.serving.encoder import FrozenEncoder
 from keras_hyperbolic.serving.table import (
@@ -15,25 +14,18 @@ from keras_hyperbolic.serving.table import (
     outputs,
 )
 
-if TYPE_CHECKING:
-    from keras_hyperbolic.models.sentences.run import SentenceRun
-
 MAX_BYTES = 100_000
 """The encoder holds every word's state, so its limit is lower than that of other texts."""
 
 
-def signatures(run: "SentenceRun") -> tf.Module:
-    return Sentences(run)
-
-
 class Sentences(tf.Module):
-    def __init__(self, run: "SentenceRun") -> None:
+    def __init__(self, data: SentenceData) -> None:
         super().__init__()
-        words = run.vocabulary.words
-        self.manifold, self.unknown = run.vectors.manifold, len(words) + 1
-        self.tokenizer = strings.Tokenizer(run.settings["tokenizer"], MAX_BYTES)
+        words = data.vocabulary.words
+        self.manifold, self.unknown = data.vectors.manifold, len(words) + 1
+        self.tokenizer = strings.Tokenizer(data.settings["tokenizer"], MAX_BYTES)
         self.ids = strings.hash_table({word: i for i, word in enumerate(words, 1)}, self.unknown)
-        self.encode = FrozenEncoder(run.model.encoder)
+        self.encode = FrozenEncoder(data.model.get().encoder)
 
     def signatures(self) -> Signatures:
         return {

@@ -1,6 +1,6 @@
 """What a sentence run can be evaluated on."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -8,50 +8,45 @@ from keras_hyperbolic import evaluation
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.io import files, nli, trees
 from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.models.sentences.data import SentenceData
 from keras_hyperbolic.models.sentences.sampler import CONTEXT, held_out_examples
-from keras_hyperbolic.runs.run import Task
+from keras_hyperbolic.runs.data import Task
 from keras_hyperbolic.runs.text import SIMILARITY, by_name
 
-if TYPE_CHECKING:
-    from keras_hyperbolic.models.sentences.run import SentenceRun
 
-
-def perplexity(run: "SentenceRun", *texts: PathLike, **reading: Any) -> Scores:
+def perplexity(data: SentenceData, *texts: PathLike, **reading: Any) -> Scores:
     """Give text, or nothing for the documents that training held out."""
-    examples = {
-        k.removeprefix("held_out."): v for k, v in run._data.items() if k.startswith("held_out.")
-    }
-    examples = held_out_examples(run._sentences(texts, **reading)) if texts else examples
+    examples = held_out_examples(data.read_sentences(texts, **reading)) if texts else data.held_out
     if not len(examples.get("weights", ())):
         raise ValueError("No held-out sentence has a neighbour. Give some text to score.")
     targets = examples["neighbors"][..., CONTEXT:-CONTEXT][examples["weights"] > 0] - 1
-    counts = run._data["training_counts"] + 1
+    counts = data.training_counts + 1
     shuffled = examples | {"sentences": np.random.default_rng(0).permutation(examples["sentences"])}
     scores = {
-        "perplexity": evaluation.perplexity(run.model.word_losses(examples)),
-        "with_shuffled_sentences": evaluation.perplexity(run.model.word_losses(shuffled)),
+        "perplexity": evaluation.perplexity(data.model.get().word_losses(examples)),
+        "with_shuffled_sentences": evaluation.perplexity(data.model.get().word_losses(shuffled)),
         "unigram": evaluation.perplexity(-np.log(counts[targets] / counts.sum())),
         "words": len(targets),
     }
-    if not run.vectors.manifold.linear:
-        scores["lambda_1"], scores["lambda_2"] = run.model.lambdas.numpy().tolist()
+    if not data.vectors.manifold.linear:
+        scores["lambda_1"], scores["lambda_2"] = data.model.get().lambdas.numpy().tolist()
     return scores
 
 
-def next_sentence(run: "SentenceRun", text: PathLike, *more: PathLike, **reading: Any) -> Scores:
+def next_sentence(data: SentenceData, text: PathLike, *more: PathLike, **reading: Any) -> Scores:
     """Give two or more documents that training did not see."""
-    sentences = run._sentences([text, *more], **reading)
+    sentences = data.read_sentences([text, *more], **reading)
     return evaluation.next_sentence(
-        lambda rows: run.model.points([sentences.ids(i) for i in rows]), sentences.documents
+        lambda rows: data.model.get().points([sentences.ids(i) for i in rows]), sentences.documents
     )
 
 
-def tree_height(run: "SentenceRun", treebank: PathLike, *more: PathLike, **reading: Any) -> Scores:
+def tree_height(data: SentenceData, treebank: PathLike, *more: PathLike, **reading: Any) -> Scores:
     """Give files, folders or archives of bracketed trees."""
     results = {}
     for name, path in by_name(treebank, *more).items():
         nodes = trees.read_trees(path, **reading)
-        phrases = run.table_of([node.text for node in nodes])
+        phrases = data.table_of([node.text for node in nodes])
         results[name] = evaluation.tree_height(
             phrases.radius(phrases[[n.text for n in nodes]]), nodes
         )
@@ -59,7 +54,7 @@ def tree_height(run: "SentenceRun", treebank: PathLike, *more: PathLike, **readi
 
 
 def classification(
-    run: "SentenceRun",
+    data: SentenceData,
     first: PathLike,
     second: PathLike,
     *more: PathLike,
@@ -70,18 +65,18 @@ def classification(
         [line for line in files.read_lines(path, encoding) if line.strip()]
         for path in (first, second, *more)
     ]
-    table = run.embed([line for lines in classes for line in lines])
+    table = data.embed([line for lines in classes for line in lines])
     labels = np.repeat(np.arange(len(classes)), list(map(len, classes)))
     return evaluation.kernel_classification(table.vectors, labels, table.geometry)
 
 
 def inference(
-    run: "SentenceRun", first: PathLike, second: PathLike, *more: PathLike, **reading: Any
+    data: SentenceData, first: PathLike, second: PathLike, *more: PathLike, **reading: Any
 ) -> Scores:
     """Give the files to train on, and last the file to test on."""
     *training, test = (nli.read_nli(path, **reading) for path in (first, second, *more))
     splits = [list(dict.fromkeys(pair for pairs in training for pair in pairs)), test]
-    table = run.table_of([text for pairs in splits for pair in pairs for text in pair[:2]])
+    table = data.table_of([text for pairs in splits for pair in pairs for text in pair[:2]])
     train_pairs, test_pairs = (
         (table[[p[0] for p in pairs]], table[[p[1] for p in pairs]], [p[2] for p in pairs])
         for pairs in splits

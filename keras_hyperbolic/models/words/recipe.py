@@ -1,18 +1,19 @@
 """From text to Poincaré word vectors."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Unpack
 
 from keras_hyperbolic import _checks, data, evaluation, models
-from keras_hyperbolic._typing import Config, History
+from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data.stop_words import resolve
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.words.run import WordRun
 from keras_hyperbolic.models.words.sampler import word_dataset
 from keras_hyperbolic.models.words.settings import WordOptions, WordSettings
+from keras_hyperbolic.runs.data import StoredModel, TextData
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace
 from keras_hyperbolic.training.text import Texts, fingerprint, read_corpus
+from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -61,8 +62,15 @@ class WordRecipe(Recipe[WordSettings, WordRun]):
     def fingerprint(self) -> Config:
         return fingerprint(self.graph.corpus)
 
-    def collect(self, model: "RankingModel", history: History) -> WordRun:
-        return WordRun._of(model, self.graph.vocabulary, dataclasses.asdict(self.settings), history)
+    def collect(self, model: "RankingModel") -> TextData:
+        words, manifold = self.graph.vocabulary, model.encoder.manifold
+        table = Vectors(words.words, model.points(len(words)), manifold, metric="cosine")
+        return TextData(
+            settings=self.settings.as_config(),
+            tables={"words": table},
+            model=StoredModel(model),
+            counts=words.counts,
+        )
 
     def search_space(self) -> SearchSpace:
         return {
@@ -78,7 +86,7 @@ class WordRecipe(Recipe[WordSettings, WordRun]):
         rated = data.read_word_pairs(validation)
 
         def score(model: "RankingModel") -> float:
-            rho = evaluation.word_similarity(self.collect(model, {}).vectors, rated)["spearman"]
+            rho = evaluation.word_similarity(self.collect(model).vectors, rated)["spearman"]
             if rho is None:
                 raise ValueError(f"The vocabulary covers too few pairs of {validation}.")
             return rho

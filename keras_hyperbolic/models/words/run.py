@@ -1,68 +1,49 @@
 """Trained Poincaré word vectors."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from keras_hyperbolic._typing import History
-from keras_hyperbolic.data.vocabulary import Vocabulary
+from keras_hyperbolic import plots
 from keras_hyperbolic.models.words.tasks import TASKS
-from keras_hyperbolic.plots import figures
 from keras_hyperbolic.plots.explorer import scenes
+from keras_hyperbolic.runs.data import TextData
 from keras_hyperbolic.runs.text import TextRun
 from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
     import tensorflow as tf
-    from matplotlib.figure import Figure
-
-    from keras_hyperbolic.models.ranking import RankingModel
 
 
-class WordRun(TextRun):
-    """The table `words`, whose neighbours are by cosine unless asked otherwise."""
+class WordRun(TextRun[TextData]):
+    """What `train_words` returns: Poincaré word vectors.
+
+    Its one table is `words`, in which neighbours are ranked by cosine unless you ask for distance.
+    A word's radius tells how specific it is.
+    """
 
     kind = "words"
-    pictures = ("radius", "disk", "curves")
-    _tasks = TASKS
-
-    @classmethod
-    def _of(
-        cls,
-        model: "RankingModel",
-        vocabulary: Vocabulary,
-        settings: Mapping[str, Any],
-        history: History,
-    ) -> "WordRun":
-        points = model.points(len(vocabulary))
-        words = Vectors(vocabulary.words, points, settings["geometry"], metric="cosine")
-        return cls(settings, {"words": words}, history, model, {"counts": vocabulary.counts})
+    _data_type, _tasks = TextData, TASKS
+    _pictures: ClassVar = {
+        "radius": lambda d: plots.figures.radius(
+            d.vectors, d.counts, "count in the corpus", log=True
+        ),
+        "disk": lambda d: plots.figures.disk(d.vectors, d.counts),
+    }
+    _scene = staticmethod(lambda d: scenes.of_words(d.vectors, d.counts))
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
-        """The vector of each text that is one known word."""
-        corpus = self._corpus(texts, **reading)
+        """Looks up the vector of each text that consists of one known word. See `Run.embed`."""
+        corpus = self._data.read(texts, **reading)
         single = np.diff(corpus.offsets) == 1
         ids = np.full(len(corpus), self.vocabulary.unknown)
         ids[single] = corpus.ids(corpus.offsets[:-1][single])
         known = ids < self.vocabulary.unknown
         points = self.vectors.vectors.take(ids, axis=0, mode="clip") * known[:, None]
-        return Vectors(corpus.keys, points, self.vectors.geometry, metric="cosine", known=known)
-
-    @property
-    def _counts(self) -> dict[str, int]:
-        return dict(zip(self.vocabulary.words, self.vocabulary.counts.tolist(), strict=True))
-
-    def _plot_radius(self) -> "Figure":
-        return figures.radius(self.vectors, self.vocabulary.counts, "count in the corpus", log=True)
-
-    def _plot_disk(self) -> "Figure":
-        return figures.disk(self.vectors, self.vocabulary.counts)
-
-    def _scene(self) -> scenes.Scene:
-        return scenes.of_words(self.vectors, self.vocabulary.counts)
+        return Vectors(corpus.keys, points, self.vectors.manifold, metric="cosine", known=known)
 
     def _signatures(self) -> "tf.Module":
-        from keras_hyperbolic.models.words.serving import signatures
+        from keras_hyperbolic.serving.table import Table
+        from keras_hyperbolic.serving.text import Tokenizer
 
-        return signatures(self)
+        return Table(self.vectors, Tokenizer(self.settings["tokenizer"]))

@@ -1,33 +1,36 @@
 """What a word run can be evaluated on."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from keras_hyperbolic import evaluation
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.word_pairs import read_word_pairs
-from keras_hyperbolic.runs.run import Task
+from keras_hyperbolic.runs.data import Task, TextData
 from keras_hyperbolic.runs.text import SIMILARITY, by_name
 
-if TYPE_CHECKING:
-    from keras_hyperbolic.models.words.run import WordRun
 
-
-def hyperlex(run: "WordRun", pairs: PathLike, *more: PathLike, **reading: Any) -> Scores:
+def hyperlex(data: TextData, pairs: PathLike, *more: PathLike, **reading: Any) -> Scores:
     """Give files of pairs rated for entailment, such as HyperLex."""
     results = {}
     for name, path in by_name(pairs, *more).items():
         rated = read_word_pairs(path, **reading)
         scores = {
-            s: evaluation.entailment(run.vectors, rated, s) for s in ("paper", "radius-cosine")
+            s: evaluation.entailment(data.vectors, rated, s) for s in ("paper", "radius-cosine")
         }
-        results[name] = scores | {"frequency-ratio": evaluation.frequency_ratio(run._counts, rated)}
+        results[name] = scores | {
+            "frequency-ratio": evaluation.frequency_ratio(_counts(data), rated)
+        }
     return results
 
 
-def radius_frequency(run: "WordRun") -> Scores:
+def radius_frequency(data: TextData) -> Scores:
     """It takes no files."""
-    return evaluation.radius_frequency(run.vectors, run._counts)
+    return evaluation.radius_frequency(data.vectors, _counts(data))
+
+
+def _counts(data: TextData) -> dict[str, int]:
+    return dict(zip(data.vocabulary.words, data.counts.tolist(), strict=True))
 
 
 TASKS = (

@@ -1,0 +1,81 @@
+"""What a hierarchy run holds."""
+
+import dataclasses
+import functools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from keras_hyperbolic._typing import Config
+from keras_hyperbolic.data.hierarchy import Hierarchy
+from keras_hyperbolic.models.hierarchy.changes import Changes
+from keras_hyperbolic.placement.storage import StoredPlacer
+from keras_hyperbolic.runs.data import RunData, StoredModel
+from keras_hyperbolic.vectors.table import Vectors
+
+if TYPE_CHECKING:
+    from keras_hyperbolic.models.ranking import RankingModel
+    from keras_hyperbolic.placement.placer import Placer
+
+# The table holds the hierarchy's keys and names.
+_HIERARCHY_FIELDS = [
+    f.name for f in dataclasses.fields(Hierarchy) if f.name not in ("keys", "names")
+]
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class HierarchyData(RunData):
+    hierarchy: Hierarchy
+    """What training saw, which is without the edges in `held_out`."""
+    held_out: np.ndarray
+    changes: Changes = dataclasses.field(default_factory=lambda: _changes({}))
+    stored_placer: StoredPlacer = dataclasses.field(default_factory=StoredPlacer)
+
+    def __post_init__(self) -> None:
+        # Where edges are held out, a node's nearest stated ancestor may not be its parent.
+        if self.hierarchy.directed and not len(self.held_out):
+            self.vectors.links = self.hierarchy.links
+
+    @classmethod
+    def of(cls, model: "RankingModel", hierarchy: Hierarchy, **fields: Any) -> "HierarchyData":
+        points, manifold = model.points(len(hierarchy)), model.encoder.manifold
+        tables = {"nodes": Vectors(hierarchy.keys, points, manifold, names=hierarchy.names)}
+        return cls(tables=tables, model=StoredModel(model), hierarchy=hierarchy, **fields)
+
+    @functools.cached_property
+    def whole(self) -> Hierarchy:
+        """The hierarchy as it was given, with any held-out edges."""
+        return self.hierarchy._joined(self.held_out) if len(self.held_out) else self.hierarchy
+
+    @functools.cached_property
+    def inner(self) -> Vectors:
+        """The nodes that have children, which are those suggested as parents."""
+        nodes = self.vectors
+        keys = [key for key, size in zip(nodes, self.hierarchy.sizes, strict=True) if size > 1]
+        names = {key: [nodes.key_index.name(key)] for key in keys}
+        return Vectors(keys, nodes[keys], nodes.manifold, names=names)
+
+    @property
+    def placer(self) -> "Placer | None":
+        """What places texts, in a run with a pretrained encoder."""
+        return self.stored_placer.get(self.hierarchy, self.settings["geometry"])
+
+    @property
+    def reads_names(self) -> bool:
+        return bool(self.settings["encoder"] == "text")
+
+    def to_fields(self) -> Config:
+        fields = super().to_fields() | {"changes": self.changes._asdict()}
+        hierarchy = fields.pop("hierarchy")
+        return fields | {name: getattr(hierarchy, name) for name in _HIERARCHY_FIELDS}
+
+    @classmethod
+    def from_fields(cls, fields: Config) -> "HierarchyData":
+        nodes = fields["tables"]["nodes"]
+        own = {name: fields.pop(name) for name in _HIERARCHY_FIELDS if name in fields}
+        fields["hierarchy"] = Hierarchy(nodes.keys, names=nodes.names, **own)
+        return cls(**fields | {"changes": _changes(fields.get("changes", {}))})
+
+
+def _changes(stored: Config) -> Changes:
+    return Changes(*(tuple(stored.get(field, ())) for field in Changes._fields))

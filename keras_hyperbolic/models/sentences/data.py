@@ -1,0 +1,35 @@
+"""What a sentence run holds."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from keras_hyperbolic.data.sentences import Sentences
+from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.runs.data import TextData
+from keras_hyperbolic.vectors.table import Vectors
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SentenceData(TextData):
+    training_counts: np.ndarray
+    """Each word's count without the held-out documents, and last the unknown word's."""
+    held_out: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    """The model's inputs for the held-out documents."""
+
+    def embed(self, texts: Any, **reading: Any) -> Vectors:
+        corpus = self.read(texts, **reading)
+        sentences = [corpus.document(i) for i in range(len(corpus))]
+        known = np.array([(ids < self.vocabulary.unknown).any() for ids in sentences], bool)
+        points = self.model.get().points(sentences) * known[:, None]
+        return Vectors(corpus.keys, points, self.vectors.manifold, metric="cosine", known=known)
+
+    def table_of(self, sentences: Sequence[str]) -> Vectors:
+        return self.embed({sentence: sentence for sentence in sentences})
+
+    def read_sentences(self, paths: Sequence[PathLike], **reading: Any) -> Sentences:
+        same = {name: self.settings[name] for name in ("layout", "tokenizer")}
+        return Sentences.read(list(map(Path, paths)), vocabulary=self.vocabulary, **same, **reading)
