@@ -30,7 +30,7 @@ def revised(runs):
 
 
 def test_only_what_changed_and_its_descendants_move(runs, revised):
-    assert revised.changes == (("branch", "leaf", "sprout", "twig"), ("r10",), ("r000",))
+    assert revised.changes == (("branch", "leaf", "sprout", "twig"), ("r10",), ("r000",), ())
     old = runs("hierarchy")
     assert set(old.vectors) - still(old, revised) == {"r000", "r10", "r100", "r101", "r102"}
 
@@ -78,7 +78,7 @@ def test_a_text_encoder_learns_the_new_names_and_keeps_the_old(runs):
 def test_every_kind_of_run_is_updated(settings):
     old = samples.train("hierarchy", epochs=0, **settings)
     new = old.update([*samples.tree(), ("leaf", "r01")])
-    assert new.changes == (("leaf",), (), ()) and still(old, new) == set(old.vectors)
+    assert new.changes == (("leaf",), (), (), ()) and still(old, new) == set(old.vectors)
     assert type(new.model.optimizer) is type(old.model.optimizer)
     assert len(new._data.held_out) == len(old._data.held_out)
     np.testing.assert_allclose(new.model.points(41), new.vectors.vectors, atol=1e-6)
@@ -110,9 +110,11 @@ def test_what_counts_as_moved(pairs, moved, displaced):
 
 
 @pytest.mark.filterwarnings("ignore:.*read as two nodes")
-def test_a_mistyped_parent_is_added_with_a_warning(runs):
-    with pytest.warns(UserWarning, match="'Tols' was no node.*Did you mean 'Tools'"):
-        new = runs("named").add_nodes([("Axe", "Tols"), ("tools", "food")], steps=1)
+def test_a_mistyped_parent_is_refused_until_it_is_meant(runs):
+    pairs = [("Axe", "Tols"), ("tools", "food")]
+    with pytest.raises(ValueError, match=r"'Tols' was no node.*Did you mean 'Tools'.*--force"):
+        runs("named").add_nodes(pairs, steps=1)
+    new = runs("named").add_nodes(pairs, steps=1, force=True)
     assert new.changes.added == ("Axe", "Tols", "tools")
     assert new.parents("tools", 1)[0][0] == "Food"
 
@@ -134,3 +136,71 @@ def test_a_node_added_above_old_ones_becomes_their_ancestor(runs):
     new = runs("hierarchy").add_nodes([("mid", "r0"), ("r000", "mid"), ("r001", "mid")], steps=200)
     assert still(runs("hierarchy"), new) == set(runs("hierarchy").vectors)
     assert "mid" in dict(new.neighbors("r000", 5))
+
+
+PATHS = """Pets
+Pets > Dogs
+Pets > Dogs > Leads
+Pets > Dogs > Other
+Pets > Cats
+Pets > Cats > Litter
+Pets > Cats > Other
+Home
+Home > Lamps
+Home > Rugs
+"""
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "count", "moved"),
+    [
+        ("Pets", "Animal Supplies", 7, ()),
+        ("Pets > Dogs", "Pets > Canines", 3, ()),
+        ("Pets > Dogs", "Home > Dogs", 3, ("Home > Dogs",)),
+        ("Pets > Dogs", "Home > Canines", 3, ("Home > Canines",)),
+        ("Home > Rugs", "Pets > Cats > Rugs", 1, ("Pets > Cats > Rugs",)),
+        ("Home > Rugs", "Home > Rugs & Mats", 1, ()),
+        ("Home > Rugs", "Home > RUG", 1, ()),
+        # Nothing tells these from one class that has gone and another that has come.
+        ("Home > Rugs", "Home > Mugs", 0, ()),
+        ("Pets > Dogs > Other", "Home > Other", 0, ()),
+    ],
+)
+def test_a_renamed_or_moved_path_is_followed(write, before, after, count, moved):
+    old, new = (Hierarchy.from_file(write(x)) for x in (PATHS, PATHS.replace(before, after)))
+    changes = Revision(old, new).changes()
+    assert len(changes.renamed) == count and changes.moved == moved
+    assert all(key.replace(before, after) == now for key, now in changes.renamed)
+    assert len(changes.added) == len(changes.removed) == (count == 0)
+
+
+def test_the_command_reports_renames_and_keeps_their_vectors(cli, write, tmp_path):
+    old = kh.train_hierarchy(write(PATHS), tmp_path / "old", epochs=0)
+    now = write(PATHS.replace("Home", "House").replace("Litter", "Sand"), "now.txt")
+    pair = "Pets > Cats > Litter", "Pets > Cats > Sand"
+    status, out, _ = cli(
+        "update", tmp_path / "old", now, "-o", tmp_path / "new", "--renamed", *pair
+    )
+    assert status == 0 and out.splitlines()[0] == "renamed\tHome\tHouse"
+    new = kh.load(tmp_path / "new")
+    before, after = map(list, zip(*new.changes.renamed, strict=True))
+    assert len(before) == 4 and pair in new.changes.renamed
+    np.testing.assert_array_equal(old.vectors[before], new.vectors[after])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (PATHS[: PATHS.index("Pets > Cats")], "lacks 6 of the run's 10 nodes"),
+        (PATHS + "Pest > Cats > Toys\n", "Did you mean 'Pets'"),
+        (PATHS + "Pets > Catz > Toys\n", "Did you mean 'Pets > Cats'"),
+    ],
+)
+def test_a_cut_or_mistyped_file_replaces_no_run_unless_that_is_meant(
+    cli, write, tmp_path, text, message
+):
+    kh.train_hierarchy(write(PATHS), folder := tmp_path / "run", epochs=0)
+    line = "update", folder, write(text, "now.txt"), "-o", folder, "--overwrite"
+    status, _, notes = cli(*line)
+    assert status == 1 and message in notes and len(kh.load(folder).hierarchy) == 10
+    assert cli(*line, "--force")[0] == 0 and len(kh.load(folder).hierarchy) != 10

@@ -47,6 +47,12 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("inputs", metavar="TAXONOMY", nargs="+", type=Path, help="as it is now")
     _output(sub, "NEW_RUN")
     _flag(sub, "--overwrite", "replace a run that is there")
+    sub.add_argument(
+        "--renamed", nargs=2, action="append", metavar=("OLD", "NEW"), help="a node's two keys"
+    )
+    _flag(
+        sub, "--force", "go on although examples or most nodes are lost, or a parent looks mistyped"
+    )
     _flag(sub, "--long", "add names, as on a terminal")
     reading = sub.add_argument_group("reading, if not as in training")
     for field in dataclasses.fields(registry.get_recipe("hierarchy").settings_type):

@@ -44,12 +44,12 @@ def train(
 def update(run: str, inputs: list[Path], output: Path, long: bool = False, **options: Any) -> None:
     """Bring a hierarchy's run up to date, and train only what has changed"""
     old = kh.load(run, kh.runs.HierarchyRun)
-    new = old.update(inputs, output, **options)
-    for change, keys in new.changes._asdict().items():
+    new = old.update(inputs, output, renamed=dict(options.pop("renamed", ())), **options)
+    for change, entries in new.changes._asdict().items():
         index = (old if change == "removed" else new).vectors.key_index
-        for key in keys:
-            name = [index.name(key)] * (long or sys.stdout.isatty())
-            print(change, *map(printable, [key, *name]), sep="\t")
+        for keys in entries if change == "renamed" else zip(entries):
+            name = [index.name(keys[-1])] * (long or sys.stdout.isatty())
+            print(change, *map(printable, [*keys, *name]), sep="\t")
     log.info("The run is in %s", output)
 
 

@@ -1,5 +1,7 @@
 """Ranks candidates by their distance from a query, in a space of its own."""
 
+from collections.abc import Mapping
+
 import keras
 import numpy as np
 from keras import ops
@@ -58,12 +60,14 @@ class Head(keras.Model):
         distances = self.manifold.pairwise_distance(*points, exact=False)
         return ops.log_softmax(-ops.exp(self.log_scale) * distances - 1e4 * (1 - self.trained))
 
-    def updated(self, keys: list[str], texts: np.ndarray) -> "Head":
+    def updated(self, keys: list[str], texts: np.ndarray, renamed: Mapping[str, str]) -> "Head":
         """This head for other candidates. An old one keeps its row, and a new one has none."""
         head = Head(keys, texts.shape[1], self.dim, self.manifold)
         for name in ("centre", "kernel", "biases", "log_scale"):
             getattr(head, name).assign(getattr(self, name))
-        rows = dict(zip(self.keys, self.rows.numpy(), strict=True))
+        rows = dict(
+            zip((renamed.get(key, key) for key in self.keys), self.rows.numpy(), strict=True)
+        )
         head.rows.assign(np.array([rows.get(key, np.zeros(self.rows.shape[1])) for key in keys]))
         head.texts.assign(texts)
         head.trained.assign(np.ones(len(keys)))

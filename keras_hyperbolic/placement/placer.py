@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import keras
@@ -53,19 +53,21 @@ class Placer:
                 found.append([Placement._make((*self.labels[i], p)) for i, p in pairs if p > 0])
         return found
 
-    def updated(self, hierarchy: Hierarchy) -> "Placer":
+    def updated(self, hierarchy: Hierarchy, renamed: Mapping[str, str]) -> "Placer":
         """The placer of a changed hierarchy. Only new and changed texts are encoded.
 
         Nothing is trained: the evidence is that of the new tree, and the head keeps its rows.
         """
-        examples = self.candidates.examples.within(hierarchy)
+        examples = self.candidates.examples.within(hierarchy, renamed)
         if self.candidates.examples and not examples:
             raise ValueError("None of the examples' classes is left in the taxonomy. Train anew.")
         candidates = Candidates(hierarchy, examples)
         seen = dict(zip(spelled_out(self.candidates.texts), self._features, strict=True))
         known = self.encoder.read(candidates.texts, seen)
         nodes = candidates.nodes[candidates.filled]
-        head = self.head.updated([hierarchy.keys[n] for n in nodes], known.whole_features[nodes])
+        head = self.head.updated(
+            [hierarchy.keys[n] for n in nodes], known.whole_features[nodes], renamed
+        )
         return Placer(candidates, known, self.encoder, head, self.scorer)
 
     @functools.cached_property

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
@@ -39,9 +39,10 @@ class Examples:
         """Repeats are dropped, as a copy would give a held-out record's class away."""
         return cls(*zip(*dict.fromkeys(pairs), strict=True))
 
-    def within(self, hierarchy: Hierarchy) -> "Examples":
-        keys = set(hierarchy.keys)
-        return self.of(pair for pair in zip(self.texts, self.keys, strict=True) if pair[1] in keys)
+    def within(self, hierarchy: Hierarchy, renamed: Mapping[str, str]) -> "Examples":
+        """The examples whose classes a changed hierarchy still has, under their new keys."""
+        keys, labels = set(hierarchy.keys), (renamed.get(key, key) for key in self.keys)
+        return self.of(pair for pair in zip(self.texts, labels, strict=True) if pair[1] in keys)
 
 
 def spelled_out(texts: Sequence[Text]) -> list[str]:

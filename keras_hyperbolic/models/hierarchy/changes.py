@@ -1,21 +1,32 @@
 """What differs between two versions of a hierarchy."""
 
+import difflib
 import itertools
-import warnings
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
+from keras_hyperbolic.data.keys import fold
+from keras_hyperbolic.models.hierarchy.renaming import Renaming, label
 
 
 class Changes(NamedTuple):
-    """The keys that an update found to differ."""
+    """What an update found to differ between a run's taxonomy and the new one.
 
-    added: tuple[str, ...]
-    moved: tuple[str, ...]
-    """Those with other parents; in an undirected graph, other links to the nodes that stayed."""
-    removed: tuple[str, ...]
+    Attributes:
+        added: The keys of the new nodes.
+        moved: The keys of the nodes that have other parents now. In an undirected graph, these are
+            the nodes whose links to the remaining nodes changed.
+        removed: The keys of the nodes that are gone.
+        renamed: An `(old key, new key)` pair for each node that has stayed under another key.
+    """
+
+    added: tuple[str, ...] = ()
+    moved: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    renamed: tuple[tuple[str, str], ...] = ()
 
     def __str__(self) -> str:
         return ", ".join(f"{len(keys):,} {name}" for name, keys in self._asdict().items())
@@ -25,13 +36,16 @@ class Revision:
     """An `old` hierarchy and a `new` one. The masks are over the new one's nodes.
 
     Attributes:
+        renaming: The nodes that have stayed under another key, of which some are `renamed` by hand.
         old_ids: Each new node's id in the old hierarchy, or -1.
         new_ids: Each old node's id in the new hierarchy, or -1.
     """
 
-    def __init__(self, old: Hierarchy, new: Hierarchy) -> None:
-        self.old, self.new = old, new
-        ids = {key: i for i, key in enumerate(old.keys)}
+    def __init__(
+        self, old: Hierarchy, new: Hierarchy, renamed: Mapping[str, str] | None = None
+    ) -> None:
+        self.old, self.new, self.renaming = old, new, Renaming(old, new, renamed or {})
+        ids = {self.renaming.keys.get(key, key): i for i, key in enumerate(old.keys)}
         self.old_ids = np.array([ids.get(key, -1) for key in new.keys])
         self.added = self.old_ids < 0
         self.new_ids = np.full(len(old), -1)
@@ -43,6 +57,7 @@ class Revision:
             tuple(itertools.compress(self.new.keys, self.added)),
             tuple(itertools.compress(self.new.keys, self.moved)),
             tuple(itertools.compress(self.old.keys, self.new_ids < 0)),
+            tuple(sorted(self.renaming.keys.items())),
         )
 
     def displaced(self) -> np.ndarray:
@@ -53,7 +68,7 @@ class Revision:
             found[child[reached]] = True
         return found
 
-    def renamed(self) -> np.ndarray:
+    def retitled(self) -> np.ndarray:
         old, new = self.old.names, self.new.names
         return np.array([list(old.get(k, ())) != list(new.get(k, ())) for k in self.new.keys])
 
@@ -62,14 +77,26 @@ class Revision:
         edges = self.new_ids[edges]
         return edges[(edges >= 0).all(axis=1)]
 
-    def warn_of_new_roots(self) -> None:
-        """A mistyped parent reads as a new root, and nothing else would show it."""
-        new, were_several = self.new, np.count_nonzero(self.old.depths == 0) > 1
-        for root in np.flatnonzero(self.added & (new.depths == 0) & (new.sizes > 1))[:5]:
-            hint = self.old._index.suggestion(new.keys[root]) if new.directed else ""
-            if hint or (new.directed and not were_several):
-                message = f"{new.keys[root]!r} was no node, and is added as a new root.{hint}"
-                warnings.warn(message, stacklevel=4)
+    def mistyped(self) -> tuple[str, str] | None:
+        """A new parent that has nothing but a key, and the old node that is spelled much like it.
+
+        A mistyped parent reads as a new root, or in a path as a new sibling of the right one.
+        """
+        new = self.new
+        if not new.directed:
+            return None
+        above = dict(new.links.tolist())
+        for node in np.flatnonzero(self.added & (new.sizes > 1)).tolist():
+            key, name, is_root = new.keys[node], label(new, new.keys[node]), node not in above
+            if not key.endswith(name) or (key == name and not is_root):
+                continue
+            others = np.flatnonzero(~self.added).tolist()
+            others = [other for other in others if is_root or above.get(other) == above[node]]
+            names = {fold(label(new, new.keys[other])): new.keys[other] for other in others}
+            for near in difflib.get_close_matches(fold(name), names, cutoff=0.75):
+                if abs(len(near) - len(name)) <= 1 + is_root:
+                    return key, names[near]
+        return None
 
     def _relinked(self) -> np.ndarray:
         """The nodes that have gained or lost a link that places them."""

@@ -28,7 +28,7 @@ class HierarchyData(RunData):
     hierarchy: Hierarchy
     """What training saw, which is without the edges in `held_out`."""
     held_out: np.ndarray
-    changes: Changes = dataclasses.field(default_factory=lambda: _changes({}))
+    changes: Changes = dataclasses.field(default_factory=Changes)
     stored_placer: StoredPlacer = dataclasses.field(default_factory=StoredPlacer)
 
     def __post_init__(self) -> None:
@@ -78,4 +78,5 @@ class HierarchyData(RunData):
 
 
 def _changes(stored: Config) -> Changes:
-    return Changes(*(tuple(stored.get(field, ())) for field in Changes._fields))
+    keys = (tuple(stored.get(field, ())) for field in ("added", "moved", "removed"))
+    return Changes(*keys)._replace(renamed=tuple(map(tuple, stored.get("renamed", ()))))

@@ -39,7 +39,7 @@ def grow(
     initial = initializers.among_settled(hierarchy, _features(rows, old), moving, manifold, rng)
     model, changed = table_model(initial, manifold, s.sharpness), moving
     if isinstance(old, NamingModel):
-        model, changed = _with_names_of(old, model, hierarchy, s), moving | revision.renamed()
+        model, changed = _with_names_of(old, model, hierarchy, s), moving | revision.retitled()
     if changed[hierarchy.edges].any():
         _train(model, GrowthSampler(hierarchy, changed, s, steps), hierarchy, moving)
     if _holds_coordinates(old):

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack, overload
 
@@ -145,6 +145,8 @@ class HierarchyRun(Run[HierarchyData]):
         output: PathLike | None = None,
         *,
         overwrite: bool = False,
+        renamed: Mapping[str, str] | None = None,
+        force: bool = False,
         **reading: Unpack[updating.Reading],
     ) -> "HierarchyRun":
         """A new run of the taxonomy as it is now, whose `changes` tell what differed.
@@ -156,22 +158,30 @@ class HierarchyRun(Run[HierarchyData]):
             source: The whole taxonomy, in any form that `train_hierarchy` takes.
             output: A folder for the new run.
             overwrite: Whether to replace a run that is there, which may be this one.
+            renamed: The new keys of nodes, by their old ones, where the update cannot tell.
+            force: Whether to go on although examples would be dropped, a saved run would be
+                replaced by one that lacks most of its nodes, or a new parent looks mistyped.
             **reading: `format`, `columns`, `header` or `encoding`, if not as in training.
         """
         if output is not None:
             run_folder.check_output(Path(output), overwrite)
-        run = HierarchyRun(updating.update(self._data, source, reading))
+        replaces = output is not None and run_folder.is_finished(Path(output))
+        run = HierarchyRun(updating.update(self._data, source, reading, renamed, force, replaces))
         if output is not None:
             run.save(output, overwrite)
         return run
 
-    def add_nodes(self, pairs: Iterable[Sequence[Any]], steps: int = 500) -> "HierarchyRun":
+    def add_nodes(
+        self, pairs: Iterable[Sequence[Any]], steps: int = 500, *, force: bool = False
+    ) -> "HierarchyRun":
         """A new run with more `(child, parent)` links. Every old vector stays bit-identical."""
-        return HierarchyRun(updating.add_nodes(self._data, pairs, _checks.integer("steps", steps)))
+        return HierarchyRun(
+            updating.add_nodes(self._data, pairs, _checks.integer("steps", steps), force)
+        )
 
     @property
     def changes(self) -> Changes:
-        """The keys `added`, `moved` and `removed` by the update that made this run, if one did."""
+        """The keys `added`, `moved`, `removed` and `renamed` by the update that made this run."""
         return self._data.changes
 
     def _signatures(self) -> "tf.Module":

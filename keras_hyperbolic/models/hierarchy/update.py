@@ -2,7 +2,8 @@
 
 import dataclasses
 import logging
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypedDict
 
 import numpy as np
@@ -29,11 +30,19 @@ class Reading(TypedDict, total=False):
     encoding: str | None
 
 
-def update(run: HierarchyData, source: Source, reading: Reading) -> HierarchyData:
+def update(
+    run: HierarchyData,
+    source: Source,
+    reading: Reading,
+    renamed: Mapping[str, str] | None,
+    force: bool,
+    replaces: bool,
+) -> HierarchyData:
+    """The run of the taxonomy in `source`. It `replaces` a saved run, or else stands beside it."""
     for name in reading:
         _checks.one_of("reading", name, Reading.__annotations__)
     settings = HierarchySettings(**{**run.settings, **reading})
-    revision = Revision(run.whole, read(source, settings))
+    revision = Revision(run.whole, read(source, settings), renamed)
     if revision.new.directed != revision.old.directed:
         expected = "a directed hierarchy" if revision.old.directed else "an undirected graph"
         raise _checks.invalid("source", f"{expected}, as the run's is", revision.new)
@@ -42,11 +51,15 @@ def update(run: HierarchyData, source: Source, reading: Reading) -> HierarchyDat
             f"The taxonomy has none of the run's nodes: it has keys like {revision.new.keys[0]!r}, "
             f"and the run like {revision.old.keys[0]!r}. Check how it is read, or train a new run."
         )
+    if not force:
+        _check_meant(run, revision, replaces)
     revised = _revised(run, revision, revision.displaced(), settings)
     return dataclasses.replace(revised, sources=sorted({*run.sources, *_outputs.marks([source])}))
 
 
-def add_nodes(run: HierarchyData, pairs: Iterable[Sequence[object]], steps: int) -> HierarchyData:
+def add_nodes(
+    run: HierarchyData, pairs: Iterable[Sequence[object]], steps: int, force: bool
+) -> HierarchyData:
     index, keys, graph = run.vectors.key_index, run.vectors.keys, to_graph(pairs)
     # A child in another letter case is a new node, but a parent is the node that it resembles.
     children = set(graph.nodes)
@@ -60,7 +73,33 @@ def add_nodes(run: HierarchyData, pairs: Iterable[Sequence[object]], steps: int)
     revision = Revision(run.whole, run.whole.with_links([*links, *roots]))
     if not revision.added.any():
         raise ValueError("The pairs bring no new node.")
+    if not force:
+        _check_meant(run, revision, replaces=False)
     return _revised(run, revision, revision.added, HierarchySettings(**run.settings), steps)
+
+
+def _check_meant(run: HierarchyData, revision: Revision, replaces: bool) -> None:
+    """Refuses what a cut or mistyped file would do."""
+    removed, size = set(revision.changes().removed), len(revision.old)
+    if replaces and 2 * len(removed) > size:
+        raise ValueError(
+            f"The taxonomy lacks {len(removed):,} of the run's {size:,} nodes, and would replace a "
+            "saved run. Check that the file is whole. If this is meant, give --force."
+        )
+    if pair := revision.mistyped():
+        raise ValueError(
+            f"{pair[0]!r} was no node, and would be added as a parent. Did you mean {pair[1]!r}? "
+            "If it is meant to be new, give --force."
+        )
+    labels = run.placer.candidates.examples.keys if removed and run.placer else ()
+    if lost := [key for key in labels if key in removed]:
+        guesses, gone = revision.renaming.possible(), list(dict.fromkeys(lost))
+        flags = (["--renamed", key, guesses.get(key, "NEW_KEY")] for key in gone[:3])
+        raise ValueError(
+            f"{len(lost):,} examples would be dropped, as the taxonomy lacks {len(gone):,} of "
+            f"their classes. If those have new keys, say so: {' '.join(map(shlex.join, flags))}. "
+            "To drop the examples, give --force."
+        )
 
 
 def _revised(
@@ -72,13 +111,12 @@ def _revised(
 ) -> HierarchyData:
     """A run of the new hierarchy, in which only the nodes that are `moving` have new points."""
     changes = revision.changes()
-    revision.warn_of_new_roots()
     log.info("%s; %s of %s nodes are trained", changes, f"{moving.sum():,}", f"{len(moving):,}")
     from keras_hyperbolic.models.hierarchy.growth import grow
 
     hierarchy, held_out = _training_part(run, revision)
     model = grow(run.model.get(), hierarchy, revision, moving, settings, steps)
-    placer = run.placer and run.placer.updated(hierarchy)
+    placer = run.placer and run.placer.updated(hierarchy, revision.renaming.keys)
     revised = HierarchyData.of(
         model,
         hierarchy,
