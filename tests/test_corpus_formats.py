@@ -9,7 +9,7 @@ import tensorflow as tf
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.data.sentence_splitter import split_sentences
-from keras_hyperbolic.io.corpora.json_array import Array
+from keras_hyperbolic.io import records
 from keras_hyperbolic.io.documents import read_whole
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -69,12 +69,12 @@ def test_a_missing_text_is_an_empty_document():
 
 
 def test_columns_settle_an_ambiguous_object():
-    frame = pd.DataFrame({"x": KEYS, "y": TEXTS})
+    frame = pd.DataFrame({"x": [f"post no {x}" for x in KEYS], "y": TEXTS})
     for texts in (frame, frame.to_numpy().tolist()):
         with pytest.raises(ValueError, match="--columns"):
             read_whole(texts)
-        assert read_whole(texts, columns="2,1") == (KEYS, TEXTS)
-    assert kh.data.Corpus.read(frame, columns="y,x", min_count=1).keys == KEYS
+        assert read_whole(texts, columns="2,1") == (list(frame.x), TEXTS)
+    assert kh.data.Corpus.read(frame, columns="y,x", min_count=1).keys == list(frame.x)
 
 
 @pytest.mark.parametrize("texts", ["one", b"one", tf.constant("one"), [1, 2], [["a", "b"]], 5])
@@ -102,18 +102,20 @@ def test_bars_inside_a_lone_column_are_text(write):
 
 
 def test_a_column_of_numbers_is_not_taken_for_the_text(write):
-    with pytest.raises(ValueError, match=r"x\.csv, line 2: found numbers"):
+    with pytest.raises(ValueError, match=r"x\.csv, line 2: cannot tell which"):
         read_whole(write("id,year\na,1999\nb,2000\n", "x.csv"))
 
 
 @pytest.mark.parametrize("start", ['<?xml version="1.0"?>\n', ""])
-def test_markup_is_refused_alone_and_warned_of_in_a_folder(start, write):
+def test_markup_is_refused_unless_it_is_rare_in_a_folder(start, write):
     path = write(start + "<data>\n <row><text>a fox</text></row>\n</data>\n", "posts/rows.xml")
     with pytest.raises(ValueError, match=r"rows\.xml is XML.*--format lines"):
         read_whole(path)
     assert read_whole(path, "lines")[1][-1] == "</data>"
-    with pytest.warns(UserWarning, match=r"rows\.xml"):
-        assert read_whole(path.parent)[0] == ["rows.xml"]
+    with pytest.raises(ValueError, match=r"rows\.xml is XML.*--format files"):
+        read_whole(path.parent)
+    write("a dog", "posts/plain.txt")
+    assert read_whole(path.parent)[0] == ["plain.txt", "rows.xml"]
 
 
 def test_only_wikiextractors_json_is_unescaped(write):
@@ -123,10 +125,11 @@ def test_only_wikiextractors_json_is_unescaped(write):
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 7, 100])
-@pytest.mark.parametrize("items", [[], ["", 'a "]", é\\', {"a": [1, {}], "b": None}, ["x"]]])
+@pytest.mark.parametrize("items", [[], ["", 'a "]", é\\', {"a": ["1", {}], "b": None}, ["x"]]])
 def test_an_array_may_be_cut_into_chunks_anywhere(items, size):
     text = json.dumps(items, indent=1)
-    assert list(Array((text[i : i + size] for i in range(0, len(text), size)), "x")) == items
+    chunks = (text[i : i + size] for i in range(0, len(text), size))
+    assert [item for _, item in records.from_json(chunks, "x", bool)] == items
 
 
 @pytest.mark.parametrize(
@@ -138,7 +141,7 @@ def test_broken_json_names_the_file(text, write):
 
 
 def test_an_endless_json_value_is_refused(write, monkeypatch):
-    monkeypatch.setattr("keras_hyperbolic.io.corpora.json_array.MAX_VALUE", 1000)
+    monkeypatch.setattr("keras_hyperbolic.io.records.MAX_VALUE", 1000)
     with pytest.raises(ValueError, match=r"x\.json.*over the limit"):
         read_whole(write('["' + "a" * 2000, "x.json"))
 

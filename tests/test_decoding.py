@@ -21,26 +21,29 @@ def test_unicode_needs_no_flag(text, encoding):
     assert decode(text.replace("\n", "\r\n").encode(encoding)) == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 @pytest.mark.parametrize("before", [0, CHUNK - 1, CHUNK, 2 * CHUNK + 5])
-def test_the_first_accent_may_come_anywhere(before):
-    text = "\n" * before + "é “x”\n"
-    assert decode(text.encode()) == text
-    with pytest.warns(UserWarning, match=rf"x\.txt, line {before + 1}: .*Windows-1252"):
-        assert decode(text.encode("cp1252")) == text
+def test_the_first_accent_may_come_anywhere(before, encoding):
+    text = ("an old cafe\n" * before)[:before] + "été: the café is “open” in the summer\n"
+    assert decode(text.encode(encoding)) == text
 
 
 def test_a_line_end_may_span_two_chunks():
     assert decode(b"a" * (CHUNK - 1) + b"\r\nb\r").split("\n")[1:] == ["b", ""]
 
 
-@pytest.mark.parametrize(("lines", "encoding"), [(50, None), (CHUNK // 4, None), (1, "utf-8")])
-def test_a_stray_byte_costs_one_warning_and_one_character(lines, encoding):
+@pytest.mark.parametrize("lines", [1, 50, CHUNK // 4])
+def test_a_stray_byte_is_refused_or_costs_one_character(lines):
     good = "café\n" * lines
-    with pytest.warns(UserWarning, match=rf"x\.txt, line {lines + 1}: not valid utf-8") as said:
-        text = decode((good.encode() + b"it\x92s\n") * 2, encoding)
-    assert text == (good + "it\ufffds\n") * 2 and len(said) == 1
+    data = b"the plain words that come first\n" * 99 + (good.encode() + b"it\x92s\n") * 2
+    with pytest.raises(ValueError, match="--encoding utf-8"):
+        decode(data)
+    with pytest.warns(UserWarning, match=rf"x\.txt, line {lines + 100}: not valid utf-8") as said:
+        text = decode(data, "utf-8")
+    assert text.endswith((good + "it\ufffds\n") * 2) and len(said) == 1
 
 
-def test_binary_data_is_refused():
-    with pytest.raises(ValueError, match=r"x\.txt, line 2: .*NUL"):
-        decode(b"PAR1 some text\n\0\0\0\x15\xff")
+@pytest.mark.parametrize("encoding", [None, "cp1252"])
+def test_binary_data_is_refused(encoding):
+    with pytest.raises(ValueError, match=r"x\.txt.*(is no text|NUL)"):
+        decode(b"PAR1 some text\n\0\0\0\x15\xff", encoding)

@@ -62,9 +62,9 @@ def test_a_file_without_edges_is_an_error(write, text):
         Hierarchy.from_file(write(text))
 
 
-def test_an_upside_down_file_gets_a_warning(write):
+def test_an_upside_down_file_is_refused(write):
     path = write("".join(f"{parent}\t{child}\n" for child, parent in samples.tree()))
-    with pytest.warns(UserWarning, match="upside down"):
+    with pytest.raises(ValueError, match=r"upside down.*--columns 2,1"):
         Hierarchy.from_file(path)
     assert named(Hierarchy.from_file(path, columns="2,1", closure=False)) == sorted(samples.tree())
 
@@ -121,7 +121,7 @@ def test_wordnet_from_a_folder_and_from_a_zip(write, tmp_path):
 def test_a_load_says_what_it_understood(write, caplog):
     caplog.set_level("INFO", "keras_hyperbolic")
     Hierarchy.from_file(write("Parent;Child\na;b\na;b\nb;c\nc;c\n"))
-    for fact in ("'Parent'", "1 self-loops and 1 repeats", "3 nodes", "1 root", "depth 3"):
+    for fact in ("parent: `Parent`", "1 self-loops and 1 repeats", "3 nodes", "1 root", "depth 3"):
         assert fact in caplog.text
 
 

@@ -208,8 +208,8 @@ def test_the_samples_in_the_docs_are_read_as_the_docs_say(read, caplog):
             assert f"read as {FORMATS[format]}\n" in caplog.text
 
 
-def test_a_repeated_name_among_pairs_leaves_a_warning(read):
-    with pytest.warns(UserWarning, match="mostly trees of two nodes"):
+def test_a_repeated_name_among_pairs_makes_no_hierarchy(read):
+    with pytest.raises(ValueError, match="18 trees of two nodes"):
         read("".join(f"x{i},y{min(i, 18)}\n" for i in range(20)), header=False)
 
 
@@ -217,8 +217,9 @@ def test_a_flag_says_whether_there_is_a_header(read):
     assert links(read("child,parent\na,parent\n", header=False)) == "a<parent child<parent"
     assert links(read("Art,Gattung\na,r\nb,r\n", header=True)) == "a<r b<r"
     text = "Land,Region,Ort\nA,B,c\nA,B,d\nA,E,f\n"
-    with pytest.warns(UserWarning, match="line 1: .*--no-header"):
-        assert len(read(text)) == 6
+    assert len(read(text)) == 6
+    with pytest.raises(ValueError, match=r"line 1: .*--no-header"):
+        read(text + "G,H,i\nG,H,j\nK,L,m\n")
     assert len(read(text, header=False)) == 9
     assert links(read("L1,L2,L3,L4\na,b,c,d\n", columns="L1,L2,L3")) == "b<a c<b"
     assert links(read(text, format="levels", columns="region,ort")) == "c<B d<B f<E"
@@ -341,8 +342,7 @@ def test_a_workbook_is_read_from_the_sheet_with_a_hierarchy(read):
     notes = [["About this file"], *([f"Note {i}"] for i in range(9))]
     rows = [["Pets"], [], ["id", "parent", "name"], [1, None, "a"], [2.0, 1, '"b" c']]
     assert links(read(as_workbook(Notes=notes, Tree=rows))) == '"b"_c<a'
-    with pytest.warns(UserWarning, match="sheet 'New' is read"):
-        assert len(read(as_workbook(Old=rows, New=[*rows, [3, 1, "d"]]))) == 3
+    assert len(read(as_workbook(Old=rows, New=[*rows, [3, 1, "d"]]), sheet="new")) == 3
 
 
 def test_a_sheet_is_read_as_it_shows(read):

@@ -63,7 +63,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("task", metavar="TASK", help=_tasks())
     sub.add_argument("data", metavar="DATA", nargs="*", default=[], help="the task's files")
     sub.add_argument("--columns", help="WORD1,WORD2,SCORE of word pairs, or LABEL,ID of labels")
-    sub.add_argument("--encoding", help="if not Unicode or Windows-1252")
+    _file_flags(sub)
     _flag(sub, "--json", "print JSON", dest="as_json")
 
     sub = command(commands.neighbors)
@@ -79,7 +79,7 @@ def parser() -> argparse.ArgumentParser:
     _output(sub, "FILE.npz")
     sub.add_argument("--format", help="as for train")
     sub.add_argument("--columns", help="the TEXT,ID columns of a table or JSON Lines")
-    sub.add_argument("--encoding", help="if not Unicode or Windows-1252")
+    _file_flags(sub)
 
     sub = command(commands.place)
     sub.add_argument("inputs", metavar="INPUT", nargs="+", type=Path, help="lines, or a table")
@@ -88,7 +88,7 @@ def parser() -> argparse.ArgumentParser:
     _flag(sub, "--inner", "answer only with nodes that have children")
     sub.add_argument("--format", choices=("lines", "table"), help="if the input is misread")
     sub.add_argument("--columns", help="a table's TEXT,ID,DESCRIPTION, by name or from 1")
-    sub.add_argument("--encoding", help="if not Unicode or Windows-1252")
+    _file_flags(sub)
 
     sub = command(commands.search)
     sub.add_argument("text", metavar="TEXT")
@@ -155,6 +155,11 @@ def _setting(group: argparse._ArgumentGroup, field: dataclasses.Field[Any]) -> N
 
 def _flag(sub: argparse.ArgumentParser, name: str, help: str, **more: Any) -> None:
     sub.add_argument(name, action="store_true", help=help, **more)
+
+
+def _file_flags(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("--encoding", help="the input's encoding, if it is detected wrongly")
+    sub.add_argument("--sheet", help="the sheet of a workbook, or several with commas between them")
 
 
 def _output(sub: argparse.ArgumentParser, metavar: str) -> None:

@@ -14,7 +14,7 @@ from keras_hyperbolic.data.tokenizer import MODES
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.io import documents, files
 from keras_hyperbolic.io.corpora.document import Document
-from keras_hyperbolic.io.tables import Columns
+from keras_hyperbolic.io.tables import Columns, Reading
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 CHUNK = 1 << 20
+_WITHOUT_IDS = "Name another column with --columns TEXT,ID, or none with --columns TEXT."
 
 
 class Corpus:
@@ -64,6 +65,7 @@ class Corpus:
         format: str | None = None,
         columns: Columns = None,
         encoding: str | None = None,
+        sheet: str | None = None,
         **options: Any,
     ) -> "Corpus":
         """Reads files, folders or archives. The other options are `from_documents`'s.
@@ -74,12 +76,12 @@ class Corpus:
             format: `"lines"`, `"files"`, `"table"`, `"json"`, `"jsonl"` or `"wikiextractor"`
                 overrules that.
             columns: The text column or field, and then that of the id.
-            encoding: The text encoding, if it is not Unicode or Windows-1252.
+            encoding: The text encoding. By default it is detected.
+            sheet: The sheet to read, if a workbook has several.
         """
         paths = files.as_paths(path)
-        corpus = cls.from_documents(
-            documents.from_files(paths, format, columns, encoding), **options
-        )
+        found = documents.from_files(paths, format, Reading(columns, encoding, sheet))
+        corpus = cls.from_documents(found, **options)
         log.info("%s: %s", ", ".join(map(str, paths)), corpus.summary())
         return corpus
 
@@ -107,7 +109,7 @@ class Corpus:
         store = TokenStore(documents, tokenizer)
         if len(set(store.keys)) < len(store.keys):
             key, times = collections.Counter(store.keys).most_common(1)[0]
-            raise ValueError(f"{times} documents have the id {key!r}. See --columns TEXT,ID.")
+            raise ValueError(f"{times} documents have the id {key!r}. {_WITHOUT_IDS}")
         warn_of_unsegmented(store.types, store.counts)
         if vocabulary is None:
             vocabulary = Vocabulary.from_counts(store.types, store.counts, min_count, max_size)
@@ -127,7 +129,7 @@ class Corpus:
             return source if vocabulary is None else source.with_vocabulary(vocabulary)
         if files.is_paths(source):
             return cls.from_files(source, **options)
-        reading = ("format", "encoding")
+        reading = ("format", "encoding", "sheet")
         return cls.from_texts(source, **{k: v for k, v in options.items() if k not in reading})
 
     def __len__(self) -> int:

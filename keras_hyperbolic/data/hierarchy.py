@@ -1,6 +1,7 @@
 """A hierarchy, or an undirected graph, ready to embed."""
 
 import functools
+import itertools
 import logging
 import unicodedata
 import warnings
@@ -37,6 +38,8 @@ class Hierarchy:
         closed: Whether `edges` is transitively closed.
         names: The names of some keys, the main name first and then its synonyms.
         descriptions: The definitions of some keys.
+        items: What some keys are said to include, from a column such as `includes` or `examples`.
+        shortcuts: The `[n, 2]` links that were stated although a longer route implies them.
 
     >>> Hierarchy.from_pairs([("dog", "mammal"), ("cat", "mammal"), ("mammal", "animal")])
     <Hierarchy: 4 nodes, 3 links, 5 edges, 1 root, depth 3 levels>
@@ -51,6 +54,8 @@ class Hierarchy:
     closed: bool = True
     names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     descriptions: Mapping[str, str] = field(default_factory=dict)
+    items: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    shortcuts: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int32))
 
     @classmethod
     def from_pairs(
@@ -63,11 +68,18 @@ class Hierarchy:
     ) -> "Hierarchy":
         """Builds a hierarchy from `(child, parent)` pairs.
 
-        A mapping from child to parent, a data frame or a list of records will do too.
+        Self-loops and repeats are dropped. A repeated edge keeps its largest weight.
 
-        A parent of `None` or NaN marks a root. Self-loops and repeats are dropped; a repeated edge
-        keeps its largest weight. With `closure`, each node gets an edge to every ancestor, of the
-        links' mean weight.
+        Args:
+            pairs: The pairs, a mapping from child to parent, a data frame or a list of records. A
+                parent of `None` or NaN marks a root.
+            weights: A positive number for each pair, which says how often it is drawn in training.
+            undirected: Whether the pairs are a graph, in which no end of an edge is the parent.
+            closure: Whether to add an edge from each node to every ancestor. These edges get the
+                mean weight of the pairs.
+
+        Returns:
+            A `Hierarchy`.
         """
         return _build(Graph.union([to_graph(pairs, weights)]), "The pairs", not undirected, closure)
 
@@ -84,24 +96,37 @@ class Hierarchy:
         undirected: bool = False,
         closure: bool = True,
         header: bool | None = None,
+        sheet: str | None = None,
+        language: str | None = None,
     ) -> "Hierarchy":
-        """Reads a hierarchy, or the union of several.
+        """Reads a hierarchy from a file, or the union of those in several files.
+
+        The format, the encoding and the columns are found from the content. Where two readings
+        remain, the error names the argument that settles them.
 
         Args:
-            path: A file in any of the formats of docs/inputs.md, or WordNet's folder or archive.
-            format: If the content misleads: `"table"`, `"levels"`, `"codes"`, `"paths"`,
-                `"outline"`, `"xlsx"`, `"json"`, `"obo"`, `"rdf"`, `"graphml"`, `"newick"` or
-                `"wordnet"`.
-            columns: A table's child, parent, weight, name and description columns, by name or
-                from 1; or the columns of the levels, of the codes or of the paths.
-            encoding: The text encoding, if it is not Unicode or Windows-1252.
-            pos: WordNet's `"noun"` (the default) or `"verb"`.
-            root: Keep only this node and its descendants.
-            undirected: Read a graph in which no end of an edge is the parent.
+            path: A file in any of the formats of docs/inputs.md, WordNet's folder or archive, or a
+                list of these.
+            format: The format, if the content misleads. It is one of `"table"`, `"levels"`,
+                `"codes"`, `"paths"`, `"outline"`, `"xlsx"`, `"json"`, `"obo"`, `"rdf"`,
+                `"graphml"`, `"newick"` and `"wordnet"`.
+            columns: A table's child, parent, weight, name, description, synonyms and items
+                columns, by name or by number from 1. For other layouts, these are the columns of
+                the levels, of the codes or of the paths.
+            encoding: The text encoding. By default it is detected.
+            pos: WordNet's part of speech, which is `"noun"` (the default) or `"verb"`.
+            root: If given, only this node and its descendants are kept.
+            undirected: Whether the file is a graph, in which no end of an edge is the parent.
             closure: Whether to add an edge from each node to every ancestor.
-            header: Whether a table's first row names its columns, if that is guessed wrongly.
+            header: Whether a table's first row names its columns. By default this is detected.
+            sheet: The sheet of a workbook to read, or several with commas between them.
+            language: The language of an RDF file's names, such as `"de"`. By default it is
+                English, or the commonest language if few names are English.
+
+        Returns:
+            A `Hierarchy`.
         """
-        options = Options(format, columns, header, encoding, pos, undirected)
+        options = Options(columns, encoding, sheet, header, format, language, pos, undirected)
         paths = files.as_paths(path)
         graph = Graph.union([read_graph(one, options) for one in paths])
         name = ", ".join(map(str, paths))
@@ -135,6 +160,12 @@ class Hierarchy:
         return self._index[key]
 
     @functools.cached_property
+    def stated_links(self) -> np.ndarray:
+        """The `[n, 2]` ids `(child, parent)` of the links and the shortcuts, sorted."""
+        both = np.concatenate([self.links, self.shortcuts])
+        return both[np.argsort(_codes(both, len(self)))]
+
+    @functools.cached_property
     def sizes(self) -> np.ndarray:
         """For each node, 1 plus the number of edges that end at it."""
         return 1 + np.bincount(self.edges[:, 1], minlength=len(self))
@@ -164,12 +195,13 @@ class Hierarchy:
 
     def with_links(self, pairs: Iterable[object]) -> "Hierarchy":
         """The hierarchy with more `(child, parent)` links, which may bring new nodes."""
-        graph = Graph([(self.keys[a], self.keys[b]) for a, b in self.edges.tolist()])
-        graph.weights, graph.nodes = self.weights.tolist(), list(self.keys)
+        graph, new = Graph(self._keyed(self.edges), self.weights.tolist()), to_graph(pairs)
+        graph.nodes = list(self.keys)
         for key in self.keys:
-            graph.describe(key, self.names.get(key, ()), self.descriptions.get(key, ""))
-        grown = Graph.union([graph, to_graph(pairs)])
-        return _build(grown, "The pairs", self.directed, self.closed)
+            names, items = self.names.get(key, ()), self.items.get(key, ())
+            graph.describe(key, names, self.descriptions.get(key, ""), items)
+        grown = _build(Graph.union([graph, new]), "The pairs", self.directed, self.closed)
+        return grown._stating(self._keyed(self.stated_links) + new.pairs)
 
     def split(self, fraction: float = 0.05, seed: int = 0) -> tuple["Hierarchy", np.ndarray]:
         """Holds out edges for link prediction: returns the rest, and the `[n, 2]` held-out ids.
@@ -213,23 +245,36 @@ class Hierarchy:
         return rest._described_by(self)
 
     def _described_by(self, source: "Hierarchy | Graph") -> "Hierarchy":
-        """This hierarchy with the names and descriptions that `source` has for its keys."""
-        return replace(
-            self,
-            names={key: source.names[key] for key in self.keys if key in source.names},
-            descriptions={
-                key: source.descriptions[key] for key in self.keys if key in source.descriptions
-            },
-        )
+        """This hierarchy with the texts, and the shortcuts, that `source` has for its keys."""
+        texts = {name: getattr(source, name) for name in ("names", "descriptions", "items")}
+        kept = {name: {k: x[k] for k in self.keys if k in x} for name, x in texts.items() if x}
+        described = replace(self, **kept)
+        if isinstance(source, Hierarchy) and len(source.shortcuts):
+            return described._stating(source._keyed(source.shortcuts))
+        return described
+
+    def _keyed(self, pairs: np.ndarray) -> list[tuple[str, str]]:
+        return [(self.keys[a], self.keys[b]) for a, b in pairs.tolist()]
+
+    def _stating(self, pairs: list[tuple[str, str]] | np.ndarray) -> "Hierarchy":
+        """This hierarchy with those of `pairs` as its shortcuts that are edges, but no links."""
+        if isinstance(pairs, list):
+            ids = self._index.rows
+            known = [(ids[a], ids[b]) for a, b in pairs if a in ids and b in ids]
+            pairs = np.array(known, np.int32).reshape(-1, 2)
+        stated, edges, links = (_codes(x, len(self)) for x in (pairs, self.edges, self.links))
+        chosen = np.isin(edges, stated) & ~np.isin(edges, links) & self.directed
+        return replace(self, shortcuts=self.edges[chosen])
 
 
 def _build(graph: Graph, name: str, directed: bool, closure: bool) -> Hierarchy:
-    keys = tuple(sorted({*graph.nodes, *(key for pair in graph.pairs for key in pair)}))
+    ends = list(itertools.chain.from_iterable(graph.pairs))
+    keys = tuple(sorted({*graph.nodes, *ends}))
     if keys and max(map(len, keys)) > MAX_KEY:
         raise ValueError(f"{name}: a key is over the limit of {MAX_KEY:,} characters.")
     _warn_of_near_duplicates(keys, name)
     ids = {key: i for i, key in enumerate(keys)}
-    edges = np.fromiter((ids[key] for pair in graph.pairs for key in pair), np.int32).reshape(-1, 2)
+    edges = np.fromiter(map(ids.__getitem__, ends), np.int32).reshape(-1, 2)
     weights = np.ones(len(edges)) if graph.weights is None else _weights(graph, name)
     loops = edges[:, 0] == edges[:, 1]
     if loops.all():
@@ -244,13 +289,12 @@ def _build(graph: Graph, name: str, directed: bool, closure: bool) -> Hierarchy:
         hierarchy = _assemble(keys, edges, weights, directed, closure)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
-    roots, leaves = (len(np.setdiff1d(edges[:, a], edges[:, 1 - a])) for a in (1, 0))
-    if not graph.oriented and roots > 1.5 * leaves:
-        warnings.warn(
-            f"{name}: {roots:,} roots but {leaves:,} leaves, which looks upside down. An edge is "
-            "read as child, parent; --columns 2,1 reads it the other way.",
-            stacklevel=3,
-        )
+    # A file that lists its whole closure says nothing of any one edge.
+    lists_closure = (
+        hierarchy.closed and len(hierarchy.edges) == distinct > len(hierarchy.links) + 10
+    )
+    if distinct > len(hierarchy.links) and not lists_closure:
+        hierarchy = hierarchy._stating(edges)
     return hierarchy._described_by(graph)
 
 

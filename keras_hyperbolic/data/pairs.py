@@ -12,6 +12,7 @@ from keras_hyperbolic.io.formats import layouts
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.grid import Grid
 from keras_hyperbolic.io.formats.source import Options, Source
+from keras_hyperbolic.io.records import cell
 
 NAME = "The pairs"
 
@@ -25,7 +26,7 @@ def to_graph(pairs: Iterable[object], weights: Iterable[float] | None = None) ->
     shares = [1.0] * len(listed) if weights is None else list(weights)
     if len(shares) != len(listed):
         raise _checks.invalid("weights", f"a number for each of {len(listed)} pairs", len(shares))
-    graph = Graph(oriented=False)
+    graph = Graph()
     graph.weights = []
     for pair, share in zip(listed, shares, strict=True):
         child, parent = _ends(pair)
@@ -61,10 +62,6 @@ def _ends(pair: object) -> tuple[str, str]:
 def _from_records(records: Sequence[Mapping[object, object]]) -> Graph:
     """Reads them as their table would be read."""
     fields = list(dict.fromkeys(field for record in records for field in record))
-    rows = ([_cell(record.get(field)) for field in fields] for record in records)
+    rows = ([cell(record.get(field)) for field in fields] for record in records)
     grid = Grid.of(NAME, [str(field) for field in fields], rows)
     return layouts.from_grid(grid, Source(NAME, b"", Options()))
-
-
-def _cell(value: object) -> str:
-    return "\n".join(map(as_key, value)) if isinstance(value, list) else as_key(value)

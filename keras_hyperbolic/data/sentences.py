@@ -15,7 +15,7 @@ from keras_hyperbolic.data.sentence_splitter import LAYOUTS, split_sentences
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.io import documents, files
 from keras_hyperbolic.io.corpora.document import Document
-from keras_hyperbolic.io.tables import Columns
+from keras_hyperbolic.io.tables import Columns, Reading
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +50,7 @@ class Sentences:
         format: str | None = None,
         columns: Columns = None,
         encoding: str | None = None,
+        sheet: str | None = None,
         tokenizer: str = "punctuation",
         min_count: int = 1,
         max_size: int | None = 20_000,
@@ -62,7 +63,8 @@ class Sentences:
         """
         _checks.one_of("layout", layout, LAYOUTS)
         if files.is_paths(source):
-            found = documents.from_files(files.as_paths(source), format, columns, encoding, "files")
+            reading = Reading(columns, encoding, sheet)
+            found = documents.from_files(files.as_paths(source), format, reading, "files")
         else:
             found = documents.from_memory(source, columns)
         owners = array.array("q")

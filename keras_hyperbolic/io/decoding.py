@@ -3,6 +3,7 @@
 import codecs
 import io
 import itertools
+import logging
 import re
 import unicodedata
 import warnings
@@ -15,18 +16,24 @@ CHUNK = 1 << 20
 MAX_LINE = 1 << 28
 """The most characters in one line of a table. Corpora are streamed, and have no such limit."""
 
-# Other code pages are too alike to tell apart in a few names, and need `--encoding`.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in range(1250, 1257)),
+    *("cp874", "cp932", "gb18030", "cp949", "big5"),
+)
+_LEAST_CONFIDENCE = 0.02  # What the right encoding gets for a table of four names.
 _ASCII = bytes(range(1, 128))
-_SAMPLE = 128  # Bytes past the ASCII that name the encoding: few, so a stray one seldom does.
+_BEFORE, _SAMPLE = 1 << 12, 1 << 16  # How many bytes chardet sees around the first accent.
 _STRAY = "\udcff"  # No valid text holds a lone surrogate, whereas some holds U+FFFD.
 _NO_BREAK = re.compile("[\u00a0\u2007\u202f]")
 
 codecs.register_error(__name__, lambda error: (_STRAY, getattr(error, "end", 0)))
 
+log = logging.getLogger(__name__)
+
 
 class Decoder:
-    """Decodes the files of one input, and gives each kind of warning once."""
+    """Decodes the files of one input, and reports each encoding and its damage once."""
 
     def __init__(self, encoding: str | None = None) -> None:
         try:
@@ -38,69 +45,80 @@ class Decoder:
         self.encoding = encoding
         self._said: set[str] = set()
 
-    def chunks(self, stream: IO[bytes], name: str) -> Iterator[str]:
-        """Yields the text in pieces, without a BOM, and with LF for each of LF, CRLF and CR."""
+    def chunks(self, stream: IO[bytes], name: str, sure: bool = True) -> Iterator[str]:
+        """Yields the text in pieces, without a BOM, and with LF for each of LF, CRLF and CR.
+
+        One odd byte says little of its encoding, so one document among many need not be `sure`.
+        """
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         line, started = 1, False
-        for text, encoding in _decode(stream, name, self.encoding):
+        for text, encoding in self._decode(stream, name, sure):
             text = newlines.decode(text if started else text.removeprefix("\ufeff"), not text)
-            if "\0" in text:
-                raise ValueError(
-                    f"{name}, line {line + _lines_before(text, text.index(chr(0)))}: expected "
-                    "text, but found a NUL byte. Save a spreadsheet as CSV; if this is text, name "
-                    "its encoding with --encoding."
-                )
-            if not text.isascii():
-                text = self._with_warnings(text, encoding, name, line)
+            for mark in filter(text.__contains__, ("\0", _STRAY)):
+                number = line + text.count("\n", 0, text.index(mark))
+                self._report(mark, f"{name}, line {number}", encoding)
             if text:
-                yield text
+                yield text.replace(_STRAY, "\ufffd")
             line, started = line + text.count("\n"), True
 
     def lines(self, stream: IO[bytes], name: str) -> Iterator[str]:
         return split_lines(self.chunks(stream, name), name)
 
-    def _with_warnings(self, text: str, encoding: str, name: str, line: int) -> str:
-        doubts = {f"not valid {encoding}, so bytes like these are read as \ufffd": _STRAY}
-        if encoding == "cp1252" and self.encoding is None:
-            doubts["not UTF-8, so the file is read as Windows-1252 (Latin-1)"] = r"[^\0-\x7f]"
-        for doubt, pattern in doubts.items():
-            if doubt not in self._said and (found := re.search(pattern, text)):
-                self._said.add(doubt)
-                warnings.warn(
-                    f"{name}, line {line + _lines_before(text, found.start())}: {doubt}. If that "
-                    "is wrong, name the encoding with --encoding.",
-                    stacklevel=2,
-                )
-        return text.replace(_STRAY, "\ufffd")
+    def _report(self, mark: str, where: str, encoding: str) -> None:
+        if mark == "\0":
+            raise ValueError(
+                f"{where}: expected text, but found a NUL byte. If this is text, name its "
+                "encoding with --encoding."
+            )
+        if self.encoding is None:
+            raise ValueError(
+                f"{where}: not valid {encoding}, as the text before it is. Mend the file, or give "
+                f"--encoding {encoding} to read such bytes as \ufffd."
+            )
+        if _STRAY not in self._said:
+            self._said.add(_STRAY)
+            message = f"{where}: not valid {encoding}, so bytes like these are read as \ufffd."
+            warnings.warn(message, stacklevel=2)
 
-
-def _decode(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[tuple[str, str]]:
-    """Yields pieces of text with their encoding, and last an empty one."""
-    data = stream.read(CHUNK)
-    while encoding is None and data and data.isascii() and b"\0" not in data:  # Any would do.
-        yield data.decode(), "ascii"
+    def _decode(self, stream: IO[bytes], name: str, sure: bool) -> Iterator[tuple[str, str]]:
+        """Yields pieces of text with their encoding, and last an empty one."""
         data = stream.read(CHUNK)
-    if data:
-        data += stream.read(_SAMPLE)
-        encoding = encoding or _encoding_of(data)
-        try:
-            blocks = itertools.chain([data], iter(lambda: stream.read(CHUNK), b""))
-            yield from ((text, encoding) for text in codecs.iterdecode(blocks, encoding, __name__))
-        except UnicodeError as error:  # As for "utf-16" without a BOM.
-            raise ValueError(f"{name}: {error}. Name the encoding with --encoding.") from None
-    yield "", "ascii"
+        while self.encoding is None and data and data.isascii() and b"\0" not in data:
+            yield data.decode(), "ascii"
+            data = stream.read(CHUNK)
+        if data:
+            data += stream.read(_SAMPLE)
+            encoding = self.encoding or _encoding_of(data, name, _LEAST_CONFIDENCE * sure)
+            if not self.encoding and not encoding.startswith("utf") and encoding not in self._said:
+                self._said.add(encoding)
+                log.info("%s: the encoding is %s", name, encoding)
+            try:
+                blocks = itertools.chain([data], iter(lambda: stream.read(CHUNK), b""))
+                yield from ((x, encoding) for x in codecs.iterdecode(blocks, encoding, __name__))
+            except UnicodeError as error:  # As for "utf-16" without a BOM.
+                raise ValueError(f"{name}: {error}. Name the encoding with --encoding.") from None
+        yield "", "ascii"
 
 
-def _encoding_of(data: bytes) -> str:
+def _encoding_of(data: bytes, name: str, least: float) -> str:
     import chardet  # It takes a tenth of a second, and ASCII needs none of it.
 
-    size = len(data) - len(data.lstrip(_ASCII)) + _SAMPLE
-    found = chardet.detect(data, max_bytes=size, include_encodings=_ENCODINGS, compat_names=False)
-    return found["encoding"] or "cp1252"  # It names none where control characters abound.
+    first = len(data) - len(data.lstrip(_ASCII))
+    sample = data[max(0, first - _BEFORE) : first + _SAMPLE]
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+    encoding = found["encoding"]
+    if not encoding or found["confidence"] < least or _is_damaged(sample, encoding):
+        raise ValueError(
+            f"{name}: this is no text, or its encoding is unclear. Name it, as with --encoding "
+            "cp1252, or with --encoding utf-8 for UTF-8 that has a few bad bytes."
+        )
+    return encoding
 
 
-def _lines_before(text: str, position: int) -> int:
-    return text.count("\n", 0, position)
+def _is_damaged(sample: bytes, encoding: str) -> bool:
+    """One bad byte makes UTF-8 pass for a code page, which would garble every accent."""
+    text = re.sub(r"[\0-\x7f]+", "", sample.decode(errors="replace"))
+    return not encoding.startswith("utf") and 2 * text.count("\ufffd") <= len(text)
 
 
 def split_lines(chunks: Iterable[str], name: str) -> Iterator[str]:

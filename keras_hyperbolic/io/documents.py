@@ -1,82 +1,118 @@
 """Finds the documents in files and in memory, as streams of text."""
 
+import html
 import itertools
-import warnings
-from collections.abc import Callable, Iterator
+import logging
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic.io import files
-from keras_hyperbolic.io.corpora import json_files, lines, markup, objects, table, wikiextractor
+from keras_hyperbolic.io import files, records, schema, tables, values
+from keras_hyperbolic.io.corpora import lines, markup, wikiextractor
 from keras_hyperbolic.io.corpora.document import Document, Source
 from keras_hyperbolic.io.decoding import Decoder
-from keras_hyperbolic.io.tables import Columns
+from keras_hyperbolic.io.schema import Role
+from keras_hyperbolic.io.tables import Columns, Reading, Table
 
-_READERS: dict[str, Callable[[Iterator[str], Source], Iterator[Document]]] = {
-    "lines": lines.read,
-    "table": table.read,
-    "json": json_files.read,
-    "jsonl": json_files.read,
-    "wikiextractor": wikiextractor.read,
-}
-FORMATS = ("files", *_READERS)
+log = logging.getLogger(__name__)
 
-_SUFFIXES = {".csv": "table", ".tsv": "table", ".psv": "table", ".jsonl": "json", ".ndjson": "json"}
+FORMATS = ("files", "lines", "table", "json", "jsonl", "wikiextractor")
+SCHEMA = schema.Schema(
+    Role("text", schema.TEXT_TITLES, schema.holds_text, needed=True, hints=("*text",)),
+    Role("id", (*schema.ID_TITLES, "filename"), schema.holds_ids, hints=("name",)),
+    others=("title", "description", "label", "category", "date", "author"),
+)
+
+_STREAMED = {"lines": lines.read, "wikiextractor": wikiextractor.read}
+_TEXT_FIELD = re.compile(rf'"({"|".join(schema.TEXT_TITLES)})"\s*:', re.I)
+_WIKIEXTRACTOR = {"id", "url", "title", "text"}  # It escapes HTML, even in JSON.
 
 
 def from_memory(texts: object, columns: Columns = None) -> Iterator[Document]:
     """Reads strings, records, a mapping, a data frame or a series."""
-    return objects.read(texts, Source("The texts", columns))
+    reading = Reading(columns, header=False)
+    items = iter(records.items(texts, "texts", tables.asked_or(SCHEMA.knows, reading)))
+    head = list(itertools.islice(items, 1))
+    numbered = enumerate(itertools.chain(head, items), 1)
+    # A list may be a document's tokens, so it is a row only where the columns are given.
+    if head and isinstance(head[0], Mapping | list | tuple if columns else Mapping):
+        table = tables.from_records(numbered, "The texts", SCHEMA.knows, reading)
+        return _from_table(table, columns, "")
+    return itertools.starmap(_from_string, numbered)
 
 
 def from_files(
-    paths: list[Path],
-    format: str | None,
-    columns: Columns,
-    encoding: str | None,
-    plain: str = "lines",
+    paths: list[Path], format: str | None, reading: Reading, plain: str = "lines"
 ) -> Iterator[Document]:
     """A text file holds a document a line, and a folder or archive one a file.
 
     With `plain="files"`, a text file given by itself is one document too.
     """
     _checks.one_of("format", format, (None, *FORMATS))
-    decoder, marked_up = Decoder(encoding), []
+    decoder, marked_up, count = Decoder(reading.encoding), [], 0
     for path in paths:
         for file in files.walk(path):
-            chunks = decoder.chunks(file.stream, file.name)
-            first = next(chunks, "")
+            sure = file.key is None or file.suffix in tables.SUFFIXES
+            chunks = iter(()) if file.is_workbook else decoder.chunks(file.stream, file.name, sure)
+            first, count = next(chunks, ""), count + 1
             chunks = itertools.chain([first], chunks)
-            kind = format or _detect(file, first.lstrip(), columns, plain)
-            if kind == "markup":
-                marked_up.append(file.name)
+            kind = format or _detect(file, first.lstrip(), reading.columns, plain)
+            marked_up += [file.name] * (kind == "markup")
             # Line numbers repeat across files, so then a key says which file.
             where = "/".join(([path.as_posix()] if len(paths) > 1 else []) + [file.key or ""])
             where = where.rstrip("/")
-            if kind in _READERS:
-                yield from _READERS[kind](chunks, Source(file.name, columns, where and f"{where}:"))
+            if file.is_workbook or kind in ("table", "json", "jsonl"):
+                found = tables.from_file(file, SCHEMA.knows, reading, SCHEMA.delimiters, chunks)
+                for number, table in enumerate(found):
+                    prefix = table.name if number else where
+                    yield from _from_table(table, reading.columns, prefix and f"{prefix}:")
+            elif kind in _STREAMED:
+                yield from _STREAMED[kind](chunks, Source(file.name, where and f"{where}:"))
             else:
                 yield Document(where or path.name, chunks)
+    if 2 * len(marked_up) > count:
+        raise _markup_error(marked_up[0], "files")
     if marked_up:
-        warnings.warn(
-            f"{len(marked_up):,} of the files, such as {marked_up[0]}, are XML, HTML or RTF, and "
-            "their tags are read as words.",
-            stacklevel=2,
-        )
+        log.info("%d files, such as %s, are read with their tags", len(marked_up), marked_up[0])
 
 
 def read_whole(
-    source: Any, format: str | None = None, columns: Columns = None, encoding: str | None = None
+    source: Any,
+    format: str | None = None,
+    columns: Columns = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> tuple[list[str], list[str]]:
     """The keys and the texts of short texts in memory, or of files given as `Path`s."""
     source = [source] if isinstance(source, str) else source
     if files.is_paths(source):
-        found = from_files(files.as_paths(source), format, columns, encoding)
+        found = from_files(files.as_paths(source), format, Reading(columns, encoding, sheet))
     else:
         found = from_memory(source, columns)
     pairs = [(key, "".join(pieces)) for key, pieces in found]
     return [key for key, _ in pairs], [text for _, text in pairs]
+
+
+def _from_table(table: Table, columns: Columns, prefix: str) -> Iterator[Document]:
+    roles = SCHEMA.settle(table, columns)
+    escaped = table.unit == "record" and _WIKIEXTRACTOR.issubset(table.header or ())
+    for line, (text, key) in SCHEMA.records(table, roles):
+        if "id" in roles and not key:
+            without = SCHEMA.flag_for(table, {"text": roles["text"]})
+            raise table.error(line, f"the id is empty. To read no ids, give {without}.")
+        yield Document(key or f"{prefix}{line}", [html.unescape(text) if escaped else text])
+
+
+def _from_string(number: int, value: object) -> Document:
+    text = values.unwrap(value, "texts")
+    if not isinstance(text, str | None):
+        raise ValueError(
+            f"The texts: expected strings, but document {number} is {text!r:.60}. If that is a "
+            "row, number its columns with --columns TEXT,ID."
+        )
+    return Document(str(number), [text or ""])
 
 
 def _detect(file: files.File, head: str, columns: Columns, plain: str) -> str:
@@ -84,18 +120,22 @@ def _detect(file: files.File, head: str, columns: Columns, plain: str) -> str:
     alone = file.key is None
     if wikiextractor.recognizes(head):
         return "wikiextractor"
-    is_json = json_files.recognizes(head) or file.suffix == ".json"
-    if is_json and (alone or columns or json_files.has_text_field(head)):
-        return "json"
-    if file.suffix in _SUFFIXES:
-        return _SUFFIXES[file.suffix]
-    if markup.recognizes(head):
+    if records.is_json(head) or file.suffix == ".json":
+        if alone or columns or _TEXT_FIELD.search(head, 0, 1000):
+            return "table"
+    elif markup.recognizes(head):
         if alone:
-            raise ValueError(
-                f"{file.name} is XML, HTML or RTF, whose tags would be read as words. Save the "
-                f"documents as CSV, JSON or plain text, or read it as it is with --format {plain}."
-            )
+            raise _markup_error(file.name, plain)
         return "markup"
-    if columns or table.recognizes(head, titles=10 if alone else 0):
+    if columns or (file.suffix in tables.SUFFIXES and file.suffix != ".json"):
+        return "table"
+    if tables.recognizes(head, SCHEMA.knows, titles=10 if alone else 0):
         return "table"
     return plain if alone else "files"
+
+
+def _markup_error(name: str, format: str) -> ValueError:
+    return ValueError(
+        f"{name} is XML, HTML or RTF, whose tags would be read as words. Save the documents as "
+        f"CSV, JSON or plain text, or read them as they are with --format {format}."
+    )

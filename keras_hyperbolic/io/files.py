@@ -46,6 +46,7 @@ class File:
     """What messages call it."""
     key: str | None
     """Its path within the folder or archive, or `None` if it is the input itself."""
+    is_workbook: bool = False
 
     @property
     def suffix(self) -> str:
@@ -69,11 +70,8 @@ def is_paths(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def walk(path: PathLike, *, workbooks: bool = False) -> Iterator[File]:
-    """Yields the files of `path`: a folder's by name, and an archive's in its own order.
-
-    With `workbooks`, an Excel workbook is one file, and not an archive.
-    """
+def walk(path: PathLike) -> Iterator[File]:
+    """Yields the files of `path`: a folder's by name, and an archive's in its own order."""
     path = pipes.as_path(path)
     if not isinstance(path, pipes.Pipe) and not path.exists():
         raise FileNotFoundError(f"{path}: no such file or folder.")
@@ -88,7 +86,7 @@ def walk(path: PathLike, *, workbooks: bool = False) -> Iterator[File]:
         budget = _Budget(path, raw)
         with budget.reporting_damage():
             if raw.peek(4)[:4] in (b"PK\x03\x04", b"PK\x05\x06"):
-                yield from _zip_members(raw, path, budget, workbooks)
+                yield from _zip_members(raw, path, budget)
                 return
             stream = _decompress(raw, budget)
             if stream.peek(512)[257:263] in (b"ustar\0", b"ustar "):
@@ -123,11 +121,11 @@ def _descendants(folder: Path) -> Iterator[Path]:
                 pending.append((path, above | {path.resolve()}))
 
 
-def _zip_members(raw: IO[bytes], path: Path, budget: "_Budget", workbooks: bool) -> Iterator[File]:
+def _zip_members(raw: IO[bytes], path: Path, budget: "_Budget") -> Iterator[File]:
     with zipfile.ZipFile(raw) as archive:
-        if workbooks and "xl/workbook.xml" in archive.namelist():
+        if "xl/workbook.xml" in archive.namelist():
             raw.seek(0)
-            yield File(raw, str(path), None)
+            yield File(raw, str(path), None, is_workbook=True)
             return
         if "[Content_Types].xml" in archive.namelist():
             raise ValueError(f"{path} is an Office document. Save it as CSV or plain text.")
@@ -165,7 +163,7 @@ def _member(stream: IO[bytes], parent: Path, key: str) -> File:
     """A file of a folder or archive, whose name may hold any bytes."""
     text = key.encode(errors="surrogateescape").decode(errors="backslashreplace")
     spelling = unicodedata.normalize("NFC", PurePosixPath(text).as_posix())
-    return File(stream, printable(f"{parent}/{key}"), spelling)
+    return File(stream, printable(f"{parent}/{key}"), spelling, key.lower().endswith(".xlsx"))
 
 
 class _Budget:

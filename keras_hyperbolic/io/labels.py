@@ -7,14 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keras_hyperbolic.io import files, tables
-from keras_hyperbolic.io.tables import Columns, cell_at
+from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.io.schema import ID_TITLES, Role, Schema, holds_labels
+from keras_hyperbolic.io.tables import Columns, Reading
 
-_ROLES = {
-    "label": ("label", "class", "category", "topic", "group", "target", "newsgroup", "sentiment"),
-    "id": ("id", "key", "docid", "documentid", "postid", "uuid", "name", "filename", "document"),
-    "split": ("split", "set", "partition"),
-}
+_LABELS = ("label", "class", "category", "topic", "group", "target", "newsgroup", "sentiment")
+_SCHEMA = Schema(
+    Role("label", _LABELS, holds_labels, needed=True, joiner=" > "),
+    Role("id", (*ID_TITLES, "name", "filename", "document")),
+    Role("split", ("split", "set", "partition")),
+    delimiters="\t;,",
+)
 
 
 class Labels(NamedTuple):
@@ -35,41 +38,37 @@ def from_folders(keys: Sequence[str]) -> Labels:
 
 
 def from_file(
-    path: files.PathLike, keys: Sequence[str], columns: Columns = None, encoding: str | None = None
+    path: PathLike,
+    keys: Sequence[str],
+    columns: Columns = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Labels:
     """Reads a label a line, in the documents' order, or a table of `id`, `label` and `split`."""
-    lines = files.read_lines(path, encoding)
-    known = {name for names in _ROLES.values() for name in names}
-    table = tables.parse_table(lines, str(path), known, columns, delimiters="\t;,")
-    rows, index = tables.without_margins(table), {key: row for row, key in enumerate(keys)}
-    roles = table.choose(_ROLES, columns)
-    free = table.free(roles, rows)
-    if "id" not in roles and columns is None and len(free) + ("label" in roles) > 1:
-        # The column that holds the most ids is theirs, if any holds as many as half.
-        hits = {c: len({cell_at(cells, c) for _, cells in rows} & index.keys()) for c in free}
-        if 2 * max(hits.values()) > len(rows):
-            roles["id"] = max(hits, key=hits.__getitem__)
-    roles = table.fill(roles, ("label",), rows, "LABEL,ID")
-    if "id" not in roles and len(rows) != len(keys):
+    table = _SCHEMA.whole(path, Reading(columns, encoding, sheet))
+    index = {key: row for row, key in enumerate(keys)}
+    # The column that holds the most ids is theirs, if any holds as many as half.
+    hits = {c: len(index.keys() & table.column(c)) for c in table.free({table.find(_LABELS)})}
+    best = max(hits, key=hits.__getitem__, default=0)
+    has_ids = len(table.free()) > 1 and 2 * hits.get(best, 0) > len(table.head)
+    roles = _SCHEMA.settle(table, columns, {"id": (best,)} if has_ids else None)
+    if "id" not in roles and len(table.head) != len(keys):
         raise ValueError(
-            f"{path} has {len(rows):,} labels for {len(keys):,} documents. Give one for each, or "
-            "a column of ids with --columns LABEL,ID."
+            f"{path} has {len(table.head):,} labels for {len(keys):,} documents. Give one for "
+            "each, or a column of ids with --columns LABEL,ID."
         )
-    found: dict[int, list[str]] = {}
-    for position, (line, cells) in enumerate(rows):
-        row = index.get(cell_at(cells, roles["id"])) if "id" in roles else position
+    found: dict[int, tuple[str, str]] = {}
+    for position, (line, (label, key, split)) in enumerate(_SCHEMA.records(table, roles)):
+        row = index.get(key) if "id" in roles else position
         if row is None or row in found:
             problem = "is no document's id" if row is None else "comes twice"
-            raise table.error(line, f"{cell_at(cells, roles['id'])!r} {problem}. See --columns.")
-        if cell_at(cells, roles["label"]):
-            found[row] = cells
+            raise table.error(line, f"{key!r} {problem}. See --columns.")
+        if label:
+            found[row] = label, split
     if not found:
         raise ValueError(f"{path}: the column of labels is empty. See --columns LABEL,ID.")
-    labels, splits = (
-        [cell_at(found[row], roles.get(role)) for row in sorted(found)]
-        for role in ("label", "split")
-    )
-    return _labels(sorted(found), labels, splits)
+    rows = sorted(found)
+    return _labels(rows, [found[row][0] for row in rows], [found[row][1] for row in rows])
 
 
 def _labels(rows: list[int], labels: list[str], splits: list[str]) -> Labels:

@@ -1,11 +1,12 @@
 """Splits lines into cells, and finds the delimiter to do it with."""
 
 import collections
+import csv
 import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from keras_hyperbolic.io.decoding import clean
+from keras_hyperbolic.io.decoding import MAX_LINE, clean
 from keras_hyperbolic.io.numbers import to_number
 
 Row = tuple[int, list[str]]
@@ -14,11 +15,15 @@ Row = tuple[int, list[str]]
 HEAD = 200
 """The delimiter and the header are looked for in this many lines."""
 
-_OPENING_QUOTE = re.compile(' *"')
+_TRAILING = "text follows a closing quote"
+_SPANNING = "a quote opens, and closes inside a later cell"
+_ADVICE = "Put quotes around a cell that starts with one, and double those inside it."
 _MARKDOWN_RULE = re.compile(r"\|? *:?-+:? *(\| *:?-+:? *)+\|?\s*")
 
 
-def split_rows(lines: Iterable[str], name: str, delimiters: str) -> tuple[Iterator[Row], str]:
+def split_rows(
+    lines: Iterable[str], name: str | None, delimiters: str
+) -> tuple[Iterator[Row], str]:
     """The rows that are not blank, and which of `delimiters` parts their cells."""
     lines = iter(lines)
     head = list(itertools.islice(lines, HEAD))
@@ -69,9 +74,11 @@ def _quotes_enclose_cells(head: list[str]) -> bool:
     """Many tab-separated files quote nothing, and have cells that merely start with a quote."""
     lines = _without_comments(head)
     rest = iter(lines)
-    if all(_QuotedRow(line, rest, "\t").regular for line in rest if '"' in line):
-        return True
-    return len(head) == HEAD and lines[-1].count('"') % 2 == 1
+    for line in rest:
+        if '"' in line and _quoted_row(line, rest, "\t")[1]:
+            # The head may end inside a cell.
+            return len(head) == HEAD and next(rest, None) is None and '"' not in lines[-1]
+    return True
 
 
 def _rows(lines: Iterable[str], delimiter: str, quoted: bool, name: str | None) -> Iterator[Row]:
@@ -86,64 +93,35 @@ def _rows(lines: Iterable[str], delimiter: str, quoted: bool, name: str | None) 
         if quoted and '"' in line:
             # A comment's lone quote must not swallow the rows below it.
             may_be_comment = line.startswith("# ") and (delimiter == " " or not past_comments)
-            row = _QuotedRow(line, iter(()) if may_be_comment else rest, delimiter)
-            if name is not None and not may_be_comment:
-                row.check(f"{name}, line {number}")
-            cells = row.cells
+            cells, fault = _quoted_row(line, iter(()) if may_be_comment else rest, delimiter)
+            if fault and fault != _TRAILING and name is not None and not may_be_comment:
+                raise ValueError(f"{name}, line {number}: {fault}. {_ADVICE}")
+            cells = list(map(clean, cells))
         else:
-            cells = line.split() if delimiter == " " else line.split(delimiter)
-        cells = [clean(cell) for cell in cells]
+            cells = line.split(None if delimiter == " " else delimiter)
+            cells = list(map(str.strip if line.isascii() else clean, cells))
         if any(cells) or line == '""':  # That is an empty text, in a table of one column.
             yield number, cells
 
 
-class _QuotedRow:
-    """A row of CSV, which may go on over further lines.
+def _quoted_row(line: str, rest: Iterator[str], delimiter: str) -> tuple[list[str], str]:
+    """The cells of a row that may go on over further lines, and what is amiss with its quotes."""
+    taken: list[str] = []
 
-    The `csv` module reads a long cell only if a limit is raised for the whole process.
-    """
+    def lines() -> Iterator[str]:
+        for one in itertools.chain([line], rest):
+            taken.append(one)
+            yield one + "\n"
 
-    def __init__(self, line: str, rest: Iterator[str], delimiter: str) -> None:
-        self._line, self._rest, self._delimiter = line, rest, delimiter
-        self._at, self._lines, self._closed = 0, 1, True
-        self.regular = True
-        """Whether each quoted cell ends with its closing quote."""
-        self.cells: list[str] = []
-        while self._at <= len(self._line):
-            self.cells.append(self._cell())
-
-    def check(self, where: str) -> None:
-        if not self._closed:
-            raise ValueError(f"{where}: a quote opens and never closes.")
-        if self._lines > 1 and not self.regular:
-            raise ValueError(f"{where}: a quote opens, and closes inside a later cell.")
-
-    def _cell(self) -> str:
-        opening = _OPENING_QUOTE.match(self._line, self._at)
-        quoted = self._quoted(opening.end()) if opening else ""
-        while not opening and self._line.startswith(" ", self._at):
-            self._at += 1
-        end = self._line.find(self._delimiter, self._at)
-        plain = self._line[self._at : end if end >= 0 else None]
-        self._at += len(plain) + 1
-        self.regular &= not (opening and plain)
-        return quoted + plain
-
-    def _quoted(self, start: int) -> str:
-        parts = []
-        while (end := self._closing_quote(start)) < 0:
-            parts.append(self._line[start:])
-            line = next(self._rest, None)
-            if line is None:
-                self._closed = self.regular = False
-                start = end = len(self._line)
-                break
-            self._line, self._lines, start = line, self._lines + 1, 0
-        self._at = end + 1
-        return "\n".join([*parts, self._line[start:end]]).replace('""', '"')
-
-    def _closing_quote(self, start: int) -> int:
-        at = self._line.find('"', start)
-        while at >= 0 and self._line.startswith('""', at):
-            at = self._line.find('"', at + 2)
-        return at
+    limit = csv.field_size_limit(MAX_LINE)  # It holds for the whole process, so it is put back.
+    try:
+        cells = next(csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error as error:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        if "end of data" in str(error):
+            return cells, "a quote opens and never closes"
+        return cells, _TRAILING if len(taken) == 1 else _SPANNING
+    finally:
+        csv.field_size_limit(limit)
+    whole_rows = delimiter == "\t" and all(0 < x.count("\t") == len(cells) - 1 for x in taken)
+    return cells, _SPANNING if len(taken) > 1 and whole_rows else ""

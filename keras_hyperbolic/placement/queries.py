@@ -1,29 +1,28 @@
 """Reads the texts to place, one at a time, from files and from Python's objects."""
 
 import itertools
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic.io import files, tables
-from keras_hyperbolic.io.corpora import document, json_files, table
-from keras_hyperbolic.io.decoding import Decoder, clean
+from keras_hyperbolic.io import files, records, schema, tables
+from keras_hyperbolic.io.decoding import Decoder, clean, split_lines
 from keras_hyperbolic.io.formats import titles
-from keras_hyperbolic.io.rows import split_rows
+from keras_hyperbolic.io.schema import Role, Schema
 from keras_hyperbolic.io.values import as_text
 from keras_hyperbolic.placement.texts import Text
 
 FORMATS = ("lines", "table")
-DELIMITERS = "\t;,|"
-ROLES = {
-    "text": ("text", "name", "term", "title", "label", "query", *document.ROLES["text"]),
-    "id": (*titles.ID, "docid", "uuid", "sku"),
-    "description": titles.DESCRIPTION,
-}
-KNOWN = frozenset(name for names in ROLES.values() for name in names)
 
-_FLAG = "TEXT,ID,DESCRIPTION"
+_NAMES = ("name", "term", "title", "product", "item", "productname", "itemname", "*text", "*name")
+TEXT = Role("text", schema.TEXT_TITLES, schema.holds_text, True, (*_NAMES, *titles.DESCRIPTION))
+DESCRIPTION = Role("description", titles.DESCRIPTION)
+SCHEMA = Schema(
+    TEXT._replace(hints=(*_NAMES, "label", *titles.DESCRIPTION)),
+    Role("id", (*schema.ID_TITLES, *titles.ID), schema.holds_ids),
+    DESCRIPTION,
+    others=("category", "date"),
+)
 
 
 class Query(NamedTuple):
@@ -36,19 +35,22 @@ def from_files(
     format: str | None = None,
     columns: tables.Columns = None,
     encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Iterator[Query]:
     """Lines, or the rows of a table. A text with no id has its line's number."""
     _checks.one_of("format", format, (None, *FORMATS))
-    paths = files.as_paths(paths)
+    paths, reading = files.as_paths(paths), tables.Reading(columns, encoding, sheet)
     for file in itertools.chain.from_iterable(map(files.walk, paths)):
-        lines = Decoder(encoding).lines(file.stream, file.name)
-        head = list(itertools.islice(lines, 100))
-        lines = itertools.chain(head, lines)
+        chunks = iter(()) if file.is_workbook else Decoder(encoding).chunks(file.stream, file.name)
+        first = next(chunks, "")
+        chunks = itertools.chain([first], chunks)
         prefix = f"{file.name}:" if len(paths) > 1 or file.key else ""
-        if (format or _format(file, head, columns)) == "table":
-            yield from _rows(parse(lines, file.name, KNOWN, columns), columns, prefix)
+        if file.is_workbook or (format == "table" if format else columns or _is_table(file, first)):
+            found = tables.from_file(file, SCHEMA.knows, reading, SCHEMA.delimiters, chunks)
+            for number, table in enumerate(found):
+                yield from _rows(table, columns, f"{table.name}:" if number else prefix)
         else:
-            numbered = enumerate(map(clean, lines), 1)
+            numbered = enumerate(map(clean, split_lines(chunks, file.name)), 1)
             yield from (Query(f"{prefix}{n}", Text(line)) for n, line in numbered if line)
 
 
@@ -56,81 +58,44 @@ def read_whole(texts: Any, **reading: Any) -> list[Text]:
     """Reads `Path`s; or strings, `(text, description)` pairs, records or a data frame."""
     if files.is_paths(texts):
         return [query.text for query in from_files(texts, **reading)]
+    columns = reading.pop("columns", None)
     if reading:
         raise ValueError(f"Only a `Path` can be read with {', '.join(map(repr, reading))}.")
-    if hasattr(texts, "columns") and hasattr(texts, "to_dict"):
-        texts = texts.to_dict("records")
     if isinstance(texts, Mapping) or not isinstance(texts, Iterable):
         raise _checks.invalid("texts", "a list of strings, pairs or records", texts)
-    return [_as_text(item) for item in texts]
+    items = list(records.items(texts, "texts", SCHEMA.knows))
+    if not items or not isinstance(items[0], Mapping):
+        return list(map(_as_text, items))
+    (table,) = SCHEMA.tables(items, tables.Reading(columns))
+    rows = SCHEMA.records(table, SCHEMA.settle(table, columns))
+    return [text_of(text, description) for _, (text, _, description) in rows]
 
 
-def parse(
-    lines: Iterable[str], name: str, known: frozenset[str], columns: tables.Columns
-) -> tables.Table:
-    """A table of texts. Under a header of one name, a comma is part of the text."""
-    lines = iter(lines)
-    head = list(itertools.islice(lines, 100))
-    filled = [line for line in head if line.strip()]
-    if filled and tables.simplify(filled[0]) in known and len(_cells(filled[0])) == 1:
-        rows, _ = split_rows(itertools.chain(head, lines), name, "\0")
-        return tables.Table(name, rows, next(rows)[1], 1)
-    return tables.parse_table(
-        itertools.chain(head, lines), name, known, columns, delimiters=DELIMITERS
-    )
+def text_of(name: str, description: str) -> Text:
+    return Text(name, description) if name else Text(description)
 
 
-def text_in(cells: list[str], roles: Mapping[str, int]) -> Text:
-    return _text(*(tables.cell_at(cells, roles.get(role)) for role in ("text", "description")))
+def _is_table(file: files.File, head: str) -> bool:
+    is_json = records.is_json(head.lstrip())
+    return is_json or file.suffix in tables.SUFFIXES or tables.recognizes(head, SCHEMA.knows, 10)
 
 
-def _format(file: files.File, head: list[str], columns: tables.Columns) -> str:
-    if file.suffix in (".json", ".jsonl") or json_files.recognizes("\n".join(head).lstrip()):
-        raise ValueError(
-            f"{file.name} is JSON. Save it as CSV, or read it as it is with --format lines."
-        )
-    is_table = (
-        columns
-        or file.suffix in (".csv", ".tsv", ".psv")
-        or table.recognizes("\n".join(head), titles=10)
-        or any(_is_header(line) for line in head[:10])
-    )
-    return "table" if is_table else "lines"
-
-
-def _cells(line: str) -> list[str]:
-    return re.split(f"[{DELIMITERS}]", line)
-
-
-def _is_header(line: str) -> bool:
-    return sum(tables.simplify(cell) in KNOWN for cell in _cells(line)) > 1
-
-
-def _rows(found: tables.Table, columns: tables.Columns, prefix: str) -> Iterator[Query]:
-    roles = found.choose(ROLES, columns)
-    top = list(itertools.islice(found.rows, 100))
-    if "text" not in roles and "description" in roles and not found.free(roles, top):
-        roles["text"] = roles.pop("description")
-    hint = " If each line is one text, give --format lines."
-    roles = found.fill(roles, ("text",), top, _FLAG, hint)
-    for line, cells in itertools.chain(top, found.rows):
-        found.check_width(line, cells)
-        key = tables.cell_at(cells, roles.get("id")) or f"{prefix}{line}"
-        yield Query(key, text_in(cells, roles))
+def _rows(table: tables.Table, columns: tables.Columns, prefix: str) -> Iterator[Query]:
+    try:
+        roles = SCHEMA.settle(table, columns)
+    except ValueError as error:
+        hint = "" if table.header else " If each line is one text, give --format lines."
+        raise ValueError(f"{error}{hint}") from None
+    seen: set[str] = set()
+    for line, (text, key, description) in SCHEMA.records(table, roles):
+        if key in seen:
+            others = SCHEMA.flag_for(table, {**roles, "id": ()})
+            raise table.error(line, f"the id {key!r} comes twice. To read no ids, give {others}.")
+        if key and not columns:
+            seen.add(key)
+        yield Query(key or f"{prefix}{line}", text_of(text, description))
 
 
 def _as_text(item: object) -> Text:
-    if isinstance(item, Mapping):
-        fields = {tables.simplify(str(name)): value for name, value in item.items()}
-        found = [
-            [fields[n] for n in ROLES[role] if n in fields] for role in ("text", "description")
-        ]
-        if not any(found):
-            raise _checks.invalid("texts", "records with a `text`", list(item))
-        item = [values[0] if values else "" for values in found]
     parts = item if isinstance(item, list | tuple) and len(item) == 2 else (item, "")
-    return _text(*(clean(as_text(part, "texts")) for part in parts))
-
-
-def _text(name: str, description: str) -> Text:
-    return Text(name, description) if name else Text(description)
+    return text_of(*(clean(as_text(part, "texts")) for part in parts))

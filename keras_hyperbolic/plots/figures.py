@@ -32,7 +32,7 @@ def disk(table: Vectors, importance: np.ndarray, hierarchy: Hierarchy | None = N
     """
     figure, axes = _figure(9, 9)
     shown = np.argsort(-importance, kind="stable")[:_MOST_POINTS]
-    links = np.zeros((0, 2), int) if hierarchy is None else hierarchy.links
+    links = np.zeros((0, 2), int) if hierarchy is None else hierarchy.stated_links
     place = np.full(len(table), -1)
     place[shown] = np.arange(len(shown))
     links = place[links][(place[links] >= 0).all(axis=1)]

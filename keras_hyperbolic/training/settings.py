@@ -86,6 +86,7 @@ class Options(TrainingOptions, total=False):
     preset: str | None
     seed: int
     encoding: str | None
+    sheet: str | None
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -97,7 +98,8 @@ class Settings:
     """For settings that are newer than some checkpoints, the values that those were trained by."""
 
     seed: int = count(0, "fixes the initial weights and every batch", minimum=0, maximum=2**59)
-    encoding: str | None = text(None, "the input's encoding, if not Unicode or Windows-1252")
+    encoding: str | None = text(None, "the input's encoding, if it is detected wrongly")
+    sheet: str | None = text(None, "the sheet of a workbook, or several with commas between them")
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

@@ -49,6 +49,7 @@ def read_corpus(source: Texts | Corpus, settings: T) -> tuple[Corpus, T]:
         format=settings.format,
         columns=settings.columns,
         encoding=settings.encoding,
+        sheet=settings.sheet,
         tokenizer=settings.tokenizer,
         min_count=settings.min_count,
         max_size=settings.max_size,

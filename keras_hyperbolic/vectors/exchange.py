@@ -176,7 +176,7 @@ def load_word2vec(
     Args:
         path: The file, which may be compressed.
         geometry: `"poincare"` for gensim's Poincaré vectors, and `"sphere"` for JoSE's.
-        encoding: That of the keys, if it is not Unicode or Windows-1252.
+        encoding: That of the keys, if it is detected wrongly.
     """
     entries = [(unescape(key), row) for key, row in word2vec.read_entries(path, encoding)]
     rows = word2vec.without_repeats(entries, str(path))

@@ -3,14 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from keras_hyperbolic.io.tables import Columns
-
-ROLES = {
-    "text": ("text", "body", "content", "document", "sentence", "review", "message", "abstract"),
-    "id": ("id", "key", "docid", "documentid", "postid", "uuid", "name", "filename"),
-}
-"""The usual names of the columns or fields, from the likeliest down."""
-
 
 class Document(NamedTuple):
     """A key, and text in pieces that must be read before the next document is."""
@@ -24,7 +16,6 @@ class Source(NamedTuple):
 
     name: str
     """What messages call it."""
-    columns: Columns = None
     prefix: str = ""
     """What tells its numbered documents from those of other files."""
 

@@ -18,4 +18,4 @@ FORMATS = {
     "newick": "a Newick tree",
     "wordnet": "WordNet's database",
 }
-"""What each format holds, by its name, which is also that of its reader's module."""
+"""What each format holds, by its name, which but for `xlsx` is that of its reader's module."""

@@ -1,8 +1,9 @@
 """The check after every reader: a guessed layout must give something like a hierarchy."""
 
 import collections
+import itertools
 import re
-import warnings
+import shlex
 
 from keras_hyperbolic.io.formats import FORMATS
 from keras_hyperbolic.io.formats.graph import Graph
@@ -17,9 +18,22 @@ _SYNTAX = re.compile(
 
 
 def check(graph: Graph, source: Source, format: str) -> None:
-    """Refuses what can only be a misreading, unless the user named the format."""
-    if not graph.guessed or not graph.pairs:
-        return
+    """Refuses what may well be a misreading, and names the flag that says it is meant."""
+    if graph.guessed and graph.pairs:
+        _check_layout(graph, source, format)
+    if graph.ends and not source.options.undirected:
+        children, parents = ({pair[end] for pair in graph.pairs} for end in (0, 1))
+        roots, leaves = len(parents - children), len(children - parents)
+        if roots > 1.5 * leaves:
+            kept, turned = map(shlex.quote, graph.ends)
+            raise source.error(
+                f"with {graph.pairs[0][0][:100]!r} under {graph.pairs[0][1][:100]!r}, it has "
+                f"{roots:,} roots but {leaves:,} leaves, which looks upside down. Turn it round "
+                f"with --columns {turned}, or keep it with --columns {kept}, or say --undirected."
+            )
+
+
+def _check_layout(graph: Graph, source: Source, format: str) -> None:
     alone, edges = _count_pairs(graph)
     child, parent = (_last_step(graph, key)[:100] for key in graph.pairs[0])
     understood = f"read as {FORMATS[format]}, it has {child!r} under {parent!r}"
@@ -28,22 +42,20 @@ def check(graph: Graph, source: Source, format: str) -> None:
         f"CHILD,PARENT, or the format with --format: {', '.join(FORMATS)}."
     )
     if source.options.format in (None, "xlsx"):
-        if alone == edges >= 3:
-            raise source.error(f"{understood}, and is just {edges:,} trees of two nodes. {advice}")
+        if alone == edges >= 3 or alone > 0.8 * edges > 4:
+            raise source.error(f"{understood}, and is {alone:,} trees of two nodes. {advice}")
         if _is_made_of_syntax(graph, format):
             raise source.error(f"{understood}, in pieces of another format's syntax. {advice}")
-        if alone > 0.8 * edges > 4:
-            message = f"{source.name}: {understood}, and is mostly trees of two nodes. {advice}"
-            warnings.warn(message, stacklevel=2)
-    if format == "table" and alone < edges:
-        _warn_of_an_unknown_header(graph, source)
+    # Where many edges meet no other, a first one that meets none is nothing special.
+    if format == "table" and edges > 2 and 0 < alone <= 1 + edges / 10:
+        _check_for_an_unknown_header(graph, source)
 
 
 def _count_pairs(graph: Graph) -> tuple[int, int]:
     """How many edges meet no other, and how many there are."""
     edges = {(a, b) if a < b else (b, a) for a, b in graph.pairs if a != b}
-    degrees = collections.Counter(key for edge in edges for key in edge)
-    return sum(degrees[a] == degrees[b] == 1 for a, b in edges), len(edges)
+    degrees = collections.Counter(itertools.chain.from_iterable(edges))
+    return sum(degrees[b] == 1 == degrees[a] for a, b in edges), len(edges)
 
 
 def _is_made_of_syntax(graph: Graph, format: str) -> bool:
@@ -72,14 +84,11 @@ def _last_step(graph: Graph, key: str) -> str:
     return key.rpartition(SEPARATOR)[2] if key in graph.names else key
 
 
-def _warn_of_an_unknown_header(graph: Graph, source: Source) -> None:
-    if source.grid.table.header is not None or source.options.header is not None:
-        return
-    others = (key for pair in graph.pairs[1:] for key in pair)
-    if len(graph.pairs) > 2 and set(graph.pairs[0]).isdisjoint(others):
-        warnings.warn(
-            f"{source.name}, line {source.grid.full_rows[0][0]}: {graph.pairs[0]} is read as an "
-            "edge, but meets no other. If it is a header, say --header, or name its columns with "
-            "--columns CHILD,PARENT.",
-            stacklevel=2,
+def _check_for_an_unknown_header(graph: Graph, source: Source) -> None:
+    first, others = graph.pairs[0], (key for pair in graph.pairs[1:] for key in pair)
+    undecided = source.grid.table.header is None and source.options.header is None
+    if undecided and not any(key[-1].isdigit() for key in first) and set(first).isdisjoint(others):
+        raise source.error(
+            f"{first} meets no other edge, so it may be a header. Say --header or --no-header.",
+            source.grid.full_rows[0][0],
         )

@@ -9,13 +9,15 @@ from keras_hyperbolic.io.decoding import clean
 from keras_hyperbolic.io.formats import edge_lists
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.grid import Grid
-from keras_hyperbolic.io.formats.roles import describe, text_roles
+from keras_hyperbolic.io.formats.roles import describe, given, report, with_texts
 from keras_hyperbolic.io.formats.source import Source
-from keras_hyperbolic.io.numbers import to_number
-from keras_hyperbolic.io.tables import Columns, cell_at
+from keras_hyperbolic.io.rows import Row
+from keras_hyperbolic.io.schema import Role, Schema
+from keras_hyperbolic.io.tables import Columns, Table, cell_at
 
 log = logging.getLogger(__name__)
 
+_SCHEMA = Schema(Role("code"), Role("name"), Role("description"), Role("items"))
 _CODE = re.compile(r"(?=.*\d)[A-Za-z\d]{1,20}([.-][A-Za-z\d]{1,20}){0,50}\.?")
 _NUMBERED_LINE = re.compile(r"\s*([A-Z]?\d+(?:\.\d+)*\.?)\s+(?:[-–:]\s+)?((?=.*[^\W\d])\S.*)")
 _RANGE = re.compile(r"(\d{2,3})-(\d{2,3})")
@@ -33,10 +35,12 @@ def fits_lines(source: Source) -> bool:
 
 
 def fits(grid: Grid) -> bool:
-    return _code_column(grid) is not None
+    return bool(_steps(grid)) or _code_column(grid) is not None
 
 
 def from_grid(grid: Grid, source: Source) -> Graph:
+    if source.options.columns is None and (steps := _steps(grid)):
+        return _from_staircase(grid, steps)
     roles = _roles(grid, source.options.columns)
     codes = _codes(grid.column(roles["code"]))
     coded = [i for i, code in enumerate(codes) if _is_code(code)]
@@ -61,20 +65,43 @@ def from_grid(grid: Grid, source: Source) -> Graph:
 
 
 def _roles(grid: Grid, columns: Columns) -> dict[str, int]:
-    roles = grid.table.choose(dict.fromkeys(("code", "name", "description"), ()), columns)
+    roles = given(_SCHEMA, grid, columns)
     if "code" not in roles:
         found = _code_column(grid)
         roles["code"] = (grid.table.find(("code",)) or 0) if found is None else found
-    roles = text_roles(grid, set(roles.values())) | roles
-    if "name" not in roles:  # Then a description is a code's title.
-        others = grid.table.free({"code": roles["code"]}, grid.rows)
-        if texts := [column for column in others if _holds_titles(grid.column(column))]:
-            roles = {r: c for r, c in roles.items() if c != texts[0]} | {"name": texts[0]}
+    report(grid, roles := with_texts(grid, roles, roles["code"]))
     return roles
 
 
-def _holds_titles(column: list[str]) -> bool:
-    return 2 * len({cell for cell in column if cell and to_number(cell) is None}) >= len(column)
+def _steps(grid: Grid) -> list[tuple[Row, int]]:
+    """If codes form a staircase, each in the column of its level: their rows and columns."""
+    if 2 * grid.column(0).count("") < len(grid.rows):
+        return []
+    starts = [(row, next(c for c, cell in enumerate(row[1]) if cell)) for row in grid.full_rows]
+    steps = [(row, column) for row, column in starts if _is_code(row[1][column])]
+    distinct = len({row[1][column] for row, column in steps})
+    is_staircase = len({column for _, column in steps}) > 1 and distinct > 0.9 * (len(starts) - 1)
+    return steps if is_staircase else []
+
+
+def _from_staircase(grid: Grid, steps: list[tuple[Row, int]]) -> Graph:
+    """A code's parent is the last one to its left, and its name is the next cell that is filled."""
+    graph, roles, above = Graph(), with_texts(grid, {}), list[tuple[int, str]]()
+    coded = {line for (line, _), _ in steps}
+    for line, cells in grid.full_rows:
+        if line not in coded and line > steps[0][0][0]:
+            raise grid.table.error(line, f"expected a code, but found {cells}.")
+    for (_, cells), column in steps:
+        code, name, *_ = filter(None, cells)
+        above = [step for step in above if step[0] < column]
+        graph.nodes.append(code)
+        graph.pairs += [(code, parent) for _, parent in above[-1:]]
+        graph.describe(code, [name])
+        describe(
+            graph, code, cells, {role: c for role, c in roles.items() if cell_at(cells, c) != name}
+        )
+        above.append((column, code))
+    return graph
 
 
 def _codes(column: list[str]) -> list[str]:
@@ -94,8 +121,8 @@ def _numbered_lines(source: Source) -> Grid | None:
     if len(matched) < max(2, len(head) - 2) or edge_lists.are_linked(matched):
         return None
     split = (m.groups() if (m := _NUMBERED_LINE.fullmatch(x)) else [x] for x in source.lines)
-    grid = Grid.of(source.name, None, ([clean(cell) for cell in cells] for cells in split))
-    return Grid(grid.table, [row for row in grid.rows if row[1][0][:1] not in ("", "#")])
+    rows = enumerate(([clean(cell) for cell in cells] for cells in split), 1)
+    return Grid(Table(source.name, None, 2, [x for x in rows if x[1][0][:1] not in ("", "#")]))
 
 
 def _code_column(grid: Grid) -> int | None:
@@ -106,6 +133,8 @@ def _code_column(grid: Grid) -> int | None:
 
 def _holds_codes(grid: Grid, column: int, *, titled: bool) -> bool:
     """Whether a column has distinct codes, most of which have a parent among the others."""
+    if not any(map(_is_code, grid.column(column)[:200])):
+        return False
     rows = [cells for _, cells in grid.full_rows or grid.rows]
     cells = _codes([cell_at(row, column) for row in rows])
     codes = set(filter(_is_code, cells))

@@ -5,7 +5,7 @@ import re
 from keras_hyperbolic.io.formats import codes, layouts, outline, paths, titles
 from keras_hyperbolic.io.formats.source import Source
 from keras_hyperbolic.io.formats.steps import SEPARATOR
-from keras_hyperbolic.io.tables import simplify, split_columns
+from keras_hyperbolic.io.tables import simplify
 
 _IRI = r"(<[^\s<>]*>|_:\S+)"
 _STRING = r'"(?:\\.|[^"\\\n])*+"'
@@ -43,9 +43,21 @@ _XML_ROOT = re.compile(r"(?:<!--(?s:.*?)(?:-->|\Z)|<\W|[^<])*+<(?:\w+:)?(\w+)")
 
 
 def detect(source: Source) -> str:
+    """The format that the user names or the content shows. JSON may be laid out as any table."""
+    said = source.options.format
+    if said in layouts.LAYOUTS and source.parts is None and _starts_as("json", source):
+        return "json"
+    if said not in (None, "xlsx"):
+        return str(said)
     if source.parts is not None:
         return "wordnet"
-    return _syntax(source) or _layout(source)
+    return _layout(source) if source.sheet else _syntax(source) or _layout(source)
+
+
+def _starts_as(format: str, source: Source) -> bool:
+    return any(
+        re.compile(x).match(source.text, source.past_comments()) for x in _SIGNATURES[format]
+    )
 
 
 def is_xml(source: Source) -> bool:
@@ -64,10 +76,10 @@ def _syntax(source: Source) -> str | None:
         if root not in ("RDF", "graphml"):
             raise _unread(source, f"XML with the root <{root}>", "RDF/XML, GraphML or a table")
         return root.lower()
-    if re.search(r"^[ \t]*\[Term\][ \t]*(!.*)?$", text, re.M):
+    if "[Term]" in text and re.search(r"^[ \t]*\[Term\][ \t]*(!.*)?$", text, re.M):
         return "obo"
-    for format, patterns in _SIGNATURES.items():
-        if any(re.compile(pattern).match(text, start) for pattern in patterns):
+    for format in _SIGNATURES:
+        if _starts_as(format, source):
             return format
     for pattern, (what, instead) in _UNREAD.items():
         if re.compile(pattern).match(text, start):
@@ -81,13 +93,11 @@ def _syntax(source: Source) -> str | None:
 
 def _layout(source: Source) -> str:
     """The format of plain lines or of a table."""
-    head, columns = source.lines[:2000], split_columns(source.options.columns)
-    if len(columns) > 2 and all(titles.level(simplify(x)) is not None for x in columns):
-        return "levels"
-    if len(columns) > 1:
-        return "table"
+    if layout := layouts.by_columns(source.options.columns):
+        return layout
+    head = source.lines[:2000]
     has_paths = paths.fits_lines(head)
-    if columns or (has_paths and 2 * sum(SEPARATOR in line for line in head) > len(head)):
+    if has_paths and 2 * sum(SEPARATOR in line for line in head) > len(head):
         return "paths"
     # A header outweighs the look of the lines below it, whose cells may hold anything.
     titled = any(map(_is_header, head[:12])) and source.grid.titles
@@ -97,8 +107,9 @@ def _layout(source: Source) -> str:
         return "paths"
     if codes.fits_lines(source):
         return "codes"
-    if outline.fits(head):
-        return "outline"
+    if outline.fits(head):  # Tabs also indent a staircase of codes, whose titles follow them.
+        has_cells = any("\t" in line.strip() for line in head)
+        return "codes" if has_cells and codes.fits(source.grid) else "outline"
     return layouts.recognize(source.grid) or "table"
 
 

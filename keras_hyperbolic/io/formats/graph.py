@@ -20,17 +20,23 @@ class Graph:
     names: dict[str, list[str]] = field(default_factory=dict)
     """The names of some nodes: the main one, its synonyms, and then other ids."""
     descriptions: dict[str, str] = field(default_factory=dict)
-    oriented: bool = True
-    """Whether the file says which end of an edge is the parent."""
+    items: dict[str, list[str]] = field(default_factory=dict)
+    """What some nodes are said to include."""
+    ends: tuple[str, str] | None = None
+    """If nothing says which end of an edge is the parent, `--columns` as read and turned round."""
     guessed: bool = False
     """Whether nothing but the look of the text says that it is laid out as it was read."""
 
-    def describe(self, key: str, names: Iterable[str] = (), description: str = "") -> None:
+    def describe(
+        self, key: str, names: Iterable[str] = (), description: str = "", items: Iterable[str] = ()
+    ) -> None:
         """Adds to what is known of a node. Its first name and its first description stay so."""
         if new := [name for name in names if name]:
             self.names.setdefault(key, []).extend(new)
         if description:
             self.descriptions.setdefault(key, description)
+        if new := [item for item in items if item]:
+            self.items.setdefault(key, []).extend(new)
 
     def reverse(self) -> None:
         self.pairs = [(parent, child) for child, parent in self.pairs]
@@ -41,10 +47,11 @@ class Graph:
             [pair for graph in graphs for pair in graph.pairs],
             [w for graph in graphs for w in graph.weights or [1.0] * len(graph.pairs)],
             [node for graph in graphs for node in graph.nodes],
-            oriented=all(graph.oriented for graph in graphs),
         )
         for graph in graphs:
-            for key in graph.names.keys() | graph.descriptions.keys():
-                whole.describe(key, graph.names.get(key, ()), graph.descriptions.get(key, ""))
-        whole.names = {key: list(dict.fromkeys(names)) for key, names in whole.names.items()}
+            for key in graph.names.keys() | graph.descriptions.keys() | graph.items.keys():
+                names, items = graph.names.get(key, ()), graph.items.get(key, ())
+                whole.describe(key, names, graph.descriptions.get(key, ""), items)
+        for lists in (whole.names, whole.items):
+            lists |= {key: list(dict.fromkeys(x)) for key, x in lists.items() if len(x) > 1}
         return whole

@@ -13,10 +13,18 @@ from keras_hyperbolic.io.tables import simplify
 def read(source: Source) -> Graph:
     root = ElementTree.fromstring(safe_xml.vetted(source))
     fields = {key.get("id"): simplify(key.get("attr.name", "")) for key in root.findall("{*}key")}
+    defaults = {
+        kind: {
+            fields[key.get("id")]: clean(key.findtext("{*}default", ""))
+            for key in root.iterfind("{*}key[{*}default]")
+            if key.get("for", "all") in (kind, "all")
+        }
+        for kind in ("node", "edge")
+    }
     _check_direction(root, source)
-    graph = Graph(oriented=False)
+    graph = Graph(ends=source.ends)
     for node in root.iterfind(".//{*}node"):
-        key, data = _attribute(node, "id", source), _data(node, fields)
+        key, data = _attribute(node, "id", source), defaults["node"] | _data(node, fields)
         graph.nodes.append(key)
         drawn = node.findtext("{*}data//{*}NodeLabel", "")  # Where yEd keeps a name.
         names = [*(data.get(title, "") for title in titles.NAME), clean(drawn)]
@@ -24,7 +32,7 @@ def read(source: Source) -> Graph:
     graph.weights = []
     for edge in root.iterfind(".//{*}edge"):
         graph.pairs.append((_attribute(edge, "source", source), _attribute(edge, "target", source)))
-        cell = _data(edge, fields).get("weight") or "1"
+        cell = (defaults["edge"] | _data(edge, fields)).get("weight") or "1"
         if (weight := to_number(cell)) is None:
             raise source.error(f"the weight of {graph.pairs[-1]} is {cell[:100]!r}, not a number.")
         graph.weights.append(weight)

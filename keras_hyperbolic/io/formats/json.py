@@ -7,9 +7,7 @@ from keras_hyperbolic.io.formats.grid import Grid
 from keras_hyperbolic.io.formats.json_values import Json, Object, fields, first, items, objects
 from keras_hyperbolic.io.formats.source import Source
 from keras_hyperbolic.io.formats.steps import SEPARATOR
-from keras_hyperbolic.io.tables import simplify, split_columns
-
-_MAX_FIELDS = 100
+from keras_hyperbolic.io.tables import MAX_FIELDS, simplify, split_columns
 
 
 def read(source: Source) -> Graph:
@@ -56,13 +54,13 @@ def _from_object(document: Object, source: Source) -> Graph:
 
 def _from_records(records: list[Object], source: Source) -> Graph:
     field = json_trees.children_field(records)
-    if field is not None and source.options.columns is None:
+    if field is not None and source.options.columns is None and source.options.format != "levels":
         return json_trees.from_nodes(records, field, source)
     header = list(dict.fromkeys(name for record in records for name in record))
-    if len(header) > _MAX_FIELDS:  # Each would be a cell of every row.
+    if len(header) > MAX_FIELDS:  # Each would be a cell of every row.
         asked = set(map(simplify, split_columns(source.options.columns)))
         header = [x for x in header if titles.is_title(simplify(x)) or simplify(x) in asked]
-    header = header[:_MAX_FIELDS]
+    header = header[:MAX_FIELDS]
     simple = [simplify(name) for name in header]
     rows = (row for record in records for row in _rows([record.get(x) for x in header], simple))
     return layouts.from_grid(Grid.of(source.name, header, rows), source)
@@ -81,7 +79,7 @@ def _cell(value: Json, name: str) -> str:
     if not isinstance(value, list):
         return json_values.text(value)
     texts = list(map(json_values.text, value))
-    if name in titles.SYNONYMS:
+    if name in (*titles.SYNONYMS, *titles.ITEMS):
         return "".join(x + "\n" for x in texts)  # Then not even one alone is split at its commas.
     return (SEPARATOR if name in titles.PATH else "\n").join(texts)
 
@@ -108,7 +106,7 @@ def _from_map(document: Object, source: Source) -> Graph:
     pairs = [
         (clean(key), json_values.text(x)) for key, value in document.items() for x in items(value)
     ]
-    graph = Graph([pair for pair in pairs if all(pair)], oriented=False, guessed=True)
+    graph = Graph([pair for pair in pairs if all(pair)], ends=source.ends, guessed=True)
     graph.nodes = list(filter(None, map(clean, document)))
     to_parents = any(isinstance(value, str) and value for value in document.values())
     if to_parents == source.parent_first:

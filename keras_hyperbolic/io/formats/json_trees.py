@@ -82,7 +82,8 @@ def from_nested_names(root: Json, source: Source) -> Graph:
 def describe(graph: Graph, key: str, record: Object) -> None:
     synonyms = [json_values.text(x) for field in titles.SYNONYMS for x in items(record.get(field))]
     name = first(record, titles.ANY_NAME) or (key if synonyms else "")
-    graph.describe(key, [name, *synonyms], first(record, titles.DESCRIPTION))
+    listed = (json_values.text(x) for field in titles.ITEMS for x in items(record.get(field)))
+    graph.describe(key, [name, *synonyms], first(record, titles.DESCRIPTION), listed)
 
 
 def _add_keyed(graph: Graph, key: str, name: str, parent: str, source: Source) -> str:

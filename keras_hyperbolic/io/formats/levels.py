@@ -1,12 +1,13 @@
 """Reads a table with a column for each level, from the root's down."""
 
+import collections
 import itertools
-import warnings
+import shlex
 
 from keras_hyperbolic.io.formats import titles
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.grid import Grid
-from keras_hyperbolic.io.formats.roles import describe, text_roles
+from keras_hyperbolic.io.formats.roles import describe_paths
 from keras_hyperbolic.io.formats.source import Source
 from keras_hyperbolic.io.formats.steps import PathTree
 from keras_hyperbolic.io.numbers import to_number
@@ -24,21 +25,21 @@ def fits(grid: Grid) -> bool:
     """Whether the titles name levels, or else three or more columns nest as levels do."""
     if titled := _titled(grid):
         # A category and its subcategory alone are a parent and its child.
-        return len(titled) > 2 or grid.table.find(titles.CHILD) is None
+        deeper = len(titled) > 2 or _leaf_column(grid, titled) is not None
+        return deeper or grid.table.find(titles.CHILD) is None
     wide = any(len(cells) > 2 for _, cells in grid.rows)
     return _is_staggered(grid) or (wide and _nests(grid, _text_columns(grid)))
 
 
 def from_grid(grid: Grid, source: Source) -> Graph:
     """A node's key is its whole path. Empty cells before a row's first repeat the row above."""
-    given = split_columns(source.options.columns)
-    titled = [grid.table.column(column) for column in given] or _titled(grid)
     if grid.table.header is None and source.options.header is None:
         grid = _under_any_header(grid)
+    titled = list(map(grid.table.locate, split_columns(source.options.columns)))
+    titled = titled or _with_leaves(grid, _titled(grid))
     columns = titled or _text_columns(grid)
-    roles = text_roles(grid, set(columns))
-    ids = grid.table.find(titles.ID)
     tree, path = PathTree(source, guessed=not titled), list[str]()
+    keyed = []
     for line, cells in _without_margins(grid, columns):
         if grid.table.header:  # Without one, a row may end at its last level.
             grid.table.check_width(line, cells)
@@ -49,9 +50,8 @@ def from_grid(grid: Grid, source: Source) -> Graph:
         if depth > len(path):
             raise source.error(f"{steps[depth]!r} has nothing in the level above it.", line)
         path = path[:depth] + steps[depth:]
-        key = tree.add_path(filter(None, path))
-        describe(tree.graph, key, cells, roles)
-        tree.graph.describe(key, [cell_at(cells, ids)])
+        keyed.append((tree.add_path(filter(None, path)), cells))
+    describe_paths(tree.graph, grid, keyed, {f"level {column}": column for column in columns})
     return tree.graph
 
 
@@ -65,13 +65,26 @@ def _titled(grid: Grid) -> list[int]:
         # Of `Level 1` with codes and `Level 1 name`, the names.
         if (level := titles.level(title)) is not None and (level not in levels or "name" in title):
             levels[level] = column
-    columns = [levels[level] for level in sorted(levels)]
-    if len(columns) < 2:
-        return []
-    leaves = grid.table.find(_LEAVES)
-    return (
-        [*columns, leaves] if leaves is not None and _are_leaves(grid, columns, leaves) else columns
-    )
+    return [levels[level] for level in sorted(levels)] if len(levels) > 1 else []
+
+
+def _leaf_column(grid: Grid, levels: list[int]) -> int | None:
+    column = grid.table.find(_LEAVES)
+    return column if levels and column is not None and _are_leaves(grid, levels, column) else None
+
+
+def _with_leaves(grid: Grid, levels: list[int]) -> list[int]:
+    """Names under a subcategory are a level. Beside other levels, they may be records."""
+    if (leaves := _leaf_column(grid, levels)) is None:
+        return levels
+    if grid.table.find(titles.CHILD) is None or leaves < max(levels):
+        flag = ",".join(map(grid.table.title, levels))
+        raise ValueError(
+            f"{grid.table.name}: {grid.table.title(leaves)!r} may be the last level, or records "
+            f"that are filed under the others. Give --format levels, and --columns "
+            f"{shlex.quote(flag)} or --columns {shlex.quote(f'{flag},{grid.table.title(leaves)}')}."
+        )
+    return [*levels, leaves]
 
 
 def _are_leaves(grid: Grid, levels: list[int], column: int) -> bool:
@@ -92,13 +105,13 @@ def _text_columns(grid: Grid) -> list[int]:
         for column in range(width)
         if any(cell and to_number(cell) is None for cell in grid.column(column))
     )
-    others = (*titles.ID, *titles.DESCRIPTION, *titles.SYNONYMS)
+    others = (*titles.ID, *titles.DESCRIPTION, *titles.SYNONYMS, *titles.ITEMS)
     return [column for column in found if cell_at(grid.titles, column) not in others]
 
 
 def _is_staggered(grid: Grid) -> bool:
     """An outline in a spreadsheet: each row has one cell, in the column of its level."""
-    return not grid.full_rows and "" in grid.column(0)
+    return "" in grid.column(0) and not grid.full_rows
 
 
 def _nests(grid: Grid, columns: list[int]) -> bool:
@@ -122,16 +135,14 @@ def _nests(grid: Grid, columns: list[int]) -> bool:
 
 
 def _under_any_header(grid: Grid) -> Grid:
-    """Roots repeat, so a first row that shares nothing with the others is taken for titles."""
+    """A first row that shares nothing with the others is the header, if all other roots repeat."""
     for row in grid.full_rows[:1]:
-        roots = [cells[0] for _, cells in grid.full_rows]
-        repeated = len(set(roots)) < len(roots) and all(roots)
-        if repeated and all(row[1]) and grid.stands_apart(row):
-            warnings.warn(
-                f"{grid.table.name}, line {row[0]}: {row[1]} is read as the header. If it is "
-                "data, say --no-header.",
-                stacklevel=2,
-            )
+        roots = collections.Counter(cells[0] for _, cells in grid.full_rows[1:])
+        if max(roots.values(), default=0) > 1 and all([*roots, *row[1]]) and grid.stands_apart(row):
+            if 1 in roots.values():
+                raise grid.table.error(
+                    row[0], f"{row[1]} may be the header or data. Say --header or --no-header."
+                )
             return grid.under(row)
     return grid
 

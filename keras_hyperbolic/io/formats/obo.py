@@ -1,4 +1,4 @@
-"""Reads the `is_a` links of an OBO file, in the syntax of the OBO 1.4 guide."""
+"""Reads the links to parents in an OBO file, in the syntax of the OBO 1.4 guide."""
 
 import logging
 import re
@@ -44,7 +44,7 @@ def read(source: Source) -> Graph:
 def _apply(term: Term, tag: str, value: str) -> None:
     if tag == "name":
         term.name = term.name or _unescape(_TRAILER.split(value, maxsplit=1)[0])
-    elif tag == "is_a":
+    elif tag == "is_a" or (tag == "intersection_of" and _is_genus(value)):
         term.parents.append(_id(value))
     elif tag == "def":
         term.definition = term.definition or _quoted(value)
@@ -56,6 +56,11 @@ def _apply(term: Term, tag: str, value: str) -> None:
         term.replaced_by.append(_id(value))
     elif tag == "is_obsolete":
         term.obsolete = _id(value).lower() == "true"
+
+
+def _is_genus(value: str) -> bool:
+    """One id is a class, whereas a relation and an id are a restriction."""
+    return len(_TRAILER.split(value, maxsplit=1)[0].split()) == 1
 
 
 def _stanzas(lines: list[str]) -> Iterator[tuple[int, _Tags]]:

@@ -15,6 +15,7 @@ class Term:
     synonyms: list[str] = field(default_factory=list)
     other_ids: list[str] = field(default_factory=list)
     definition: str = ""
+    examples: list[str] = field(default_factory=list)
     parents: list[str] = field(default_factory=list)
     obsolete: bool = False
     replaced_by: list[str] = field(default_factory=list)
@@ -29,8 +30,9 @@ def live_graph(terms: Mapping[str, Term], name: str) -> Graph:
     taken = {term.name for term in live.values()}
     for key, term in live.items():
         others = [other for other in (*term.synonyms, *term.other_ids) if other not in taken]
-        graph.describe(key, [term.name or key, *others] if others else [term.name], term.definition)
-        for parent in term.parents:
+        names = [term.name or key, *others] if others else [term.name]
+        graph.describe(key, names, term.definition, term.examples)
+        for parent in dict.fromkeys(term.parents):
             found = successors.of(parent)
             graph.pairs += [(key, new) for new in found if new != key]
             if found != [parent]:

@@ -1,6 +1,5 @@
 """Reads paths such as `A > B > C` or `/A/B/C`: a line each, or a column of a table."""
 
-import logging
 import re
 from typing import NamedTuple
 
@@ -9,12 +8,11 @@ from keras_hyperbolic.io.decoding import clean
 from keras_hyperbolic.io.formats import edge_lists, titles
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.grid import Grid
-from keras_hyperbolic.io.formats.roles import describe, text_roles
+from keras_hyperbolic.io.formats.roles import describe_paths, given
 from keras_hyperbolic.io.formats.source import Source
 from keras_hyperbolic.io.formats.steps import SEPARATOR, PathTree
+from keras_hyperbolic.io.schema import Role, Schema
 from keras_hyperbolic.io.tables import cell_at
-
-log = logging.getLogger(__name__)
 
 _OTHER_SEPARATORS = (" » ", " → ", " / ", "::", "/", "\\", "|")
 _WITH_ID = re.compile(r"(\d+) - (.+)|(\S+)\s+: (.+)")
@@ -40,18 +38,13 @@ def read(source: Source) -> Graph:
 
 
 def from_grid(grid: Grid, source: Source) -> Graph:
-    chosen = grid.table.choose({"path": ()}, source.options.columns)
+    chosen = given(Schema(Role("path")), grid, source.options.columns)
     column = chosen["path"] if chosen else _path_column(grid)
-    log.info("%s: the paths are in column %d", source.name, column + 1)
     for line, cells in grid.rows:
         grid.table.check_width(line, cells)
-    ids, roles = grid.table.find(titles.ID), text_roles(grid, {column})
     tree, keys = _tree([_Entry(n, cell_at(cells, column)) for n, cells in grid.rows], source)
-    # Where rows share a path, their other cells are about what is filed there.
-    if len(set(keys)) == len(keys):
-        for key, (_, cells) in zip(keys, grid.rows, strict=True):
-            describe(tree.graph, key, cells, roles)
-            tree.graph.describe(key, [cell_at(cells, ids)])
+    rows = [(key, cells) for key, (_, cells) in zip(keys, grid.rows, strict=True)]
+    describe_paths(tree.graph, grid, rows, {"path": column})
     return tree.graph
 
 
@@ -178,17 +171,10 @@ def _is_table(head: list[str]) -> bool:
 
 
 def _grid(source: Source) -> Grid:
-    options = source.options
     known = (*titles.PATH, "id")
-    parsed = tables.parse_table(
-        source.lines,
-        source.name,
-        known,
-        options.columns,
-        delimiters="\t;,",
-        has_header=options.header,
-    )
-    return Grid(parsed, tables.without_margins(parsed))
+    table = source.table(lambda cell: tables.simplify(cell) in known, source.options, "\t;,")
+    table.drop_margins()
+    return Grid(table)
 
 
 def _path_column(grid: Grid) -> int:

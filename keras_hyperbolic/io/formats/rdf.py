@@ -1,10 +1,10 @@
 """Reads OWL and RDFS classes and SKOS concepts, in RDF/XML, Turtle, N-Triples or JSON-LD."""
 
 import collections
-import functools
+import logging
 import re
 import urllib.parse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pyoxigraph as ox
 
@@ -15,8 +15,11 @@ from keras_hyperbolic.io.formats.nesting import check_depth
 from keras_hyperbolic.io.formats.ontology import Term, live_graph
 from keras_hyperbolic.io.formats.source import Source
 
+log = logging.getLogger(__name__)
+
 MAX_DEPTH = 1000
 
+_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 _OWL = "http://www.w3.org/2002/07/owl#"
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
@@ -26,8 +29,8 @@ _IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
 _TERMS = "http://purl.org/dc/terms/"
 _BASE = "file:///"
 
-_UP = (f"{_RDFS}subClassOf", f"{_SKOS}broader", f"{_SKOS}broaderTransitive")
-_DOWN = (f"{_SKOS}narrower", f"{_SKOS}narrowerTransitive")
+_UP = (f"{_RDFS}subClassOf", *(f"{_SKOS}broad{x}" for x in ("er", "erTransitive", "Match")))
+_DOWN = tuple(f"{_SKOS}narrow{x}" for x in ("er", "erTransitive", "Match"))
 _NAMES = (f"{_SKOS}prefLabel", f"{_SKOS_XL}prefLabel", f"{_RDFS}label")
 _SYNONYMS = (
     *(f"{_SKOS}altLabel", f"{_SKOS_XL}altLabel", f"{_OBO}IAO_0000118"),
@@ -40,7 +43,10 @@ _DEFINITIONS = (
 """From the most fitting to the least."""
 _REPLACEMENTS = (f"{_OBO}IAO_0100001", f"{_IN_OWL}replacedBy", f"{_TERMS}isReplacedBy")
 _OTHER_IDS, _LITERAL_FORM = f"{_IN_OWL}hasAlternativeId", f"{_SKOS_XL}literalForm"
-_KEPT = {*_NAMES, *_SYNONYMS, *_DEFINITIONS, *_REPLACEMENTS, _OTHER_IDS, _LITERAL_FORM}
+_EXAMPLE, _INTERSECTION = f"{_SKOS}example", f"{_OWL}intersectionOf"
+_PARTS = (_INTERSECTION, f"{_RDF}first", f"{_RDF}rest")
+_KEPT = {*_NAMES, *_SYNONYMS, *_DEFINITIONS, *_REPLACEMENTS, *_PARTS}
+_KEPT |= {_OTHER_IDS, _LITERAL_FORM, _EXAMPLE}
 _RETIRED = (f"{_OWL}DeprecatedClass", f"{_IN_OWL}ObsoleteClass")
 _OBO_IRI = re.compile(re.escape(_OBO) + r"([A-Za-z]+)_(\w+)")
 _TURTLE_TEXT = re.compile(
@@ -53,10 +59,10 @@ _Values = dict[tuple[str, str], list[ox.Literal | str]]
 
 
 def read(source: Source) -> Graph:
-    """Only named classes and concepts with a link are nodes. OWL's restrictions are no links."""
+    """The nodes are the named classes and concepts with a link, and the top concepts."""
     terms: dict[str, Term] = collections.defaultdict(Term)
     values: _Values = collections.defaultdict(list)
-    obsolete = set(_RETIRED)
+    obsolete, defined = set(_RETIRED), []
     for subject, predicate, value in _statements(source):
         if predicate in _KEPT:
             values[subject, predicate].append(value)
@@ -66,39 +72,88 @@ def read(source: Source) -> Graph:
         elif value in _RETIRED and (predicate in _UP or predicate.endswith("#type")):
             obsolete.add(subject)
         elif predicate in _UP or predicate in _DOWN:
-            child, parent = (subject, value) if predicate in _UP else (value, subject)
-            if not child.startswith("_:") and not parent.startswith("_:"):
-                terms[child].parents.append(parent)
-                terms.setdefault(parent, Term())
+            defined.append((subject, value) if predicate in _UP else (value, subject))
+        elif predicate == f"{_OWL}equivalentClass" and _is_blank(subject) != _is_blank(value):
+            defined.append((value, subject) if _is_blank(subject) else (subject, value))
+        elif predicate in (f"{_SKOS}hasTopConcept", f"{_SKOS}topConceptOf"):
+            terms.setdefault(subject if predicate.endswith("Of") else value, Term())
+    defined += [(key, f"_:{key}") for key, predicate in values if predicate == _INTERSECTION]
+    for child, above in defined:
+        for parent in () if _is_blank(child) else _named_classes(above, values):
+            terms[child].parents.append(parent)
+            terms.setdefault(parent, Term())
     obsolete |= {f"{_OWL}Thing", f"{_OWL}Nothing"}  # They are above and below every class.
-    if not terms:
+    if not any(term.parents for term in terms.values()):
         raise source.error("found no rdfs:subClassOf or skos:broader between two named nodes.")
+    language = _language(terms, values, source)
     for key, term in terms.items():
-        term.parents = [p for p in dict.fromkeys(term.parents) if p != f"{_OWL}Thing"]
+        term.parents = [parent for parent in term.parents if parent != f"{_OWL}Thing"]
         term.obsolete = key in obsolete
-        _describe(term, key, values)
+        _describe(term, key, values, language)
     return live_graph(terms, source.name)
 
 
-def _describe(term: Term, key: str, values: _Values) -> None:
-    texts = functools.partial(_texts, values, key)
+def _is_blank(key: str) -> bool:
+    return key.startswith("_:")
+
+
+def _named_classes(key: str, values: _Values) -> Iterator[str]:
+    """A named class itself, or those in an intersection. Restrictions and unions have none."""
+    pending, seen = [key], {key}
+    while pending:
+        if not _is_blank(key := pending.pop()):
+            yield from [key] * (key != f"{_RDF}nil")
+            continue
+        # `_:name` stands for the intersection that a named class is said to be.
+        parts = [*values.get((key[2:], _INTERSECTION), ())]
+        parts += (part for predicate in _PARTS for part in values.get((key, predicate), ()))
+        pending += (fresh := [x for x in parts if isinstance(x, str) and x not in seen])
+        seen.update(fresh)
+
+
+def _language(terms: Iterable[str], values: _Values, source: Source) -> str:
+    """The one asked for; or English, if it names half as many nodes as any; or the commonest."""
+    counts = collections.Counter(
+        tag for key in terms for tag in {_tag(x) for x in _literals(values, key, _NAMES)} if tag
+    )
+    ranked = sorted(counts, key=lambda tag: (-counts[tag] * (2 if tag == "en" else 1), tag))
+    asked = (source.options.language or "").lower().replace("_", "-")
+    if asked and asked.partition("-")[0] not in counts:
+        raise source.error(f"it has no names in the language {asked!r}, but in {ranked}.")
+    language = asked or [*ranked, "en"][0]
+    if len(ranked) > 1:
+        log.info("%s: names are in %r; --language chooses among %s", source.name, language, ranked)
+    return language
+
+
+def _tag(literal: ox.Literal) -> str:
+    return (literal.language or "").partition("-")[0].lower()
+
+
+def _describe(term: Term, key: str, values: _Values, language: str) -> None:
+    def texts(predicates: tuple[str, ...]) -> list[str]:
+        """Those in the language or in none come first, and those in its variant before them."""
+        literals = _literals(values, key, predicates)
+        variant = language if "-" in language else None
+        literals.sort(key=lambda x: (x.language or "").lower() != variant)
+        literals.sort(key=lambda x: _tag(x) not in ("", language.partition("-")[0]))
+        return [text for literal in literals if (text := clean(literal.value))]
+
     term.name, *other_names = texts(_NAMES) or [_local_name(key)]
     term.synonyms = [*texts(_SYNONYMS), *other_names]
-    term.other_ids = texts((_OTHER_IDS,))
+    term.other_ids, term.examples = texts((_OTHER_IDS,)), texts((_EXAMPLE,))
     term.definition = next(iter(texts(_DEFINITIONS)), "")
     replacements = (value for p in _REPLACEMENTS for value in values.get((key, p), ()))
     term.replaced_by = [_key(x.value) if isinstance(x, ox.Literal) else x for x in replacements]
 
 
-def _texts(values: _Values, key: str, predicates: tuple[str, ...]) -> list[str]:
-    """What a node has for these predicates, English or of no language first."""
+def _literals(values: _Values, key: str, predicates: tuple[str, ...]) -> list[ox.Literal]:
     literals = []
     for predicate in predicates:
         for value in values.get((key, predicate), ()):
             found = values.get((value, _LITERAL_FORM), ()) if isinstance(value, str) else [value]
             literals += [x for x in found if isinstance(x, ox.Literal)]
-    literals.sort(key=lambda literal: (literal.language or "en").partition("-")[0] != "en")
-    return [text for literal in literals if (text := clean(literal.value))]
+    return literals
 
 
 def _statements(source: Source) -> Iterator[tuple[str, str, ox.Literal | str]]:

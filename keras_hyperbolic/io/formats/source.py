@@ -3,15 +3,17 @@
 import functools
 import io
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic.io import files
+from keras_hyperbolic.io import files, tables, workbook
 from keras_hyperbolic.io.decoding import Decoder
+from keras_hyperbolic.io.formats import titles
 from keras_hyperbolic.io.formats.grid import Grid
-from keras_hyperbolic.io.tables import Columns, split_columns
+from keras_hyperbolic.io.records import Known
+from keras_hyperbolic.io.tables import Reading, split_columns
 
 MAX_BYTES = 1 << 30
 MAX_LINES = 30_000_000
@@ -25,13 +27,11 @@ _XML_ENCODING = re.compile(rb"""<\?xml\s[^>]*encoding\s*=\s*["']((?!(?i:utf))[\w
 
 
 @dataclass(frozen=True)
-class Options:
+class Options(Reading):
     """What the user says of an input. `Hierarchy.from_file` describes each."""
 
     format: str | None = None
-    columns: Columns = None
-    header: bool | None = None
-    encoding: str | None = None
+    language: str | None = None
     pos: str | None = None
     undirected: bool = False
 
@@ -45,13 +45,14 @@ class Source:
     suffix: str = ""
     parts: dict[str, bytes] | None = None
     """If it is a folder or an archive of several files, those of them that are WordNet's."""
+    sheet: workbook.Sheet | None = None
     _key_characters: int = field(default=0, init=False)
 
     @classmethod
     def load(cls, path: Path, options: Options) -> "Source":
         folder = path.parent if path.name in ("data.noun", "data.verb") else path
         data, suffix, parts, count = b"", "", {}, 0
-        for count, file in enumerate(files.walk(folder, workbooks=True), 1):
+        for count, file in enumerate(files.walk(folder), 1):
             if (base := PurePosixPath(file.key or "").name) in WORDNET_FILES:
                 parts[base] = _content(file.stream, file.name)
             elif count == 1 and not folder.is_dir():
@@ -59,6 +60,12 @@ class Source:
         if parts or count > 1 or folder.is_dir():
             return cls(str(folder), b"", options, path.suffix, parts)
         return cls(str(path), data, options, suffix)
+
+    def of_sheet(self, sheet: workbook.Sheet) -> "Source":
+        """A sheet's text has a line for each row, so that it may hold an outline or paths too."""
+        lines = ("\t".join(re.sub(r"[\t\n]+", " ", cell) for cell in row) for row in sheet.cells)
+        data = "\n".join(lines).encode(errors="replace")
+        return Source(sheet.name, data, replace(self.options, encoding="utf-8"), sheet=sheet)
 
     @property
     def is_workbook(self) -> bool:
@@ -82,7 +89,12 @@ class Source:
 
     @functools.cached_property
     def grid(self) -> Grid:
-        return Grid.parse(self.lines, self.name, self.options.columns, self.options.header)
+        return Grid.parse(lambda reading: self.table(titles.is_known, reading), self.options)
+
+    def table(self, known: Known, reading: Reading, delimiters: str = "\t;,| ") -> tables.Table:
+        if self.sheet is not None:
+            return tables.from_rows(self.sheet.rows(), self.name, known, reading, edges=True)
+        return tables.from_lines(self.lines, self.name, known, reading, delimiters, edges=True)
 
     @property
     def parent_first(self) -> bool:
@@ -91,6 +103,11 @@ class Source:
         if columns not in ([], ["1", "2"], ["2", "1"]):
             raise _checks.invalid("columns", f"1,2 or 2,1 for {self.name}", self.options.columns)
         return columns == ["2", "1"]
+
+    @property
+    def ends(self) -> tuple[str, str] | None:
+        """`Graph.ends` for such a format."""
+        return None if self.options.columns else ("1,2", "2,1")
 
     def expect_undirected(self) -> None:
         """For a file that calls its own edges undirected."""

@@ -15,6 +15,7 @@ class PathTree:
 
     def add_step(self, parent: str, name: str) -> str:
         """The key of the node called `name` under `parent`, which is empty for a root."""
+        name = " ".join(name.split()) if "\n" in name else name  # A sheet's cell may be wrapped.
         if (key := self._keys.get((parent, name))) is None:
             key = self._source.count_key(parent + SEPARATOR + name if parent else name)
             self._keys[parent, name] = key

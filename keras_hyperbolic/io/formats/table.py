@@ -1,15 +1,21 @@
 """Reads a table with a row for each edge, or for each node with its parents or its children."""
 
 import logging
+from collections.abc import Iterator
 
 from keras_hyperbolic.io import numbers
 from keras_hyperbolic.io.formats import titles
 from keras_hyperbolic.io.formats.graph import MAX_WEIGHT, Graph
 from keras_hyperbolic.io.formats.grid import Grid
 from keras_hyperbolic.io.formats.references import References
-from keras_hyperbolic.io.formats.roles import describe, given_roles, guess_roles, linking_column
+from keras_hyperbolic.io.formats.roles import (
+    describe,
+    edge_roles,
+    linking_column,
+    report,
+    with_texts,
+)
 from keras_hyperbolic.io.formats.source import Source
-from keras_hyperbolic.io.rows import Row
 from keras_hyperbolic.io.tables import cell_at
 
 log = logging.getLogger(__name__)
@@ -26,44 +32,47 @@ def fits(grid: Grid) -> bool:
 
 def from_grid(grid: Grid, source: Source) -> Graph:
     table, columns = grid.table, source.options.columns
-    roles = guess_roles(grid) if columns is None else given_roles(grid, columns)
+    roles = edge_roles(grid, columns)
     node, other = roles["child"], roles["parent"]
+    roles = with_texts(grid, roles, node)
     title = cell_at(grid.titles, other)
     downward = columns is None and title in titles.CHILDREN
-    shown = cell_at(table.header or [], other) or other + 1
-    role = "children" if downward else "parent, if edges are directed,"
-    log.info("%s: the %s %s column %r", table.name, role, "are" if downward else "is", shown)
+    words = {"child": "node", "parent": "children"} if downward else {}
+    report(grid, {words.get(role, role): column for role, column in roles.items()})
 
-    graph = Graph(
-        weights=[] if "weight" in roles else None,
-        oriented=downward or titles.is_parent(title),
-        guessed=columns is None and not fits(grid),
-    )
+    graph = Graph(weights=[] if "weight" in roles else None)
+    graph.guessed = columns is None and not fits(grid)
+    if columns is None and not downward and not titles.is_parent(title):
+        ends = ((node, other), (other, node))
+        rest = [table.title(roles[x]) if x in roles else "" for x in ("weight", "name")]
+        first, second = (",".join([*map(table.title, pair), *rest]).rstrip(",") for pair in ends)
+        graph.ends = first, second
     references = References(grid, node, other, roles.get("name"))
     mark = numbers.decimal_mark(grid.column(roles["weight"])) if "weight" in roles else None
-    for line, cells in _node_rows(grid, node, other):
-        key = cell_at(cells, node)
-        table.check_width(line, cells)
-        describe(graph, key, cells, roles)
-        ends = references.resolve(line, cell_at(cells, other))
-        if not ends:
+    has_texts = bool(roles.keys() - {"child", "parent", "weight"})
+    for line, cells, key, cell in _node_rows(grid, node, other):
+        if len(cells) > table.width:
+            table.check_width(line, cells)
+        if has_texts:
+            describe(graph, key, cells, roles)
+        found = references.resolve(line, cell)
+        if not found:
             graph.nodes.append(key)
-        graph.pairs += [(end, key) if downward else (key, end) for end in ends]
-        if ends and graph.weights is not None:
-            weight = _weight(grid, line, cell_at(cells, roles["weight"]), mark)
-            graph.weights += [weight] * len(ends)
+        for end in found:
+            graph.pairs.append((end, key) if downward else (key, end))
+            if graph.weights is not None:
+                graph.weights.append(_weight(grid, line, cell_at(cells, roles["weight"]), mark))
     references.report()
     return graph
 
 
-def _node_rows(grid: Grid, node: int, other: int) -> list[Row]:
-    """The rows, less the titles above the edges and the footnotes below them."""
-    table, kept = grid.table, []
+def _node_rows(grid: Grid, node: int, other: int) -> Iterator[tuple[int, list[str], str, str]]:
+    """Each row with its two ends, less the titles above the edges and the footnotes below them."""
+    table, columns = grid.table, (grid.rows, grid.column(node), grid.column(other))
     others = set(grid.column(other))
-    whole = [line for line, cells in grid.rows if cell_at(cells, node) and cell_at(cells, other)]
-    for line, cells in grid.rows:
-        key = cell_at(cells, node)
-        if not key or not cell_at(cells, other):
+    whole = [row[0] for row, key, cell in zip(*columns, strict=True) if key and cell]
+    for (line, cells), key, cell in zip(*columns, strict=True):
+        if not key or not cell:
             outside = not whole or not whole[0] < line < whole[-1]
             listed = table.header is not None and len(cells) > max(node, other)
             if not (key and key in others) and outside and not listed:
@@ -73,8 +82,7 @@ def _node_rows(grid: Grid, node: int, other: int) -> list[Row]:
                 raise table.error(
                     line, f"expected a child and a parent, but found {cells}. See --columns."
                 )
-        kept.append((line, cells))
-    return kept
+        yield line, cells, key, cell
 
 
 def _weight(grid: Grid, line: int, cell: str, mark: str | None) -> float:

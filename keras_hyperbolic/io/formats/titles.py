@@ -2,6 +2,8 @@
 
 import re
 
+from keras_hyperbolic.io.tables import simplify
+
 _ENDINGS = ("id", "", "code", "key", "node", "name", "term", "category")
 _CHILD_WORDS = ("child", "hyponym", "descendant", "subclass", "subcategory", "narrower")
 _PARENT_WORDS = ("parent", "hypernym", "ancestor", "superclass", "supercategory", "broader")
@@ -27,6 +29,10 @@ CHILDREN = (
 )
 DESCRIPTION = ("description", "definition", "definitions", "desc", "gloss", "comment", "intro")
 SYNONYMS = ("synonyms", "synonym", "aliases", "alias", "altlabels", "altlabel")
+ITEMS = (
+    *("includes", "alsoincludes", "includesalso", "thisitemincludes", "thisitemalsoincludes"),
+    *("inclusions", "examples", "example", "illustrativeexamples", "keywords"),
+)
 PATH = ("path", "fullpath", "categorypath", "breadcrumb", "breadcrumbs", "taxonomy", "category")
 RANKS = (
     *("domain", "superkingdom", "kingdom", "phylum", "class", "order", "family", "genus"),
@@ -42,7 +48,11 @@ _LEVEL = re.compile(
     r"(?:name|label|title|category)?"
 )
 _CATEGORY = re.compile("(?:main|top)?((?:sub)*)(?:category|class|group|topic|type|department)")
-_OTHERS = frozenset((*ANY_ID, *ANY_NAME, *CHILDREN, *DESCRIPTION, *SYNONYMS, *PATH, *RANKS))
+_OTHERS = frozenset((*ANY_ID, *ANY_NAME, *CHILDREN, *DESCRIPTION, *SYNONYMS, *ITEMS, *PATH, *RANKS))
+
+
+def is_known(cell: str) -> bool:
+    return simplify(cell) in KNOWN
 
 
 def is_parent(title: str) -> bool:

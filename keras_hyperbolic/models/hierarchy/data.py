@@ -34,7 +34,7 @@ class HierarchyData(RunData):
     def __post_init__(self) -> None:
         # Where edges are held out, a node's nearest stated ancestor may not be its parent.
         if self.hierarchy.directed and not len(self.held_out):
-            self.vectors.links = self.hierarchy.links
+            self.vectors.links = self.hierarchy.stated_links
 
     @classmethod
     def of(cls, model: "RankingModel", hierarchy: Hierarchy, **fields: Any) -> "HierarchyData":

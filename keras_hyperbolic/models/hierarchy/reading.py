@@ -19,6 +19,8 @@ def read(source: Any, s: HierarchySettings) -> Hierarchy:
             columns=s.columns,
             header=s.header,
             encoding=s.encoding,
+            sheet=s.sheet,
+            language=s.language,
             pos=s.pos,
             root=s.root,
             undirected=s.undirected,

@@ -131,7 +131,7 @@ class HierarchyRun(Run[HierarchyData]):
         row = self.vectors.key_index.get(key)
         if row is None or relation not in ("parents", "children") or not self.hierarchy.directed:
             return set()
-        links = self._data.whole.links[:, :: 1 if relation == "parents" else -1]
+        links = self._data.whole.stated_links[:, :: 1 if relation == "parents" else -1]
         return {self.vectors.keys[other] for other in links[links[:, 0] == row, 1]}
 
     def _query(self, key: str, table: Vectors) -> str | np.ndarray:

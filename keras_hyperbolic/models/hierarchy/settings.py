@@ -63,6 +63,7 @@ class HierarchySettings(Settings):
     columns: str | None = text(None, "a table's CHILD,PARENT[,WEIGHT,NAME], by name or from 1")
     header: bool | None = switch(None, "whether a table has a header; by default it is guessed")
     pos: str | None = choice(None, "which of WordNet's hierarchies", "noun", "verb")
+    language: str | None = text(None, "of an RDF file's names, such as de (default: English)")
     root: str | None = text(None, "keep this node's subtree alone")
     undirected: bool = switch(False, "read a graph whose edges have no parent end")
     closure: bool = switch(True, "train on every ancestor, not only the listed edges")
@@ -122,6 +123,7 @@ class HierarchyOptions(Options, total=False):
     columns: Columns
     header: bool | None
     pos: str | None
+    language: str | None
     root: str | None
     undirected: bool
     closure: bool

@@ -28,6 +28,8 @@ class Reading(TypedDict, total=False):
     columns: Columns
     header: bool | None
     encoding: str | None
+    sheet: str | None
+    language: str | None
 
 
 def update(

@@ -118,6 +118,7 @@ def _read(source: Texts, s: SentenceSettings) -> data.Sentences:
         format=s.format,
         columns=s.columns,
         encoding=s.encoding,
+        sheet=s.sheet,
         tokenizer=s.tokenizer,
         min_count=s.min_count,
         max_size=s.max_size,

@@ -65,8 +65,8 @@ def of_hierarchy(table: Vectors, hierarchy: Hierarchy) -> Scene:
     sizes = forest.sizes(parents, order)
     rows = np.argsort(-sizes, kind="stable")[:MOST_NODES]
     place = _places_of(rows, len(table) + 1)  # The extra entry keeps a root's parent -1.
-    child, parent = hierarchy.links.T
-    links = place[hierarchy.links[(parents[child] != parent) & (parents[parent] != child)]]
+    child, parent = hierarchy.stated_links.T
+    links = place[hierarchy.stated_links[(parents[child] != parent) & (parents[parent] != child)]]
     parents = place[parents[rows]]
     how = "the hierarchy's links" if hierarchy.directed else "the shortest paths from a hub"
     return Scene(
