@@ -88,10 +88,10 @@ def test_records_keep_their_ids(write):
 
 
 def test_an_ambiguous_table_names_the_flag_that_settles_it(write):
-    path = write("x,y\nfirst post,k1\nsecond post,k2\n", "posts.csv")
+    path = write("x,y\nfirst post,old news\nsecond post,hot news\n", "posts.csv")
     with pytest.raises(ValueError, match=r"posts\.csv, line 1: .*--columns"):
         read(path)
-    assert read(path, columns="x,y") == {"k1": "first post", "k2": "second post"}
+    assert read(path, columns="x,y") == {"old news": "first post", "hot news": "second post"}
 
 
 def test_a_line_of_many_chunks_is_one_whole_document(write):

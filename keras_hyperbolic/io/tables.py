@@ -209,7 +209,7 @@ def from_rows(
         top = top[at + 1 :]
     data = [cells for _, cells in top if filled(cells) > 1 and not _is_remark(cells, width)]
     if header is not None:
-        if len(header) == mode([len(cells) for cells in data]) - 1 and _counts_rows(data):
+        if {len(cells) for cells in data} == {len(header) + 1} and _counts_rows(data):
             header = ["", *header]  # R names no column for its row numbers.
         width = len(header)
     body = _without_total(_body(itertools.chain(top, rows), name, header, width), name)
