@@ -12,6 +12,7 @@ from common import Folders, main, report
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.models.hierarchy.sampler import HierarchySampler
+from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
 
 INPUTS = {
     "words": "wikipedia/wiki-text8style.gz",
@@ -60,7 +61,7 @@ def wordnet(folders: Folders) -> None:
     """All of WordNet at each batch size, with batches from NumPy so that JAX can run it too."""
     nouns = kh.data.Hierarchy.from_file(folders.wordnet)
     for size in BATCH_SIZES["hierarchy"]:
-        sampler = HierarchySampler(nouns, 0, size, 4, 6, 0.5, 0.65, 1)
+        sampler = HierarchySampler(nouns, HierarchySettings(batch_size=size, min_steps=1))
         steps, start = sampler.steps_per_epoch, time.perf_counter()
         batches = (
             ({k: v[i] for k, v in stack.items()}, 0 * stack["positives"][i], stack["weights"][i])

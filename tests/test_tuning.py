@@ -25,8 +25,9 @@ def test_a_callback_can_monitor_each_objective(kind, write):
     stop = keras.callbacks.EarlyStopping(objective.name, 1e9, mode=objective.direction)
     model = tuned.build(hp)
     model.jit_compile = False  # Compiling would take most of the test.
-    history = tuned.fit(hp, model, epochs=5, steps_per_epoch=3, callbacks=[stop], verbose=0).history
-    assert len(history[objective.name]) == 2 and stop.best == history[objective.name][0]
+    score = tuned.fit(hp, model, epochs=5, steps_per_epoch=3, callbacks=[stop], verbose=0)
+    first, last = model.history.history[objective.name]
+    assert stop.best == first and score == {objective.name: last}
 
 
 @pytest.mark.parametrize("tuner", ["hyperband", "bayesian"])
@@ -44,7 +45,9 @@ def test_the_other_tuners(tuner, tmp_path, monkeypatch):
     found = kh.tuning.tune(
         "hierarchy", source, tmp_path, trials=2, tuner=tuner, epochs=epochs, **QUICK
     )
-    assert found["trials"] >= 2 and found["val_map"]["best"] >= found["val_map"]["median"] > 0
+    run = kh.train_hierarchy(source, holdout=0.1, verbose=False, **found["settings"])
+    reached = kh.evaluation.link_prediction(run.vectors.vectors, run.hierarchy, run._data.held_out)
+    assert found["trials"] >= 2 and found["val_map"]["best"] == pytest.approx(reached["map"], 0.01)
     # A trial that Hyperband promotes goes on with its optimizer's state.
     assert all(step == 32 * epoch and moved == (epoch > 0) for epoch, step, moved in starts)
     assert any(epoch for epoch, _, _ in starts) == (tuner == "hyperband")
@@ -72,8 +75,15 @@ def test_a_search_resumes_and_train_takes_its_settings(cli, write, tmp_path, mon
     assert json.loads(best.read_text()).items() <= kh.load(tmp_path / "run").settings.items()
 
 
-def test_only_settings_that_change_training_are_searched():
-    unclosed = kh.tuning.HierarchyHyperModel(samples.tree(2, 5), closure=False)
-    graph = kh.tuning.HierarchyHyperModel(samples.tree(2, 5), undirected=True)
-    assert "size_power" not in unclosed.settings(keras_tuner.HyperParameters())
-    assert "size_power" in graph.settings(keras_tuner.HyperParameters())
+def test_a_mistake_ends_a_search_with_one_message(cli, write, tmp_path):
+    text, pairs = write("\n".join(samples.posts().values())), write("a b 1\nc d 2\n", "pairs.txt")
+    flags = "--validation", pairs, "--dim", 4, "--min-steps", 2
+    status, _, notes = cli("tune", "words", text, "-o", tmp_path / "search", *flags)
+    assert status == 1 and "covers too few pairs" in notes and "Traceback" not in notes
+
+
+def test_trials_that_all_diverge_end_with_one_message(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(kh.tuning.HierarchyHyperModel, "fit", lambda *_, **__: float("nan"))
+    with pytest.raises(ValueError, match="not finite in any trial"):
+        kh.tuning.tune("hierarchy", samples.tree(2, 5), tmp_path, trials=4, **QUICK)
+    assert "Traceback" not in capsys.readouterr().err

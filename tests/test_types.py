@@ -13,12 +13,13 @@ from keras_hyperbolic.runs.registry import get_recipe
 
 @pytest.mark.parametrize("kind", samples.KINDS)
 def test_a_train_function_declares_every_option_and_its_run(kind):
-    recipe, hints = get_recipe(kind), typing.get_type_hints(getattr(kh, f"train_{kind}"))
-    (options,) = typing.get_args(hints["options"])
+    recipe, train = get_recipe(kind), getattr(kh, f"train_{kind}")
     keywords = inspect.signature(recipe.train).parameters.values()
-    taken = {p.name for p in keywords if p.kind == p.KEYWORD_ONLY} | {"preset"}
+    taken = {p.name for p in keywords if p.kind == p.KEYWORD_ONLY} | {"preset", "source", "output"}
     taken |= {field.name for field in dataclasses.fields(recipe.settings_type)}
-    assert options.__optional_keys__ == taken and hints["return"] is recipe.run_type
+    assert inspect.signature(train).parameters.keys() == taken
+    assert all(f"\n    {name}: " in train.__doc__ for name in taken)
+    assert typing.get_type_hints(train)["return"] is recipe.run_type
 
 
 def test_load_checks_the_kind_that_it_is_told(folders):

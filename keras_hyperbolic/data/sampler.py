@@ -5,7 +5,7 @@ import itertools
 import math
 import os
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -71,6 +71,10 @@ class Sampler(abc.ABC):
     def element(self, batch: Batch) -> Batch | tuple[Tensor, ...]:
         """Arranges a batch's tensors as `fit` takes them."""
         return batch
+
+    def suited_to(self, model: Any) -> "Sampler":
+        """The sampler that `fit` uses for `model`, where a default depends on the model."""
+        return self
 
     def stacks(self, step: int, count: int, share: Share = WHOLE) -> Iterator[Arrays]:
         """`count` batches from the global `step` on, in arrays of `[steps, rows, ...]`."""

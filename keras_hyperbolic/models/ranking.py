@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic import _backend, _checks
+from keras_hyperbolic import _backend
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Point, Tensor
 from keras_hyperbolic.losses.softmax_ranking import SoftmaxRankingLoss
@@ -136,8 +136,7 @@ def compile_ranking(
     model: RankingModel, optimizer: str, learning_rate: float, total_steps: int | None = None
 ) -> RankingModel:
     """Compiles with the paper's `"adam"`, or with `"lazy-adam"` on a decaying rate."""
-    _checks.number("learning_rate", learning_rate)
-    if _checks.one_of("optimizer", optimizer, ("lazy-adam", "adam")) == "adam":
+    if optimizer == "adam":
         model.compile(keras.optimizers.Adam(learning_rate, global_clipnorm=5.0))
     else:
         # Momentum does not help a row that is seldom touched, and costs a gather and a scatter.

@@ -1,9 +1,11 @@
 """A keras-tuner `HyperModel` for each recipe."""
 
+import contextlib
 import copy
 import dataclasses
 import logging
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
 import keras
@@ -19,7 +21,12 @@ log = logging.getLogger(__name__)
 
 
 class HeldOutScore(keras.callbacks.Callback):
-    """Adds `score(model)` to each epoch's logs, for the callbacks after it to monitor."""
+    """A callback that scores the model after each epoch, for later callbacks to monitor.
+
+    Args:
+        name: The score's name in the logs, such as `"val_map"`.
+        score: A function from the model to a number.
+    """
 
     def __init__(self, name: str, score: Callable[[keras.Model], float]) -> None:
         super().__init__()
@@ -27,19 +34,23 @@ class HeldOutScore(keras.callbacks.Callback):
 
     def on_epoch_end(self, epoch: int, logs: Scores | None = None) -> None:
         if logs is not None:
-            logs[self.name] = self.score(self.model)
+            diverged = not math.isfinite(logs.get("loss", 0))
+            logs[self.name] = math.nan if diverged else self.score(self.model)
 
 
 class RecipeHyperModel(keras_tuner.HyperModel):
-    """Searches a recipe's settings. The input is read once, and `search` needs no data.
+    """A `keras_tuner.HyperModel` over the settings of one of the built-in models.
+
+    It reads its input once, so the tuner's `search` needs no data.
 
     Args:
-        source: The input, as the recipe's `train_` function takes it.
-        validation: Rated word pairs for words; for JoSE, labels, unless folders give them.
-        **settings: Settings to fix, which are left out of the search.
+        source: The input, in any form that the model's `train_*` function takes.
+        validation: For words, a file of rated word pairs. For JoSE, a file of labels, unless the
+            documents are in folders by class.
+        **settings: Settings to fix, which are then left out of the search.
 
     Attributes:
-        objective: What to give the tuner.
+        objective: The `keras_tuner.Objective` to give the tuner.
     """
 
     kind: ClassVar[str]
@@ -58,7 +69,7 @@ class RecipeHyperModel(keras_tuner.HyperModel):
         self._score = self.recipe.scorer(validation)
 
     def settings(self, hp: keras_tuner.HyperParameters) -> Config:
-        """A trial's settings, as the recipe's `train_` function takes them."""
+        """Returns the settings of the trial `hp`, as the `train_*` function takes them."""
         space = self.recipe.search_space()
         return {
             name: _draw(hp, name, values)
@@ -67,38 +78,52 @@ class RecipeHyperModel(keras_tuner.HyperModel):
         } | self.fixed
 
     def callback(self) -> HeldOutScore:
-        """Logs the objective during any `fit` of a model from `build`."""
+        """Returns a callback that logs the objective while a model from `build` is fitted."""
         return HeldOutScore(self.objective.name, self._score)
 
     def dataset(self, hp: keras_tuner.HyperParameters) -> tf.data.Dataset:
-        """What a trial's model is fitted on."""
+        """Returns the dataset that the model of the trial `hp` is fitted on."""
         return self._trial(hp).dataset()
 
     def build(self, hp: keras_tuner.HyperParameters) -> keras.Model:
-        model = self._trial(hp).build()
+        """Returns the compiled model for the trial `hp`."""
+        with _ending_the_search():
+            model = self._trial(hp).build()
         # Hyperband loads a promoted trial's weights next, and only a built optimizer gets its own.
         model.optimizer.build(model.trainable_variables)
         return model
 
     def fit(
         self, hp: keras_tuner.HyperParameters, model: keras.Model, *args: Any, **kwargs: Any
-    ) -> keras.callbacks.History:
+    ) -> Scores:
+        """Trains the trial's model, with any arguments of `keras.Model.fit`.
+
+        Returns:
+            A dict with the objective after the last epoch, since that is the model that training
+            keeps. The objective is NaN if the loss was not finite.
+        """
         kwargs.setdefault("epochs", self.recipe.settings.epochs)
         kwargs["callbacks"] = [self.callback(), *kwargs.get("callbacks", ())]
-        history = model.fit(self.dataset(hp), *args, **kwargs)
-        log.info(
-            "%s: %s %.4f",
-            self.settings(hp),
-            self.objective.name,
-            history.history[self.objective.name][-1],
-        )
-        return history
+        with _ending_the_search():
+            history = model.fit(self.dataset(hp), *args, **kwargs).history
+        score = history[self.objective.name][-1]
+        log.info("%s: %s %.4f", self.settings(hp), self.objective.name, score)
+        return {self.objective.name: score}
 
     def _trial(self, hp: keras_tuner.HyperParameters) -> Recipe[Any, Any]:
         trial = copy.copy(self.recipe)
         drawn = {name: value for name, value in self.settings(hp).items() if name not in self.fixed}
         trial.settings = dataclasses.replace(trial.settings, **drawn)
         return trial
+
+
+@contextlib.contextmanager
+def _ending_the_search() -> Iterator[None]:
+    """A mistake in the input would fail every trial, each with a traceback from the tuner."""
+    try:
+        yield
+    except (ValueError, OSError, MemoryError) as error:
+        raise keras_tuner.errors.FatalValueError(str(error)) from error
 
 
 def _draw(hp: keras_tuner.HyperParameters, name: str, values: Any) -> Any:

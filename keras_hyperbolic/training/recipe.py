@@ -14,6 +14,7 @@ import numpy as np
 
 from keras_hyperbolic import _checks, _outputs
 from keras_hyperbolic._typing import Config
+from keras_hyperbolic.data.sampler import Sampler
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs import folder as run_folder
@@ -59,9 +60,13 @@ class Recipe(abc.ABC, Generic[S, R]):
     def build(self) -> "keras.Model":
         """The compiled model."""
 
-    @abc.abstractmethod
+    def sampler(self) -> Sampler:
+        """What draws the batches. A recipe without one overrides `dataset`."""
+        raise NotImplementedError
+
     def dataset(self) -> "tf.data.Dataset":
         """What the model's `fit` takes."""
+        return self.sampler().dataset()
 
     @abc.abstractmethod
     def fingerprint(self) -> Config:

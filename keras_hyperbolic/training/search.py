@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import math
 import shutil
 import statistics
 import sys
@@ -11,7 +12,7 @@ from typing import Any
 
 import keras_tuner
 
-from keras_hyperbolic import _atomic, _checks
+from keras_hyperbolic import _atomic, _checks, _outputs
 from keras_hyperbolic._typing import Config, Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs.folder import reporting_damage
@@ -33,22 +34,30 @@ def tune(
     overwrite: bool = False,
     **settings: Any,
 ) -> Scores:
-    """Searches, or resumes the search in `output`, and writes the best `settings.json` there.
+    """Searches for good settings, and writes the best ones to `settings.json` in `output`.
+
+    Calling it again with the same `output` resumes an interrupted search.
 
     Args:
-        kind: `"hierarchy"`, `"words"`, `"sentences"` or `"jose"`.
-        source: The input, as for training.
-        output: The search's folder.
-        trials: How many settings to try in all. Hyperband sets its own number, from `epochs`.
+        kind: The model: `"hierarchy"`, `"words"`, `"sentences"` or `"jose"`.
+        source: The input, in any form that the model's `train_*` function takes.
+        output: A folder for the search.
+        trials: The total number of trials. Hyperband sets its own number, from `epochs`.
         tuner: `"random"`, `"bayesian"` or `"hyperband"`.
-        validation: Rated word pairs for words; for JoSE, labels, unless folders give them.
-        overwrite: Whether to discard a search that is there.
-        **settings: Settings to fix.
+        validation: For words, a file of rated word pairs. For JoSE, a file of labels, unless the
+            documents are in folders by class.
+        overwrite: Whether to discard a search that is in `output`.
+        **settings: Settings to fix, which are then left out of the search.
+
+    Returns:
+        A dict with the best `settings`, the number of `trials`, and under the objective's name the
+        `median` score and the `best`, which is what a full training with those settings reaches.
     """
     _checks.integer("trials", trials)
     _checks.one_of("tuner", tuner, ("random", "bayesian", "hyperband"))
     folder = Path(output)
     _atomic.check_writable(folder)
+    _outputs.check_outside_runs(folder)
     if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).is_file():
         raise FileExistsError(f"{folder} is not empty, and is not a search. Choose another folder.")
     saved = {} if overwrite else _saved_identity(folder)
@@ -66,6 +75,7 @@ def tune(
 
     options = {"objective": model.objective, "seed": fixed.seed + 1}  # It takes 0 for no seed.
     options |= {"directory": str(folder), "project_name": _TRIALS}
+    options["max_consecutive_failed_trials"] = math.inf  # Only one that diverges fails alone.
     with contextlib.redirect_stdout(sys.stderr):
         if tuner == "hyperband":
             search = keras_tuner.Hyperband(model, max_epochs=fixed.epochs, **options)
@@ -81,12 +91,15 @@ def tune(
         if trial.status == "COMPLETED"
     ]
     if not done:
-        raise ValueError("No trial finished with a finite score.")
+        raise ValueError("The loss was not finite in any trial. Fix a lower learning rate.")
     best = model.settings(done[0].hyperparameters)
     with _atomic.replacing(folder / _RESULT) as draft:
         draft.write_text(json.dumps(best, indent=2, default=str) + "\n")
     scores = [float(trial.score) for trial in done]
     summary = {"best": scores[0], "median": statistics.median(scores)}
+    if tuner == "hyperband":  # Its trials stop early, or restart the decay at each promotion.
+        hp = done[0].hyperparameters
+        summary["best"] = model.fit(hp, model.build(hp), verbose=0)[model.objective.name]
     return {model.objective.name: summary, "trials": len(done), "settings": best}
 
 

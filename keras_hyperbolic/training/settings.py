@@ -1,21 +1,22 @@
-"""Typed settings, checked when they are made. Their fields are the command line's flags too."""
+"""Settings, each declared once: as a field with its default, its check and its description.
+
+The command line's flags, the `train_*` keywords and the builders' defaults all come from these.
+"""
 
 import dataclasses
 import difflib
 import functools
+import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict
+from typing import Any, ClassVar, Self, TypeVar
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Config
-from keras_hyperbolic.manifolds.base import MANIFOLDS
+from keras_hyperbolic.manifolds.base import MANIFOLDS, Manifold
 
-if TYPE_CHECKING:
-    import keras
-    import tensorflow as tf
-
+T = TypeVar("T")
 
 MAX_STEPS = 10**8
 
@@ -45,10 +46,13 @@ def choice(default: str | None, help: str, *options: str) -> Any:
     return _field(default, str, help, check, choices=options)
 
 
-def space(help: str = "the space") -> Any:
-    """A manifold's name. The table is read at each check, so that one added later counts."""
-    check = functools.partial(_checks.one_of, options=MANIFOLDS)
-    return _field("poincare", str, help, check, choices=MANIFOLDS.keys())
+def space() -> Any:
+    """A manifold or its name. The table is read at each check, so that one added later counts."""
+
+    def check(name: str, value: object) -> object:
+        return value if isinstance(value, Manifold) else _checks.one_of(name, value, MANIFOLDS)
+
+    return _field("poincare", str, "the space to embed in", check, choices=MANIFOLDS.keys())
 
 
 def switch(default: bool | None, help: str) -> Any:
@@ -68,27 +72,6 @@ def _check_text(name: str, value: object) -> str | list[str]:
     raise _checks.invalid(name, "a string", value)
 
 
-class TrainingOptions(TypedDict, total=False):
-    """How a run is trained, as against what it is."""
-
-    overwrite: bool
-    resume: bool
-    strategy: "str | tf.distribute.Strategy | None"
-    callbacks: "Sequence[keras.callbacks.Callback]"
-    verbose: bool
-    checkpoint_seconds: float
-    sync_every: int | None
-
-
-class Options(TrainingOptions, total=False):
-    """A `train_` function's keywords, for editors. A test holds each model's to its settings."""
-
-    preset: str | None
-    seed: int
-    encoding: str | None
-    sheet: str | None
-
-
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Settings:
     """The settings that every recipe has."""
@@ -97,7 +80,9 @@ class Settings:
     _legacy_defaults: ClassVar[Config] = {}
     """For settings that are newer than some checkpoints, the values that those were trained by."""
 
-    seed: int = count(0, "fixes the initial weights and every batch", minimum=0, maximum=2**59)
+    seed: int = count(
+        0, "the seed of the initial weights and of every batch", minimum=0, maximum=2**59
+    )
     encoding: str | None = text(None, "the input's encoding, if it is detected wrongly")
     sheet: str | None = text(None, "the sheet of a workbook, or several with commas between them")
 
@@ -126,9 +111,20 @@ class Settings:
         base = cls.presets[_checks.one_of("preset", preset, cls.presets)] if preset else {}
         return cls(**{**base, **values})
 
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any], but: Sequence[str] = ()) -> Self:
+        """The settings among a builder's or a dataset's arguments, checked."""
+        names = {field.name for field in dataclasses.fields(cls)}.difference(but)
+        return cls(**{name: value for name, value in arguments.items() if name in names})
+
+    def call(self, function: Callable[..., T], data: object, **overrides: object) -> T:
+        """Calls a builder or a reader on `data`, with each setting that it has an argument for."""
+        names = vars(self).keys() & inspect.signature(function).parameters
+        return function(data, **{name: getattr(self, name) for name in names} | overrides)
+
     def as_config(self) -> Config:
         """The settings by name, as a run stores them."""
-        return dataclasses.asdict(self)
+        return dict(vars(self))
 
     def _as_read(self, **actual: Any) -> Self:
         """These settings with the `actual` ones of an input that was read before."""

@@ -32,7 +32,9 @@ def adapted(model: keras.Model, arguments: dict[str, Any]) -> Iterator[dict[str,
         share = next(
             (c.share for c in callbacks if isinstance(getattr(c, "share", 0), Share)), WHOLE
         )
-        changes["x"] = strategies.feed(model, x.sampler, lambda: step_of(model), steps, share)
+        changes["x"] = strategies.feed(
+            model, x.sampler.suited_to(model), lambda: step_of(model), steps, share
+        )
         changes |= {"steps_per_epoch": None, "shuffle": False}
         # This dataset ends with the epoch, so no execution can overshoot.
         if at_once == 1 and not arguments.get("validation_steps"):

@@ -10,31 +10,30 @@ from keras_hyperbolic.data import tokenizer
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.io import documents
 from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.io.tables import Columns
 from keras_hyperbolic.training.recipe import digest
-from keras_hyperbolic.training.settings import Options, Settings, choice, count, text
+from keras_hyperbolic.training.settings import Settings, choice, count, text
 
 Texts = PathLike | Sequence[PathLike] | Iterable[str] | Mapping[Any, str]
 """Files, or texts in memory: a list of strings holds texts, and a list of `Path`s names files."""
+
+TOKENIZER = "how to split words; use whitespace for text that is tokenized already"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class TextSettings(Settings):
     """How text is read. `Corpus` says more of each."""
 
-    format: str | None = choice(None, "what a document is, if misread", *documents.FORMATS)
+    format: str | None = choice(None, "the input's format, if it is misread", *documents.FORMATS)
     columns: str | None = text(None, "the TEXT,ID columns of a table or JSON Lines")
-    tokenizer: str = choice("words", "whitespace is for prepared text", *tokenizer.MODES)
-    min_count: int = count(5, "rarer words get no vector")
-    max_size: int | None = count(None, "the most words that get a vector", maximum=MAX_INT64)
+    tokenizer: str = choice("words", TOKENIZER, *tokenizer.MODES)
+    min_count: int = count(5, "the fewest occurrences for which a word gets a vector")
+    max_size: int | None = count(None, "the largest size of the vocabulary", maximum=MAX_INT64)
 
-
-class TextOptions(Options, total=False):
-    format: str | None
-    columns: Columns
-    tokenizer: str
-    min_count: int
-    max_size: int | None
+    @property
+    def reading(self) -> Config:
+        """The settings that `Corpus.read` takes."""
+        names = (field.name for field in dataclasses.fields(TextSettings))
+        return {name: getattr(self, name) for name in names if name != "seed"}
 
 
 T = TypeVar("T", bound=TextSettings)
@@ -44,17 +43,7 @@ def read_corpus(source: Texts | Corpus, settings: T) -> tuple[Corpus, T]:
     """The corpus, and the settings as they hold for it."""
     if isinstance(source, Corpus):
         return source, as_tokenized(settings, source)
-    corpus = Corpus.read(
-        source,
-        format=settings.format,
-        columns=settings.columns,
-        encoding=settings.encoding,
-        sheet=settings.sheet,
-        tokenizer=settings.tokenizer,
-        min_count=settings.min_count,
-        max_size=settings.max_size,
-    )
-    return corpus, settings
+    return Corpus.read(source, **settings.reading), settings
 
 
 def as_tokenized(settings: T, corpus: Corpus) -> T:

@@ -1,5 +1,6 @@
 """Batches that dwell on the few nodes of a hierarchy that are being trained."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -28,9 +29,7 @@ class GrowthSampler(HierarchySampler):
         self.changed, self._closed = changed, hierarchy.closed
         examples = _PASSES * len(self._changed_edges)
         rows = batch_for(examples, _MIN_STEPS, 64, 1024)
-        super().__init__(
-            hierarchy, s.seed, rows, s.positives, s.negatives, s.near_share, s.size_power, 1
-        )
+        super().__init__(hierarchy, dataclasses.replace(s, batch_size=rows, min_steps=1), False)
         self.steps_per_epoch = steps or max(math.ceil(examples / rows), _MIN_STEPS)
         self.chunk_steps = min(32768 // rows, self.steps_per_epoch)
 

@@ -13,60 +13,61 @@ from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.models.base import check_memory
 from keras_hyperbolic.models.encoder import Encoder, projection
 from keras_hyperbolic.models.hierarchy import initializers
-from keras_hyperbolic.models.hierarchy.settings import usual_sharpness
+from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
 from keras_hyperbolic.models.ranking import RankingModel, compile_ranking, near_origin, table_model
 from keras_hyperbolic.optimizers.riemannian_poincare_sgd import RiemannianPoincareSGD
 
 
 def build_hierarchy_model(
     hierarchy: Hierarchy,
-    dim: int = 10,
+    dim: int = HierarchySettings.dim,
     *,
-    geometry: Geometry = "poincare",
+    geometry: Geometry = HierarchySettings.geometry,
     encoder: keras.Layer | None = None,
     features: ArrayLike | None = None,
-    start: str = "hierarchy",
-    optimizer: str = "lazy-adam",
-    learning_rate: float | None = None,
-    sharpness: float | None = None,
-    seed: int = 0,
+    start: str = HierarchySettings.start,
+    optimizer: str = HierarchySettings.optimizer,
+    learning_rate: float | None = HierarchySettings.learning_rate,
+    sharpness: float | None = HierarchySettings.sharpness,
+    seed: int = HierarchySettings.seed,
     total_steps: int | None = None,
 ) -> RankingModel:
-    """A compiled model to `fit` on `kh.data.hierarchy_dataset(hierarchy)`.
+    """Builds the hierarchy model, in which a node is nearer to its ancestors than to other nodes.
 
-    Its `encoder` turns node ids into `(direction, radius)` pairs, or into Euclidean vectors.
+    For a node `u`, an ancestor `v` and negatives `n`, the loss is the cross-entropy of `v` under a
+    softmax over `-sharpness * d(u, ·)`. See section 3.1 of Dhingra et al. (2018), "Embedding Text
+    in Hyperbolic Spaces", https://arxiv.org/abs/1806.04313.
 
     Args:
-        hierarchy: What to embed.
+        hierarchy: The `kh.data.Hierarchy` to embed.
         dim: The dimension of the space.
-        geometry: `"poincare"`, `"euclidean"` for the baseline, or any manifold.
-        encoder: A layer or model to use instead of a lookup table. It turns `[n]` ids into
-            `[n, width]` features, which are then projected to points.
-        features: An array with a row for each node, which `encoder` takes instead of ids.
-        start: A table's start: `"hierarchy"` is a layout made from the edges, `"random"` is
-            random directions, and `"paper"` is appendix A.1's, next to the origin.
-        optimizer: `"lazy-adam"` with a decaying rate; `"adam"` as in appendix A.1; or
-            `"riemannian-sgd"` on ball coordinates, as in Nickel and Kiela (2017). Its burn-in is
-            ten epochs of the first `fit`, or half of a shorter one.
-        learning_rate: By default, one that suits the optimizer and the encoder.
-        sharpness: The loss's inverse temperature: by default 4, and less in few dimensions.
-        seed: Seeds the initial weights.
-        total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
+        geometry: `"poincare"`, `"euclidean"` for the baseline, or a `kh.manifolds.Manifold`.
+        encoder: A layer or model to use instead of a lookup table. It maps ids of shape `(n,)` to
+            features of shape `(n, width)`, which are then projected to points.
+        features: An array with a row for each node. If given, `encoder` takes rows instead of ids.
+        start: How the table is initialized: `"hierarchy"` for a layout made from the edges,
+            `"random"` for random directions, or `"paper"` for points next to the origin.
+        optimizer: `"lazy-adam"` with a decaying learning rate; `"adam"` as in appendix A.1; or
+            `"riemannian-sgd"` as in Nickel and Kiela (2017), whose burn-in lasts ten epochs of the
+            first `fit`, or half of a shorter one.
+        learning_rate: The initial learning rate. By default it suits `optimizer` and `encoder`.
+        sharpness: The inverse temperature of the loss. By default 4, and less in few dimensions.
+        seed: The seed of the initial weights.
+        total_steps: The step at which the learning rate reaches zero. By default, the end of each
+            call of `fit`.
+
+    Returns:
+        A compiled `keras.Model` to fit on `kh.data.hierarchy_dataset(hierarchy)`. Its `encoder`
+        maps ids to points, and `points(count)` returns them as coordinates.
 
     >>> hierarchy = Hierarchy.from_pairs([("dog", "mammal"), ("cat", "mammal")])
     >>> direction, radius = build_hierarchy_model(hierarchy, dim=5).encoder(np.arange(3))
     >>> tuple(direction.shape), tuple(radius.shape)
     ((3, 5), (3,))
     """
-    manifold = get_manifold(geometry)
-    _checks.one_of("start", start, ("hierarchy", "random", "paper"))
-    _checks.one_of("optimizer", optimizer, ("lazy-adam", "adam", "riemannian-sgd"))
+    s, manifold = HierarchySettings.of(locals(), but=["encoder"]), get_manifold(geometry)
     check_memory(len(hierarchy), _checks.integer("dim", dim, manifold.min_dim), copies=10)
-    rng = np.random.default_rng(_checks.integer("seed", seed, 0))
-    if sharpness is None:
-        sharpness = usual_sharpness(dim, manifold)
-    if learning_rate is not None:
-        _checks.number("learning_rate", learning_rate)
+    rng, sharpness = np.random.default_rng(seed), s.sharpness
     if optimizer == "riemannian-sgd":
         if encoder is not None or not manifold.hyperbolic:
             raise _checks.invalid("optimizer", "an Adam, except for a Poincaré table", optimizer)

@@ -13,19 +13,7 @@ Source = PathLike | Iterable[PathLike] | Iterable[Sequence[object]] | Hierarchy
 
 def read(source: Any, s: HierarchySettings) -> Hierarchy:
     if files.is_paths(source):
-        return Hierarchy.from_file(
-            source,
-            format=s.format,
-            columns=s.columns,
-            header=s.header,
-            encoding=s.encoding,
-            sheet=s.sheet,
-            language=s.language,
-            pos=s.pos,
-            root=s.root,
-            undirected=s.undirected,
-            closure=s.closure,
-        )
+        return s.call(Hierarchy.from_file, source)
     if not isinstance(source, Hierarchy):
         source = Hierarchy.from_pairs(source, undirected=s.undirected, closure=s.closure)
     return source.subtree(s.root) if s.root else source

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from keras_hyperbolic import _checks, data, evaluation, models
+from keras_hyperbolic import _checks, data, evaluation
 from keras_hyperbolic._typing import Config
+from keras_hyperbolic.data.sampler import Sampler
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.manifolds.base import get_manifold
 from keras_hyperbolic.models.hierarchy.data import HierarchyData
@@ -15,16 +16,15 @@ from keras_hyperbolic.models.hierarchy.initializers import PLANAR_DIM
 from keras_hyperbolic.models.hierarchy.name_sampler import NameSampler
 from keras_hyperbolic.models.hierarchy.reading import Source, read
 from keras_hyperbolic.models.hierarchy.run import HierarchyRun
-from keras_hyperbolic.models.hierarchy.sampler import hierarchy_dataset
-from keras_hyperbolic.models.hierarchy.settings import HierarchyOptions, HierarchySettings
+from keras_hyperbolic.models.hierarchy.sampler import HierarchySampler
+from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
 from keras_hyperbolic.placement.examples import read_examples
 from keras_hyperbolic.placement.storage import StoredPlacer
 from keras_hyperbolic.placement.texts import Examples, node_texts
+from keras_hyperbolic.training.documenting import documented
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace, digest
 
 if TYPE_CHECKING:
-    import tensorflow as tf
-
     from keras_hyperbolic.models.ranking import RankingModel
     from keras_hyperbolic.placement.placer import Placer
     from keras_hyperbolic.placement.text_encoder import TextEncoder
@@ -54,39 +54,19 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         self._encoder = _pretrained_encoder(settings.encoder) if settings.pretrained else None
 
     def build(self) -> "RankingModel":
+        from keras_hyperbolic.models.hierarchy.model import build_hierarchy_model
+
         s = self.settings
-        model = models.build_hierarchy_model(
-            self.hierarchy,
-            s.dim,
-            geometry=s.geometry,
-            start=s.start,
-            optimizer=s.optimizer,
-            learning_rate=s.learning_rate,
-            sharpness=s.sharpness,
-            seed=s.seed,
-        )
+        model = s.call(build_hierarchy_model, self.hierarchy, encoder=None)
         if s.encoder != "text":
             return model
         from keras_hyperbolic.models.hierarchy.naming import with_name_encoder
 
         return with_name_encoder(model, self.hierarchy, s.dim, s.seed)
 
-    def dataset(self) -> "tf.data.Dataset":
-        s = self.settings
-        dataset = hierarchy_dataset(
-            self.hierarchy,
-            seed=s.seed,
-            batch_size=s.batch_size,
-            positives=s.positives,
-            negatives=s.negatives,
-            near_share=s.near_share,
-            size_power=s.size_power,
-            min_steps=s.min_steps,
-            transitive=s.closure,
-        )
-        if s.encoder != "text":
-            return dataset
-        return NameSampler(dataset.sampler, self.hierarchy).dataset()
+    def sampler(self) -> Sampler:
+        sampler = HierarchySampler(self.hierarchy, self.settings)
+        return NameSampler(sampler, self.hierarchy) if self.settings.encoder == "text" else sampler
 
     def fingerprint(self) -> Config:
         h = self.hierarchy
@@ -123,12 +103,12 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         return train_placer(candidates, encoder, manifold, s.head_dim, s.fine_tune, s.seed)
 
     def search_space(self) -> SearchSpace:
-        uniform = self.hierarchy.directed and not self.settings.closure  # As negatives are drawn.
         return {
             "learning_rate": (0.003, 0.3),
             "sharpness": (1.0, 8.0),
             "negatives": [4, 6, 10, 20],
-        } | ({} if uniform else {"size_power": (0.0, 0.8)})
+            "size_power": (0.0, 0.8),
+        }
 
     def scorer(self, validation: PathLike | None) -> Callable[["RankingModel"], float]:
         if validation is not None or not len(self.held_out):
@@ -148,19 +128,22 @@ def _pretrained_encoder(preset: str) -> "TextEncoder":
     return TextEncoder.from_preset(preset)
 
 
+@documented(HierarchyRecipe)
 def train_hierarchy(
-    source: Source, output: PathLike | None = None, **options: Unpack[HierarchyOptions]
+    source: Source, output: PathLike | None = None, **settings: Any
 ) -> HierarchyRun:
-    """Embeds a hierarchy, and returns a `HierarchyRun`.
+    """Embeds a hierarchy, so that each node is nearer to its ancestors than to other nodes.
 
     Args:
-        source: A path, a list of `Path`s, `(child, parent)` pairs or a `Hierarchy`.
-        output: A folder for the run and its checkpoints.
-        **options: Any of `HierarchySettings`; `preset`; and `overwrite`, `resume`, `strategy`,
-            `sync_every`, `callbacks`, `verbose` and `checkpoint_seconds`.
+        source: A path, a list of `Path`s, `(child, parent)` pairs or a `kh.data.Hierarchy`.
+        output: A folder for the run and its checkpoints. Without one, nothing is saved.
+        **settings: Any field of `HierarchySettings`, and the options of `Recipe.train`.
+
+    Returns:
+        A `kh.runs.HierarchyRun`, whose `vectors` has a point for each node.
 
     >>> run = train_hierarchy([("dog", "mammal"), ("cat", "mammal")], epochs=1, verbose=False)
     >>> run.neighbors("dog", k=1)[0][0]
     'mammal'
     """
-    return HierarchyRecipe.train(source, output, **options)
+    return HierarchyRecipe.train(source, output, **settings)

@@ -1,16 +1,17 @@
 """The tf.data pipeline of the hierarchy model."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Shape
+from keras_hyperbolic._typing import Config, Shape
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.drawing import Shuffle, UnigramTable, uniform_integers
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.data.sampler import Arrays, Draw, RankingSampler, batch_for
+from keras_hyperbolic.data.sampler import Arrays, Draw, RankingSampler, Sampler, batch_for
+from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -19,78 +20,56 @@ if TYPE_CHECKING:
 def hierarchy_dataset(
     hierarchy: Hierarchy,
     *,
-    seed: int = 0,
-    batch_size: int | None = None,
-    positives: int = 4,
-    negatives: int = 6,
-    near_share: float = 0.5,
-    size_power: float = 0.65,
-    min_steps: int = 200,
-    transitive: bool = False,
+    seed: int = HierarchySettings.seed,
+    batch_size: int | None = HierarchySettings.batch_size,
+    positives: int = HierarchySettings.positives,
+    negatives: int = HierarchySettings.negatives,
+    near_share: float | None = HierarchySettings.near_share,
+    size_power: float | None = HierarchySettings.size_power,
+    min_steps: int = HierarchySettings.min_steps,
+    transitive: bool = True,
 ) -> "tf.data.Dataset":
-    """The seeded `tf.data.Dataset` that `build_hierarchy_model`'s `fit` takes.
+    """Creates the seeded dataset that the model of `build_hierarchy_model` is fitted on.
 
-    An example is a node, some of its ancestors, and nodes that are neither. An element is
-    `({"anchors", "positives", "negatives"}, targets, weights)`. A node that has every other node
-    as an ancestor stands in for its own negatives, at weight 0. An epoch has an example for
-    each edge, and each iteration gives a new one.
+    An example is a node, some of its ancestors, and some nodes that are neither. An epoch has an
+    example for each edge, and each iteration over the dataset gives a new epoch.
 
     Args:
-        hierarchy: What to embed.
-        seed: With the step, this fixes every batch.
-        batch_size: Examples a step, over all replicas. By default it grows with the graph.
-        positives: Ancestors an example, each ranked against the example's negatives.
-        negatives: Negatives an example.
-        near_share: The share of negatives drawn among the branches that leave the node's own
-            line of ancestors.
-        size_power: Negatives are drawn by their number of descendants to this power. A hierarchy
-            that is neither closed nor `transitive` ignores this and `near_share`, as both would
-            favour the ancestors that it does not list.
-        min_steps: An epoch of a small graph repeats it, to have at least this many steps.
-        transitive: Whether an ancestor's ancestor is never a negative, even where no edge leads
-            to it. That suits what `Hierarchy.split` leaves.
+        hierarchy: The `kh.data.Hierarchy` to embed.
+        seed: The seed which, together with the step, fixes every batch.
+        batch_size: The number of examples in a step, over all replicas. By default it grows with
+            the graph.
+        positives: The number of ancestors in an example. Each is ranked against its negatives.
+        negatives: The number of negatives in an example.
+        near_share: The share of negatives that are drawn from the branches that leave the node's
+            own line of ancestors. By default 0.5, and 0 for a flat model of under 50 dimensions.
+        size_power: The power of its subtree's size by which a negative is drawn. By default 0.65,
+            and 0 for a flat model of under 50 dimensions.
+        min_steps: The fewest steps in an epoch. A small graph is repeated to fill them.
+        transitive: Whether an ancestor's ancestor is never a negative, even if no edge leads to
+            it. If false, a hierarchy that is not closed has its negatives drawn uniformly.
+
+    Returns:
+        A `tf.data.Dataset`, or a `keras.utils.PyDataset` under another back end, of
+        `(inputs, targets, weights)`. The inputs are the ids `anchors`, `(batch, 1)`, `positives`
+        and `negatives`. A node that has no possible negative gets the weight 0.
     """
-    return HierarchySampler(
-        hierarchy,
-        seed,
-        batch_size,
-        positives,
-        negatives,
-        near_share,
-        size_power,
-        min_steps,
-        transitive,
-    ).dataset()
+    _checks.one_of("transitive", transitive, (False, True))
+    return _Adapting(hierarchy, dict(locals())).dataset()
 
 
 class HierarchySampler(RankingSampler):
-    def __init__(
-        self,
-        hierarchy: Hierarchy,
-        seed: int,
-        batch_size: int | None,
-        positives: int,
-        negatives: int,
-        near_share: float,
-        size_power: float,
-        min_steps: int,
-        transitive: bool = False,
-    ) -> None:
-        self.positives = _checks.integer("positives", positives)
-        self.negatives = _checks.integer("negatives", negatives)
-        _checks.number("near_share", near_share, 0, 1, ends="[]")
-        _checks.number("size_power", size_power, 0, 1, ends="[]")
+    def __init__(self, hierarchy: Hierarchy, s: HierarchySettings, transitive: bool = True) -> None:
+        self.positives, self.negatives = s.positives, s.negatives
         implied = transitive and hierarchy.directed and not hierarchy.closed
-        self.near = round(near_share * negatives) if hierarchy.closed or implied else 0
-        if hierarchy.directed and not (hierarchy.closed or implied):
-            size_power = 0
+        self.near = round(s.near_share * s.negatives) if hierarchy.closed or implied else 0
+        # Either would favour the ancestors that such a hierarchy does not list.
+        size_power = 0 if hierarchy.directed and not (hierarchy.closed or implied) else s.size_power
         examples = len(hierarchy.edges)
-        if batch_size is None:
-            batch_size = batch_for(examples, 100, 64, 1024)
-        _checks.integer("batch_size", batch_size)
-        steps = max(math.ceil(examples / batch_size), _checks.integer("min_steps", min_steps))
-        super().__init__(seed, batch_size, steps, chunk_steps=32768 // batch_size)
-        self._shuffle = Shuffle(seed, examples)
+        rows = s.batch_size or batch_for(examples, 100, 64, 1024)
+        steps = max(math.ceil(examples / rows), s.min_steps)
+        super().__init__(s.seed, rows, steps, chunk_steps=32768 // rows)
+        self._shuffle = Shuffle(s.seed, examples)
 
         size = len(hierarchy)
         self._nodes, self._ancestors = np.ascontiguousarray(hierarchy.edges.T)
@@ -166,6 +145,20 @@ class HierarchySampler(RankingSampler):
     def _child(self, rng: np.random.Generator, parents: np.ndarray) -> np.ndarray:
         picks = uniform_integers(rng, self._child_counts[parents], parents.shape)
         return self._children[self._child_starts[parents] + picks]
+
+
+class _Adapting(HierarchySampler):
+    """The sampler of `hierarchy_dataset`, which learns the space only when a model is fitted."""
+
+    def __init__(self, hierarchy: Hierarchy, arguments: Config) -> None:
+        self._hierarchy, self._arguments = hierarchy, arguments
+        super().__init__(hierarchy, HierarchySettings.of(arguments), arguments["transitive"])
+
+    def suited_to(self, model: Any) -> Sampler:
+        if not (manifold := model.encoder.manifold).linear:
+            return self
+        space = {"geometry": manifold, "dim": model.points(1).shape[1]}
+        return _Adapting(self._hierarchy, self._arguments | space)
 
 
 class _Exclusions:

@@ -1,16 +1,13 @@
 """The settings of `train_hierarchy`."""
 
 import dataclasses
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic.io import formats
-from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.io.tables import Columns
 from keras_hyperbolic.manifolds.base import Manifold, get_manifold
 from keras_hyperbolic.training.settings import (
     MAX_STEPS,
-    Options,
     Settings,
     choice,
     count,
@@ -47,8 +44,8 @@ class HierarchySettings(Settings):
 
     presets: ClassVar = {"paper": _PAPER}
 
-    dim: int = count(10, "the dimension")
-    epochs: int = count(10, "passes over the edges; 0 keeps the initial layout", minimum=0)
+    dim: int = count(10, "the dimension of the space")
+    epochs: int = count(10, "the number of passes over the edges", minimum=0)
     geometry: str = space()
     encoder: str = text(
         "table",
@@ -59,42 +56,57 @@ class HierarchySettings(Settings):
     example_columns: str | None = text(None, "its TEXT,KEY[,DESCRIPTION], by name or from 1")
     fine_tune: bool = switch(False, "train the pretrained encoder too")
     head_dim: int = count(128, "the dimension of the head over a pretrained encoder", 2, 4096)
-    format: str | None = choice(None, "the input's, if it is misread", *formats.FORMATS)
+    format: str | None = choice(None, "the input's format, if it is misread", *formats.FORMATS)
     columns: str | None = text(None, "a table's CHILD,PARENT[,WEIGHT,NAME], by name or from 1")
     header: bool | None = switch(None, "whether a table has a header; by default it is guessed")
     pos: str | None = choice(None, "which of WordNet's hierarchies", "noun", "verb")
-    language: str | None = text(None, "of an RDF file's names, such as de (default: English)")
-    root: str | None = text(None, "keep this node's subtree alone")
-    undirected: bool = switch(False, "read a graph whose edges have no parent end")
-    closure: bool = switch(True, "train on every ancestor, not only the listed edges")
+    language: str | None = text(None, "the language of an RDF file's names; by default English")
+    root: str | None = text(None, "a node whose subtree alone is kept")
+    undirected: bool = switch(False, "whether the input is a graph without parents and children")
+    closure: bool = switch(
+        True, "whether to train on every ancestor, and not only on the listed edges"
+    )
     holdout: float = number(0.0, "the share of inner edges kept for link prediction", 1, "[)")
-    start: str = choice("hierarchy", "where the points start", "hierarchy", "random", "paper")
+    start: str = choice(
+        "hierarchy", "how the points are initialized", "hierarchy", "random", "paper"
+    )
     optimizer: str = choice("lazy-adam", "the optimizer", "lazy-adam", "adam", "riemannian-sgd")
-    learning_rate: float | None = number(None, "by default, one that suits the optimizer")
-    sharpness: float = number(4.0, "the loss's inverse temperature; less in few dimensions")
-    batch_size: int | None = count(None, "examples a step; by default it grows with the graph")
-    positives: int = count(4, "ancestors an example")
-    negatives: int = count(6, "negatives an example")
-    near_share: float = number(0.5, "the share of negatives from nearby branches", 1, "[]")
-    size_power: float = number(0.65, "negatives are drawn by descendants to this power", 1, "[]")
-    min_steps: int = count(200, "the fewest steps in an epoch", maximum=MAX_STEPS)
+    learning_rate: float | None = number(
+        None, "the initial learning rate; by default it suits the optimizer"
+    )
+    sharpness: float = number(
+        None, "the inverse temperature of the loss; by default 4, or less in few dimensions"
+    )
+    batch_size: int | None = count(
+        None, "the number of examples in a step; by default it grows with the graph"
+    )
+    positives: int = count(4, "the number of ancestors in an example")
+    negatives: int = count(6, "the number of negatives in an example")
+    near_share: float = number(
+        None, "the share of negatives from nearby branches; usually 0.5", 1, "[]"
+    )
+    size_power: float = number(
+        None, "the power of its subtree's size by which a negative is drawn; usually 0.65", 1, "[]"
+    )
+    min_steps: int = count(
+        200, "the fewest steps in an epoch; a small input is repeated", maximum=MAX_STEPS
+    )
 
     def _step_floats(self) -> tuple[int, tuple[str, ...]]:
         example = (1 + self.positives + self.negatives) * self.dim + self.positives * self.negatives
         return (self.batch_size or 64) * example, ("batch_size", "positives", "negatives", "dim")
 
-    @classmethod
-    def make(cls, preset: str | None = None, **values: Any) -> Self:
-        settings = super().make(preset, **values)
-        manifold = get_manifold(settings.geometry)
-        suited = {"sharpness": usual_sharpness(settings.dim, manifold)}
-        if manifold.linear and settings.dim < 50:
-            # A small flat space has no room to part near branches, and is hurt by trying.
-            suited |= {"near_share": 0.0, "size_power": 0.0}
-        return settings if preset else super().make(None, **suited | values)
-
     def __post_init__(self) -> None:
         super().__post_init__()
+        manifold = get_manifold(self.geometry)
+        # A small flat space has no room to part near branches, and is hurt by trying.
+        cramped = manifold.linear and self.dim < 50
+        usual = {
+            "sharpness": usual_sharpness(self.dim, manifold),
+            "near_share": 0.0 if cramped else 0.5,
+            "size_power": 0.0 if cramped else 0.65,
+        }
+        vars(self).update({name: x for name, x in usual.items() if getattr(self, name) is None})
         if self.encoder == "text" and (self.undirected or self.optimizer == "riemannian-sgd"):
             raise _checks.invalid("encoder", "'table' if undirected or with Riemannian SGD", "text")
         if not isinstance(self.encoder, str) or not self.encoder:
@@ -108,33 +120,3 @@ class HierarchySettings(Settings):
     @property
     def pretrained(self) -> bool:
         return self.encoder not in ("table", "text")
-
-
-class HierarchyOptions(Options, total=False):
-    dim: int
-    epochs: int
-    geometry: str
-    encoder: PathLike
-    examples: PathLike | None
-    example_columns: Columns
-    fine_tune: bool
-    head_dim: int
-    format: str | None
-    columns: Columns
-    header: bool | None
-    pos: str | None
-    language: str | None
-    root: str | None
-    undirected: bool
-    closure: bool
-    holdout: float
-    start: str
-    optimizer: str
-    learning_rate: float | None
-    sharpness: float
-    batch_size: int | None
-    positives: int
-    negatives: int
-    near_share: float
-    size_power: float
-    min_steps: int

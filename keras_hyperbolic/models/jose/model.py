@@ -18,6 +18,7 @@ from keras_hyperbolic.layers.sphere_embedding import SphereEmbedding
 from keras_hyperbolic.losses.joint_margin import JointMarginLoss
 from keras_hyperbolic.models.base import EmbeddingModel, check_memory
 from keras_hyperbolic.models.encoder import Encoder
+from keras_hyperbolic.models.jose.settings import JoseSettings
 from keras_hyperbolic.models.spectral import spectral_directions
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.optimizers.riemannian_sphere_sgd import RiemannianSphereSGD
@@ -28,40 +29,48 @@ WordVectors = Vectors | Mapping[str, ArrayLike]
 
 def build_jose_model(
     corpus: Corpus,
-    dim: int = 100,
+    dim: int = JoseSettings.dim,
     *,
-    margin: float = 0.15,
-    negatives: int = 2,
-    learning_rate: float = 0.04,
-    max_gradient: float | None = 10.0,
-    start: str = "random",
+    margin: float = JoseSettings.margin,
+    negatives: int = JoseSettings.negatives,
+    learning_rate: float = JoseSettings.learning_rate,
+    max_gradient: float | None = JoseSettings.max_gradient,
+    start: str = JoseSettings.start,
     initial_vectors: WordVectors | None = None,
-    seed: int = 0,
+    seed: int = JoseSettings.seed,
     total_steps: int | None = None,
 ) -> "JoseModel":
-    """A compiled model to `fit` on `kh.data.jose_dataset(corpus)`.
+    """Builds JoSE, which embeds words and documents jointly on the unit sphere.
 
-    Its tables are `centres`, `contexts` and `documents`; `encoder` looks up centres, and
-    `word_vectors()` joins a word's two vectors.
+    For a centre word `u`, a context word `v`, their document `d` and a negative word `n`, the loss
+    is `max(0, margin - u·v - u·d + n·v + n·d)`. See Meng et al. (2019), "Spherical Text
+    Embedding", https://arxiv.org/abs/1911.01196.
 
     Args:
-        corpus: A `kh.data.Corpus`.
+        corpus: A `kh.data.Corpus` of the documents.
         dim: The length of a vector.
-        margin: That of the loss.
-        negatives: How many of its block's negatives each pair is ranked against.
-        learning_rate: The rate at the start, from which it falls linearly to zero.
-        max_gradient: Caps a row's step at this times the rate. A frequent word's gradient sums
-            over many pairs, which the paper's program takes one at a time.
-        start: `"random"`, as in the paper, or `"spectral"`: words start from the corpus's PMI
-            matrix, which gives better word vectors, and worse documents.
-        initial_vectors: Word vectors to start from: `Vectors`, or any mapping from words.
-        seed: Seeds the initial weights.
-        total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
+        margin: The margin of the loss.
+        negatives: The number of negatives for each pair, out of those that its block shares.
+        learning_rate: The initial learning rate, which falls linearly to zero.
+        max_gradient: The longest step of a row, as a multiple of the learning rate. It is needed
+            because a frequent word's gradient sums over many pairs, which the paper's program
+            takes one at a time.
+        start: How the words are initialized: `"random"`, as in the paper, or `"spectral"`, from
+            the corpus's PMI matrix, which gives better word vectors and worse document vectors.
+        initial_vectors: A `Vectors`, or a dict from words to vectors, to initialize words from.
+        seed: The seed of the initial weights.
+        total_steps: The step at which the learning rate reaches zero. By default, the end of each
+            call of `fit`.
+
+    Returns:
+        A compiled `keras.Model` to fit on `kh.data.jose_dataset(corpus)`. Its `SphereEmbedding`
+        layers are `centres`, `contexts` and `documents`. Its `encoder` looks up centres, and its
+        `word_vectors()` returns the point midway between each word's centre and context.
     """
-    words = corpus.vocabulary.words
-    check_memory(2 * len(words) + len(corpus), _checks.integer("dim", dim, 2), copies=5)
-    model = JoseModel(len(words), len(corpus), dim, margin, negatives, seed)
-    if _checks.one_of("start", start, ("random", "spectral")) == "spectral":
+    s, words = JoseSettings.of(locals(), but=["initial_vectors"]), corpus.vocabulary.words
+    check_memory(2 * len(words) + len(corpus), s.dim, copies=5)
+    model = JoseModel(len(words), len(corpus), s.dim, s.margin, s.negatives, s.seed)
+    if start == "spectral":
         _start_from(model, words, _spectral(corpus, dim, seed))
     if initial_vectors is not None:
         _start_from(model, words, initial_vectors)
@@ -102,15 +111,13 @@ class JoseModel(EmbeddingModel):
         num_words: int,
         num_documents: int,
         dim: int,
-        margin: float = 0.15,
-        negatives: int = 2,
-        seed: int = 0,
+        margin: float,
+        negatives: int,
+        seed: int,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.dim, self.seed = dim, _checks.integer("seed", seed, 0)
-        self.margin = _checks.number("margin", margin, ends="[)")
-        self.negatives = _checks.integer("negatives", negatives)
+        self.dim, self.margin, self.negatives, self.seed = dim, margin, negatives, seed
         self.encoder = Encoder([SphereEmbedding(num_words, dim, seed=3 * seed, name="centres")])
         self.contexts = SphereEmbedding(num_words, dim, seed=3 * seed + 1, name="contexts")
         self.documents = SphereEmbedding(num_documents, dim, seed=3 * seed + 2, name="documents")

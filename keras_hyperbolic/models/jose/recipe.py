@@ -1,11 +1,11 @@
 """From documents to a JoSE run."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_hyperbolic import data, models, vectors
+from keras_hyperbolic import data, vectors
 from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data.stop_words import resolve
 from keras_hyperbolic.geometry import sphere
@@ -14,16 +14,15 @@ from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.jose import composition
 from keras_hyperbolic.models.jose.data import JoseData
 from keras_hyperbolic.models.jose.run import JoseRun
-from keras_hyperbolic.models.jose.sampler import jose_dataset
-from keras_hyperbolic.models.jose.settings import JoseOptions, JoseSettings
+from keras_hyperbolic.models.jose.sampler import JoseSampler
+from keras_hyperbolic.models.jose.settings import JoseSettings
 from keras_hyperbolic.runs.data import StoredModel
+from keras_hyperbolic.training.documenting import documented
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace
 from keras_hyperbolic.training.text import Texts, fingerprint, read_corpus
 from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
-    import tensorflow as tf
-
     from keras_hyperbolic.models.jose.model import JoseModel
 
 
@@ -42,31 +41,14 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
         self.corpus = corpus._without(stop_words) if stop_words else corpus
 
     def build(self) -> "JoseModel":
-        s = self.settings
-        return models.build_jose_model(
-            self.corpus,
-            s.dim,
-            margin=s.margin,
-            negatives=s.negatives,
-            learning_rate=s.learning_rate,
-            max_gradient=s.max_gradient,
-            start=s.start,
-            seed=s.seed,
-            initial_vectors=self.initial_vectors,
+        from keras_hyperbolic.models.jose.model import build_jose_model
+
+        return self.settings.call(
+            build_jose_model, self.corpus, initial_vectors=self.initial_vectors
         )
 
-    def dataset(self) -> "tf.data.Dataset":
-        s = self.settings
-        return jose_dataset(
-            self.corpus,
-            seed=s.seed,
-            window=s.window,
-            subsample=s.subsample,
-            block=s.block,
-            block_negatives=s.block_negatives,
-            batch_size=s.batch_size,
-            min_steps=s.min_steps,
-        )
+    def sampler(self) -> JoseSampler:
+        return JoseSampler(self.corpus, self.settings)
 
     def fingerprint(self) -> Config:
         return fingerprint(self.corpus)
@@ -122,14 +104,19 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
         return score
 
 
+@documented(JoseRecipe)
 def train_jose(
-    source: Texts | data.Corpus, output: PathLike | None = None, **options: Unpack[JoseOptions]
+    source: Texts | data.Corpus, output: PathLike | None = None, **settings: Any
 ) -> JoseRun:
-    """Embeds words and documents on the sphere, and returns a `JoseRun`.
+    """Trains JoSE (Meng et al. 2019): unit vectors for words and for documents.
 
     Args:
-        source: A path, a list of `Path`s, a list of texts, a mapping of ids to texts or a `Corpus`.
-        output: A folder for the run and its checkpoints.
-        **options: Any of `JoseSettings`, and the options that `train_hierarchy` lists.
+        source: The documents: a path, a list of `Path`s, a list of texts, a dict from ids to
+            texts, or a `kh.data.Corpus`.
+        output: A folder for the run and its checkpoints. Without one, nothing is saved.
+        **settings: Any field of `JoseSettings`, and the options of `Recipe.train`.
+
+    Returns:
+        A `kh.runs.JoseRun`, which can search and cluster the documents and embed new ones.
     """
-    return JoseRecipe.train(source, output, **options)
+    return JoseRecipe.train(source, output, **settings)

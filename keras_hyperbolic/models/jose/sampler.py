@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Shape
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.drawing import UnigramTable, WeightedShuffle, uniform_integers
 from keras_hyperbolic.data.sampler import Arrays, Draw, Sampler, batch_for
+from keras_hyperbolic.models.jose.settings import JoseSettings
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -23,66 +23,55 @@ _CHUNK = 1 << 18  # Tokens drawn at once.
 def jose_dataset(
     corpus: Corpus,
     *,
-    seed: int = 0,
-    window: int = 10,
-    subsample: float = 1e-3,
-    block: int = 32,
-    block_negatives: int = 16,
-    batch_size: int | None = None,
-    min_steps: int = 20,
+    seed: int = JoseSettings.seed,
+    window: int = JoseSettings.window,
+    subsample: float = JoseSettings.subsample,
+    block: int = JoseSettings.block,
+    block_negatives: int = JoseSettings.block_negatives,
+    batch_size: int | None = JoseSettings.batch_size,
+    min_steps: int = JoseSettings.min_steps,
 ) -> "tf.data.Dataset":
-    """The seeded `tf.data.Dataset` that `build_jose_model`'s `fit` takes.
+    """Creates the seeded dataset that the model of `build_jose_model` is fitted on.
 
-    An example is a block of consecutive tokens, so that its scores are a few matrix products:
-
-    - `words`, `[block]`, and `windows`, how far each one's context reaches; 0 marks padding.
-    - `documents`, `[slots]`: the document of each equal part of the block. Short documents share
-      a block, and the model forms no pair across two.
-    - `negatives`, `[block_negatives]`, drawn by `count ** 0.75` and shared by the block's pairs.
-
-    Pairs across a block's edge are lost; the edges fall elsewhere in each epoch.
+    An example is a block of consecutive tokens, so that its scores are a few matrix products.
+    Pairs across a block's edge are lost, but the edges fall elsewhere in each epoch.
 
     Args:
-        corpus: The documents.
-        seed: With the step, this fixes every batch.
-        window: The longest reach of a context. Each token draws its own, from 1 to this.
-        subsample: word2vec's threshold for dropping frequent words, or 0 to keep all.
-        block: Tokens a block: a multiple of 8.
-        block_negatives: Negatives a block.
-        batch_size: Blocks a step, over all replicas. By default it grows with the corpus.
-        min_steps: An epoch of a small corpus repeats it, to have at least this many steps.
+        corpus: A `kh.data.Corpus` of the documents.
+        seed: The seed which, together with the step, fixes every batch.
+        window: The largest distance from a word to its context. Each token draws its own window,
+            from 1 to this.
+        subsample: word2vec's threshold for dropping frequent words, or 0 to keep all of them.
+        block: The number of tokens in a block, a multiple of 8.
+        block_negatives: The number of negatives that the pairs of a block share. They are drawn
+            in proportion to `count ** 0.75`.
+        batch_size: The number of blocks in a step, over all replicas. By default it grows with
+            the corpus.
+        min_steps: The fewest steps in an epoch. A small corpus is repeated to fill them.
+
+    Returns:
+        A `tf.data.Dataset`, or a `keras.utils.PyDataset` under another back end. A batch is a dict
+        of `words` and `windows`, both `(batch, block)`, where a window of 0 marks padding;
+        `negatives`, `(batch, block_negatives)`; and `documents`, `(batch, slots)`, the document of
+        each equal part of a block, since short documents share one.
     """
-    return JoseSampler(
-        corpus, seed, window, subsample, block, block_negatives, batch_size, min_steps
-    ).dataset()
+    return JoseSampler(corpus, JoseSettings.of(locals())).dataset()
 
 
 def keep_probabilities(counts: np.ndarray, subsample: float) -> np.ndarray:
     """word2vec's chance of keeping each word."""
-    if not _checks.number("subsample", subsample, 0, 1, ends="[]"):
+    if not subsample:
         return np.ones(len(counts), np.float32)
     ratio = subsample * counts.sum() / counts
     return np.minimum(np.sqrt(ratio) + ratio, 1).astype(np.float32)
 
 
 class JoseSampler(Sampler):
-    def __init__(
-        self,
-        corpus: Corpus,
-        seed: int,
-        window: int,
-        subsample: float,
-        block: int,
-        block_negatives: int,
-        batch_size: int | None,
-        min_steps: int,
-    ) -> None:
-        self.corpus, self.window = corpus, _checks.integer("window", window)
-        if _checks.integer("block", block) % 8:
-            raise _checks.invalid("block", "a multiple of 8", block)
-        self.block, self.negatives = block, _checks.integer("block_negatives", block_negatives)
+    def __init__(self, corpus: Corpus, s: JoseSettings) -> None:
+        self.corpus, self.window, self.negatives = corpus, s.window, s.block_negatives
+        self.block = block = s.block
         counts = corpus.vocabulary.counts
-        self._keep = np.append(keep_probabilities(counts, subsample), np.float32(0))
+        self._keep = np.append(keep_probabilities(counts, s.subsample), np.float32(0))
         self._unigrams = UnigramTable(counts**NEGATIVE_POWER)
 
         lengths = np.diff(corpus.offsets)
@@ -98,10 +87,10 @@ class JoseSampler(Sampler):
         )
         slot = block // self.slots
         blocks = np.maximum(kept + (slot - 1) / 2, slot) / block
-        rows = _checks.integer("batch_size", batch_size or batch_for(blocks.sum(), 400, 8, 128))
-        steps = max(math.ceil(blocks.sum() / rows), _checks.integer("min_steps", min_steps))
-        super().__init__(seed, rows, steps, chunk_steps=_CHUNK // (rows * block))
-        self._segments = WeightedShuffle(seed, blocks, steps * rows)
+        rows = s.batch_size or batch_for(blocks.sum(), 400, 8, 128)
+        steps = max(math.ceil(blocks.sum() / rows), s.min_steps)
+        super().__init__(s.seed, rows, steps, chunk_steps=_CHUNK // (rows * block))
+        self._segments = WeightedShuffle(s.seed, blocks, steps * rows)
 
     def shapes(self) -> dict[str, tuple[Shape, str]]:
         widths = {"words": self.block, "windows": self.block, "documents": self.slots}

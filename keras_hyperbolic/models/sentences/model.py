@@ -8,7 +8,6 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic import _checks
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Point, Tensor
 from keras_hyperbolic.data import ragged
@@ -21,6 +20,7 @@ from keras_hyperbolic.manifolds.base import Geometry, get_manifold, map_point
 from keras_hyperbolic.models.base import EmbeddingModel, check_memory
 from keras_hyperbolic.models.encoder import Encoder, projection
 from keras_hyperbolic.models.sentences.sampler import CONTEXT
+from keras_hyperbolic.models.sentences.settings import SentenceSettings
 from keras_hyperbolic.models.sentences.whitening import Whitening
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.optimizers.lazy_adam import LazyAdam
@@ -33,51 +33,57 @@ _LAMBDA = 10.0  # Where the authors' program starts both.
 
 def build_sentence_model(
     sentences: Sentences,
-    dim: int = 100,
+    dim: int = SentenceSettings.dim,
     *,
-    word_dim: int = 100,
-    geometry: Geometry = "poincare",
+    word_dim: int = SentenceSettings.word_dim,
+    geometry: Geometry = SentenceSettings.geometry,
     encoder: keras.Layer | None = None,
-    start: str = "frequency",
-    word_bias: bool = True,
-    pooling: bool = True,
-    whitening: bool = True,
-    learning_rate: float | None = None,
-    half_life: int | None = None,
-    seed: int = 0,
+    start: str = SentenceSettings.start,
+    word_bias: bool = SentenceSettings.word_bias,
+    pooling: bool = SentenceSettings.pooling,
+    whitening: bool = SentenceSettings.whitening,
+    learning_rate: float | None = SentenceSettings.learning_rate,
+    half_life: int | None = SentenceSettings.half_life,
+    seed: int = SentenceSettings.seed,
     total_steps: int | None = None,
 ) -> "SentenceModel":
-    """A compiled model to `fit` on `kh.data.sentence_dataset(sentences)`.
+    """Builds the sentence model, whose encoder learns by predicting the neighbouring sentences.
 
-    Its `encoder` turns `[batch, length]` ids, which are the vocabulary's plus 1 and padded with 0,
-    into `(direction, radius)` pairs, or into Euclidean vectors.
+    A word `w` of a neighbour has the probability `P(w) ∝ exp(b(w) - λ1 d(w, s) - λ2 d(w, c))`,
+    where `s` is the sentence's point and `c` that of the words around `w`. See section 3.3 of
+    Dhingra et al. (2018), "Embedding Text in Hyperbolic Spaces", https://arxiv.org/abs/1806.04313.
 
     Args:
-        sentences: A `kh.data.Sentences`.
+        sentences: A `kh.data.Sentences` of the corpus.
         dim: The dimension of the space.
         word_dim: The width of the word tables.
-        geometry: `"poincare"`, `"euclidean"` for the paper's inner-product form, or any manifold.
-        encoder: A layer or model to use instead of the bidirectional GRU. It turns ids under
-            `len(vocabulary) + 2` into `[batch, width]` features, and should mask id 0.
-        start: `"frequency"` starts a word's bias at its log frequency, or with no bias puts rarer
-            words further out. `"paper"` is appendix A.3's.
+        geometry: `"poincare"`, `"euclidean"` for the paper's baseline of inner products, or a
+            `kh.manifolds.Manifold`.
+        encoder: A layer or model to use instead of the bidirectional GRU. It maps ids below
+            `len(vocabulary) + 2` to features of shape `(batch, width)`, and should mask id 0.
+        start: How the words are initialized. `"frequency"` sets a word's bias to its log
+            frequency, or without a bias puts rarer words further out. `"paper"` follows
+            appendix A.3.
         word_bias: Whether each word's logit has a bias, as in the authors' program.
-        pooling: Whether the GRU reads the contexts' table, and the mean of its rows joins the
-            GRU's states. Without it, the encoder learns little of what a sentence is about.
-        whitening: Whether the encoder ends in a layer that `model.whiten(sentences)` sets after
-            `fit`, so that a few axes do not drown the rest.
-        learning_rate: The rate at the start. By default, one that suits the geometry.
-        half_life: If given, the rate halves in this many steps, as in the paper. By default it
-            falls to zero by the end of `fit`.
-        seed: Seeds the initial weights.
-        total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
+        pooling: Whether the mean of the word vectors joins the GRU's states, from a table that is
+            shared with the contexts. Without it, the encoder learns little of a sentence's topic.
+        whitening: Whether the encoder ends in a layer that whitens directions, so that a few axes
+            do not drown the rest. Call `model.whiten(sentences)` after `fit` to set it.
+        learning_rate: The initial learning rate. By default it suits the geometry.
+        half_life: If given, the learning rate halves in this many steps, as in the paper. By
+            default it falls to zero.
+        seed: The seed of the initial weights.
+        total_steps: The step at which the learning rate reaches zero. By default, the end of each
+            call of `fit`.
+
+    Returns:
+        A compiled `keras.Model` to fit on `kh.data.sentence_dataset(sentences)`. Its `encoder` maps
+        ids of shape `(batch, length)`, the vocabulary's plus 1 and padded with 0, to points.
     """
-    manifold = get_manifold(geometry)
-    _checks.one_of("start", start, ("frequency", "paper"))
-    size = len(sentences.vocabulary) + 2
-    check_memory(3 * size, _checks.integer("word_dim", word_dim), copies=5)
-    units = max(32, math.ceil(_checks.integer("dim", dim, 2) / 2))
-    seed = 10 * _checks.integer("seed", seed, 0)  # Each layer takes one of the next ten.
+    s, manifold = SentenceSettings.of(locals()), get_manifold(geometry)
+    size, units = len(sentences.vocabulary) + 2, max(32, math.ceil(dim / 2))
+    check_memory(3 * size, word_dim, copies=5)
+    seed = 10 * s.seed  # Each layer takes one of the next ten.
     if encoder is None:
         steps = [
             RowEmbedding(size, word_dim, mask_zero=True, seed=seed),
@@ -102,11 +108,9 @@ def build_sentence_model(
 
 
 def _schedule(rate: float, half_life: int | None, total_steps: int | None) -> Rate:
-    _checks.number("learning_rate", rate)
     if half_life is None:
         return FitDecay(rate, hold=0.3, total_steps=total_steps)
-    steps = _checks.integer("half_life", half_life)
-    return keras.optimizers.schedules.ExponentialDecay(rate, steps, 0.5)
+    return keras.optimizers.schedules.ExponentialDecay(rate, half_life, 0.5)
 
 
 def _radii_by_frequency(model: "SentenceModel", counts: np.ndarray) -> None:

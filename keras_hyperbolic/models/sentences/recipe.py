@@ -1,23 +1,25 @@
 """From prose to a sentence encoder."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any
 
-from keras_hyperbolic import _checks, data, evaluation, models
+from keras_hyperbolic import _checks, data, evaluation
 from keras_hyperbolic._typing import Config
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.sentences.data import SentenceData
 from keras_hyperbolic.models.sentences.run import SentenceRun
-from keras_hyperbolic.models.sentences.sampler import held_out_examples, sentence_dataset
-from keras_hyperbolic.models.sentences.settings import SentenceOptions, SentenceSettings
+from keras_hyperbolic.models.sentences.sampler import (
+    SentenceSampler,
+    held_out_examples,
+)
+from keras_hyperbolic.models.sentences.settings import SentenceSettings
 from keras_hyperbolic.runs.data import StoredModel
+from keras_hyperbolic.training.documenting import documented
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace, digest
 from keras_hyperbolic.training.text import Texts, as_tokenized, fingerprint
 from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
-    import tensorflow as tf
-
     from keras_hyperbolic.models.sentences.model import SentenceModel
 
 _SAMPLE = 20_000  # How many of the training sentences a run keeps, to search among.
@@ -34,38 +36,20 @@ class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
         if isinstance(source, data.Sentences):
             whole, self.settings = source, as_tokenized(settings, source.corpus)
         else:
-            whole, self.settings = _read(source, settings), settings
+            whole = data.Sentences.read(source, layout=settings.layout, **settings.reading)
+            self.settings = settings
         self.sentences, held_out = whole, None
         if settings.holdout:
             self.sentences, held_out = whole.split(settings.holdout, settings.seed)
         self.held_out = held_out_examples(held_out) if held_out else {}
 
     def build(self) -> "SentenceModel":
-        s = self.settings
-        return models.build_sentence_model(
-            self.sentences,
-            s.dim,
-            word_dim=s.word_dim,
-            geometry=s.geometry,
-            start=s.start,
-            word_bias=s.word_bias,
-            pooling=s.pooling,
-            whitening=s.whitening,
-            learning_rate=s.learning_rate,
-            half_life=s.half_life,
-            seed=s.seed,
-        )
+        from keras_hyperbolic.models.sentences.model import build_sentence_model
 
-    def dataset(self) -> "tf.data.Dataset":
-        s = self.settings
-        return sentence_dataset(
-            self.sentences,
-            seed=s.seed,
-            batch_size=s.batch_size,
-            span_share=s.span_share,
-            min_steps=s.min_steps,
-            negatives=None if s.full_softmax else s.negatives,
-        )
+        return self.settings.call(build_sentence_model, self.sentences)
+
+    def sampler(self) -> SentenceSampler:
+        return SentenceSampler(self.sentences, self.settings)
 
     def fingerprint(self) -> Config:
         split = digest(self.sentences.starts, self.sentences.documents)
@@ -111,30 +95,21 @@ class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
         return lambda model: evaluation.perplexity(model.word_losses(self.held_out))
 
 
-def _read(source: Texts, s: SentenceSettings) -> data.Sentences:
-    return data.Sentences.read(
-        source,
-        layout=s.layout,
-        format=s.format,
-        columns=s.columns,
-        encoding=s.encoding,
-        sheet=s.sheet,
-        tokenizer=s.tokenizer,
-        min_count=s.min_count,
-        max_size=s.max_size,
-    )
-
-
+@documented(SentenceRecipe)
 def train_sentences(
     source: Texts | data.Sentences,
     output: PathLike | None = None,
-    **options: Unpack[SentenceOptions],
+    **settings: Any,
 ) -> SentenceRun:
-    """Trains a sentence encoder, and returns a `SentenceRun`.
+    """Trains an encoder from sentences to points, by predicting each sentence's neighbours.
 
     Args:
-        source: A path, a list of `Path`s, a list of documents or a `Sentences`.
-        output: A folder for the run and its checkpoints.
-        **options: Any of `SentenceSettings`, and the options that `train_hierarchy` lists.
+        source: Running text: a path, a list of `Path`s, a list of documents or a
+            `kh.data.Sentences`.
+        output: A folder for the run and its checkpoints. Without one, nothing is saved.
+        **settings: Any field of `SentenceSettings`, and the options of `Recipe.train`.
+
+    Returns:
+        A `kh.runs.SentenceRun`, whose `embed` encodes new sentences.
     """
-    return SentenceRecipe.train(source, output, **options)
+    return SentenceRecipe.train(source, output, **settings)

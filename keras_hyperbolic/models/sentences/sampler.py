@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Shape
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.drawing import Shuffle, uniform_integers
 from keras_hyperbolic.data.sampler import Arrays, Batch, Draw, Sampler
 from keras_hyperbolic.data.sentences import MAX_LENGTH, Sentences
+from keras_hyperbolic.models.sentences.settings import SentenceSettings
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -26,63 +26,55 @@ BUCKETS = (8, 16, 24, 40, MAX_LENGTH)
 def sentence_dataset(
     sentences: Sentences,
     *,
-    seed: int = 0,
-    batch_size: int = 64,
-    span_share: float = 0.25,
-    negatives: int | None = 256,
-    min_steps: int = 50,
+    seed: int = SentenceSettings.seed,
+    batch_size: int = SentenceSettings.batch_size,
+    span_share: float = SentenceSettings.span_share,
+    negatives: int | None = SentenceSettings.negatives,
+    min_steps: int = SentenceSettings.min_steps,
 ) -> "tf.data.Dataset":
-    """The seeded `tf.data.Dataset` that `build_sentence_model`'s `fit` takes.
+    """Creates the seeded dataset that the model of `build_sentence_model` is fitted on.
 
-    Ids are the vocabulary's plus 1, and 0 is padding. An element holds:
-
-    - `sentences`, `[batch, length]`, padded to one of a few lengths.
-    - `neighbors`, `[batch, 2, 16]`: 12 words to predict of the previous and of the next sentence,
-      with 2 of context on either side. A longer neighbour gives a random window.
-    - `weights`, `[batch, 2, 12]`, which make up for the words that a window leaves out.
-    - `negatives` and their `log_inclusion` probabilities, alike for every example.
+    An example is a triple: a sentence, with 12 words to predict of the previous and of the next
+    sentence. Ids are the vocabulary's plus 1, and 0 is padding.
 
     Args:
-        sentences: A `Sentences`.
-        seed: With the step, this fixes every batch.
-        batch_size: Triples a step, over all replicas.
+        sentences: A `kh.data.Sentences` of the corpus.
+        seed: The seed which, together with the step, fixes every batch.
+        batch_size: The number of triples in a step, over all replicas.
         span_share: The share of triples that are any three adjacent spans of words, with lengths
-            drawn from the sentences' own. They come on top of the sentences.
-        negatives: The words sampled for the softmax, or `None` for all.
-        min_steps: An epoch of a small corpus repeats it, to have at least this many steps.
+            drawn from the sentences' own. They come in addition to the sentences.
+        negatives: The number of words that are sampled for the softmax, or `None` for all words.
+        min_steps: The fewest steps in an epoch. A small corpus is repeated to fill them.
+
+    Returns:
+        A `tf.data.Dataset`, or a `keras.utils.PyDataset` under another back end. A batch is a dict
+        of `sentences`, `(batch, length)`; `neighbors`, `(batch, 2, 16)`, which has 2 words of
+        context on either side of the 12; `weights`, `(batch, 2, 12)`, which make up for the words
+        of a longer neighbour that are left out; and the sampled `negatives`, with the logarithms
+        of their inclusion probabilities in `log_inclusion`.
     """
-    return SentenceSampler(sentences, seed, batch_size, span_share, negatives, min_steps).dataset()
+    softmax = {"full_softmax": True, "negatives": 1} if negatives is None else {}
+    return SentenceSampler(sentences, SentenceSettings.of(locals() | softmax)).dataset()
 
 
 class SentenceSampler(Sampler):
-    def __init__(
-        self,
-        sentences: Sentences,
-        seed: int,
-        batch_size: int,
-        span_share: float,
-        negatives: int | None,
-        min_steps: int,
-    ) -> None:
+    def __init__(self, sentences: Sentences, s: SentenceSettings) -> None:
         self._sentences, self._triples = sentences, sentences.triples()
         if not len(self._triples):
             raise ValueError("No document has two sentences. For a sentence a line, see --layout.")
-        _checks.integer("batch_size", batch_size)
-        self._span_share = _checks.number("span_share", span_share, 0, 1, ends="[)")
-        self.negatives = None
-        if negatives is not None and _checks.integer("negatives", negatives) <= len(
-            sentences.vocabulary
-        ):
-            self.negatives, self._inclusion = negatives, _inclusion(sentences.counts(), negatives)
+        self._span_share, self.negatives = s.span_share, None
+        if not s.full_softmax and s.negatives <= len(sentences.vocabulary):
+            self.negatives = s.negatives
+            self._inclusion = _inclusion(sentences.counts(), s.negatives)
         _, firsts, self._document = np.unique(
             sentences.documents, return_index=True, return_inverse=True
         )
         self._first = sentences.starts[firsts]
         self._end = self._first + np.add.reduceat(sentences.lengths, firsts)
-        steps = math.ceil(len(self._triples) / (1 - span_share) / batch_size)
-        steps = max(steps, _checks.integer("min_steps", min_steps))
-        super().__init__(seed, batch_size, steps, chunk_steps=256)
-        self._shuffle = Shuffle(seed, len(self._triples))
+        steps = math.ceil(len(self._triples) / (1 - s.span_share) / s.batch_size)
+        steps = max(steps, s.min_steps)
+        super().__init__(s.seed, s.batch_size, steps, chunk_steps=256)
+        self._shuffle = Shuffle(s.seed, len(self._triples))
 
     def shapes(self) -> dict[str, tuple[Shape, str]]:
         shapes: dict[str, tuple[Shape, str]] = {

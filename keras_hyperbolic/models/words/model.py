@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from keras_hyperbolic import _checks
 from keras_hyperbolic.data.cooccurrence import Cooccurrences
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.manifolds import Manifold
@@ -10,42 +9,51 @@ from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.models.base import check_memory
 from keras_hyperbolic.models.ranking import RankingModel, compile_ranking, near_origin, table_model
 from keras_hyperbolic.models.spectral import spectral_directions
+from keras_hyperbolic.models.words.settings import WordSettings
 
 _DIRECTION_LENGTH = 8.0  # Adam then turns a direction slowly, while its radius moves freely.
 
 
 def build_word_model(
     graph: Cooccurrences,
-    dim: int = 100,
+    dim: int = WordSettings.dim,
     *,
-    geometry: Geometry = "poincare",
-    start: str = "spectral",
-    optimizer: str = "lazy-adam",
-    learning_rate: float | None = None,
-    sharpness: float = 4.0,
-    seed: int = 0,
+    geometry: Geometry = WordSettings.geometry,
+    start: str = WordSettings.start,
+    optimizer: str = WordSettings.optimizer,
+    learning_rate: float | None = WordSettings.learning_rate,
+    sharpness: float = WordSettings.sharpness,
+    seed: int = WordSettings.seed,
     total_steps: int | None = None,
 ) -> RankingModel:
-    """A compiled model to `fit` on `kh.data.word_dataset(graph)`.
+    """Builds the word model, in which a word is nearer to its neighbours than to other words.
 
-    Its `encoder` turns the ids of `graph.vocabulary` into `(direction, radius)` pairs.
+    The loss is the hierarchy model's, over the graph of words that occur near each other. See
+    section 3.2 of Dhingra et al. (2018), "Embedding Text in Hyperbolic Spaces",
+    https://arxiv.org/abs/1806.04313.
 
     Args:
-        graph: A `kh.data.Cooccurrences`.
+        graph: A `kh.data.Cooccurrences` of the corpus.
         dim: The dimension of the space.
-        geometry: `"poincare"`, `"euclidean"` for the baseline, or any manifold.
-        start: `"spectral"` takes directions from the graph's PMI matrix, and `"random"` draws
-            them; both put rarer words further out. `"paper"` is appendix A.2's.
-        optimizer: `"lazy-adam"` with a decaying rate, or `"adam"` as in appendix A.2.
-        learning_rate: By default, one that suits the optimizer and the start.
-        sharpness: The loss's inverse temperature.
-        seed: Seeds the initial weights.
-        total_steps: The step at which the rate reaches zero. By default, the end of each `fit`.
+        geometry: `"poincare"`, `"euclidean"` for the baseline, or a `kh.manifolds.Manifold`.
+        start: How the table is initialized. `"spectral"` takes directions from the graph's PMI
+            matrix and `"random"` draws them, and both put rarer words further out. `"paper"` puts
+            all words next to the origin, as in appendix A.2.
+        optimizer: `"lazy-adam"` with a decaying learning rate, or `"adam"` as in appendix A.2.
+        learning_rate: The initial learning rate. By default it suits `optimizer` and `start`.
+        sharpness: The inverse temperature of the loss.
+        seed: The seed of the initial weights.
+        total_steps: The step at which the learning rate reaches zero. By default, the end of each
+            call of `fit`.
+
+    Returns:
+        A compiled `keras.Model` to fit on `kh.data.word_dataset(graph)`. Its `encoder` maps the
+        ids of `graph.vocabulary` to points, and `points(count)` returns them as coordinates.
     """
-    manifold = get_manifold(geometry)
-    size, rng = len(graph.vocabulary), np.random.default_rng(_checks.integer("seed", seed, 0))
-    check_memory(size, _checks.integer("dim", dim, 2), copies=10)
-    if _checks.one_of("start", start, ("spectral", "random", "paper")) == "paper":
+    s, manifold = WordSettings.of(locals()), get_manifold(geometry)
+    size, rng = len(graph.vocabulary), np.random.default_rng(s.seed)
+    check_memory(size, s.dim, copies=10)
+    if start == "paper":
         rows = near_origin(size, dim, manifold, rng)
     elif start == "random":
         rows = _by_frequency(graph, sphere.normalize(rng.normal(size=(size, dim))), manifold)

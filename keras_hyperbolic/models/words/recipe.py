@@ -1,23 +1,22 @@
 """From text to Poincaré word vectors."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any
 
-from keras_hyperbolic import _checks, data, evaluation, models
+from keras_hyperbolic import _checks, data, evaluation
 from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data.stop_words import resolve
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.words.run import WordRun
-from keras_hyperbolic.models.words.sampler import word_dataset
-from keras_hyperbolic.models.words.settings import WordOptions, WordSettings
+from keras_hyperbolic.models.words.sampler import WordSampler
+from keras_hyperbolic.models.words.settings import WordSettings
 from keras_hyperbolic.runs.data import StoredModel, TextData
+from keras_hyperbolic.training.documenting import documented
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace
 from keras_hyperbolic.training.text import Texts, fingerprint, read_corpus
 from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
-    import tensorflow as tf
-
     from keras_hyperbolic.models.ranking import RankingModel
 
 
@@ -34,30 +33,12 @@ class WordRecipe(Recipe[WordSettings, WordRun]):
         self.graph = data.Cooccurrences(corpus, settings.window, stop_words)
 
     def build(self) -> "RankingModel":
-        s = self.settings
-        return models.build_word_model(
-            self.graph,
-            s.dim,
-            geometry=s.geometry,
-            start=s.start,
-            optimizer=s.optimizer,
-            learning_rate=s.learning_rate,
-            sharpness=s.sharpness,
-            seed=s.seed,
-        )
+        from keras_hyperbolic.models.words.model import build_word_model
 
-    def dataset(self) -> "tf.data.Dataset":
-        s = self.settings
-        return word_dataset(
-            self.graph,
-            seed=s.seed,
-            count_power=s.count_power,
-            negative_power=s.negative_power,
-            negatives=s.negatives,
-            batch_size=s.batch_size,
-            min_steps=s.min_steps,
-            exclude_neighbors=s.exclude_neighbors,
-        )
+        return self.settings.call(build_word_model, self.graph)
+
+    def sampler(self) -> WordSampler:
+        return WordSampler(self.graph, self.settings)
 
     def fingerprint(self) -> Config:
         return fingerprint(self.graph.corpus)
@@ -94,14 +75,18 @@ class WordRecipe(Recipe[WordSettings, WordRun]):
         return score
 
 
+@documented(WordRecipe)
 def train_words(
-    source: Texts | data.Corpus, output: PathLike | None = None, **options: Unpack[WordOptions]
+    source: Texts | data.Corpus, output: PathLike | None = None, **settings: Any
 ) -> WordRun:
-    """Embeds the graph of words that occur together, and returns a `WordRun`.
+    """Trains Poincaré word vectors on the graph of words that occur near each other.
 
     Args:
-        source: A path, a list of `Path`s, a list of texts or a `Corpus`.
-        output: A folder for the run and its checkpoints.
-        **options: Any of `WordSettings`, and the options that `train_hierarchy` lists.
+        source: The text: a path, a list of `Path`s, a list of texts or a `kh.data.Corpus`.
+        output: A folder for the run and its checkpoints. Without one, nothing is saved.
+        **settings: Any field of `WordSettings`, and the options of `Recipe.train`.
+
+    Returns:
+        A `kh.runs.WordRun`, whose `vectors` has a point for each word.
     """
-    return WordRecipe.train(source, output, **options)
+    return WordRecipe.train(source, output, **settings)

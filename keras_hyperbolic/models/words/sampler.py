@@ -11,6 +11,7 @@ from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.cooccurrence import Cooccurrences
 from keras_hyperbolic.data.drawing import UnigramTable, WeightedShuffle
 from keras_hyperbolic.data.sampler import Arrays, Draw, RankingSampler, batch_for
+from keras_hyperbolic.models.words.settings import WordSettings
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -22,68 +23,52 @@ _GROUPS = 8
 def word_dataset(
     graph: Cooccurrences,
     *,
-    seed: int = 0,
-    count_power: float = 0.5,
-    negative_power: float = 0.4,
-    negatives: int = 32,
-    batch_size: int | None = None,
-    min_steps: int = 100,
-    exclude_neighbors: bool = False,
+    seed: int = WordSettings.seed,
+    count_power: float = WordSettings.count_power,
+    negative_power: float = WordSettings.negative_power,
+    negatives: int = WordSettings.negatives,
+    batch_size: int | None = WordSettings.batch_size,
+    min_steps: int = WordSettings.min_steps,
+    exclude_neighbors: bool = WordSettings.exclude_neighbors,
 ) -> "tf.data.Dataset":
-    """The seeded `tf.data.Dataset` that `build_word_model`'s `fit` takes.
+    """Creates the seeded dataset that the model of `build_word_model` is fitted on.
 
-    An epoch draws a pair that occurs `f` times `f ** count_power` times on average, each time
-    facing either way. An example is a group of pairs that share negatives, and an element is
-    `({"anchors", "positives", "negatives"}, targets)`.
+    An epoch draws a pair that occurs `f` times `f ** count_power` times on average, in either
+    order. A batch consists of 8 groups of pairs, and the pairs of a group share their negatives.
 
     Args:
-        graph: A `Cooccurrences`.
-        seed: With the step, this fixes every batch.
-        count_power: The paper's `c`.
-        negative_power: Negatives are drawn by their count to this power. A lower one favours
+        graph: A `kh.data.Cooccurrences` of the corpus.
+        seed: The seed which, together with the step, fixes every batch.
+        count_power: The power of its count by which a pair is drawn, `c` in the paper.
+        negative_power: The power of its count by which a negative is drawn. A lower power favours
             entailment, and a higher one similarity.
-        negatives: Negatives a group.
-        batch_size: Pairs a step, over all replicas, in 8 groups. The default grows with the graph.
-        min_steps: An epoch of a small graph repeats it, to have at least this many steps.
-        exclude_neighbors: Whether a negative does not count for an anchor that it is, or occurs
-            near, as in the paper. The inputs then have `excluded`, and a pair takes 16 bytes.
+        negatives: The number of negatives for each group.
+        batch_size: The number of pairs in a step, over all replicas: a multiple of 8. By default
+            it grows with the graph.
+        min_steps: The fewest steps in an epoch. A small graph is repeated to fill them.
+        exclude_neighbors: Whether to leave out a negative that is the anchor or occurs near it, as
+            the paper does. This holds 16 bytes in memory for each pair of the graph.
+
+    Returns:
+        A `tf.data.Dataset`, or a `keras.utils.PyDataset` under another back end, of
+        `(inputs, targets)`. The inputs are the ids `anchors` and `positives`, `(8, group)`, and
+        `negatives`, `(8, negatives)`; and with `exclude_neighbors`, the mask `excluded`.
     """
-    return WordSampler(
-        graph,
-        seed,
-        count_power,
-        negative_power,
-        negatives,
-        batch_size,
-        min_steps,
-        exclude_neighbors,
-    ).dataset()
+    return WordSampler(graph, WordSettings.of(locals())).dataset()
 
 
 class WordSampler(RankingSampler):
-    def __init__(
-        self,
-        graph: Cooccurrences,
-        seed: int,
-        count_power: float,
-        negative_power: float,
-        negatives: int,
-        batch_size: int | None,
-        min_steps: int,
-        exclude_neighbors: bool = False,
-    ) -> None:
-        self._pairs, self.negatives = graph.pairs, _checks.integer("negatives", negatives)
-        self._power = _checks.number("count_power", count_power, 0, 1, ends="[]")
-        _checks.number("negative_power", negative_power, 0, 1, ends="[]")
-        self._unigrams = UnigramTable(graph.vocabulary.counts**negative_power)
+    def __init__(self, graph: Cooccurrences, s: WordSettings) -> None:
+        self._pairs, self.negatives, self._power = graph.pairs, s.negatives, s.count_power
+        self._unigrams = UnigramTable(graph.vocabulary.counts**s.negative_power)
         slabs = np.concatenate([self._slab_weights(chunk) for chunk in graph.chunks(2048 * _SLAB)])
-        pairs = batch_for(slabs.sum(), 1000, 64, 2048) if batch_size is None else batch_size
+        pairs = s.batch_size or batch_for(slabs.sum(), 1000, 64, 2048)
         if _checks.integer("batch_size", pairs, 2 * _GROUPS) % _GROUPS:
-            raise _checks.invalid("batch_size", f"a multiple of {_GROUPS}", batch_size)
-        steps = max(math.ceil(slabs.sum() / pairs), _checks.integer("min_steps", min_steps))
-        super().__init__(seed, _GROUPS, steps, chunk_steps=(1 << 19) // pairs)
-        self._group, self._slabs = pairs // _GROUPS, WeightedShuffle(seed, slabs, steps * _GROUPS)
-        self._neighbors = _Neighbors(graph) if exclude_neighbors else None
+            raise _checks.invalid("batch_size", f"a multiple of {_GROUPS}", pairs)
+        steps = max(math.ceil(slabs.sum() / pairs), s.min_steps)
+        super().__init__(s.seed, _GROUPS, steps, chunk_steps=(1 << 19) // pairs)
+        self._group, self._slabs = pairs // _GROUPS, WeightedShuffle(s.seed, slabs, steps * _GROUPS)
+        self._neighbors = _Neighbors(graph) if s.exclude_neighbors else None
 
     def shapes(self) -> dict[str, tuple[Shape, str]]:
         pairs = (self._group,), "int32"
