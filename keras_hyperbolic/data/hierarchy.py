@@ -1,16 +1,19 @@
 """A hierarchy, or an undirected graph, ready to embed."""
 
+import contextlib
 import functools
+import gc
 import itertools
 import logging
 import unicodedata
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data.closure import close
 from keras_hyperbolic.data.keys import KeyIndex
 from keras_hyperbolic.data.pairs import to_graph
@@ -128,9 +131,10 @@ class Hierarchy:
         """
         options = Options(columns, encoding, sheet, header, format, language, pos, undirected)
         paths = files.as_paths(path)
-        graph = Graph.union([read_graph(one, options) for one in paths])
         name = ", ".join(map(str, paths))
-        hierarchy = _build(graph, name, not undirected, closure)
+        with _without_collection():
+            graph = Graph.union([read_graph(one, options) for one in paths])
+            hierarchy = _build(graph, name, not undirected, closure)
         hierarchy = hierarchy if root is None else hierarchy.subtree(root)
         log.info("%s: %s", name, hierarchy.summary())
         return hierarchy
@@ -247,7 +251,7 @@ class Hierarchy:
     def _described_by(self, source: "Hierarchy | Graph") -> "Hierarchy":
         """This hierarchy with the texts, and the shortcuts, that `source` has for its keys."""
         texts = {name: getattr(source, name) for name in ("names", "descriptions", "items")}
-        kept = {name: {k: x[k] for k in self.keys if k in x} for name, x in texts.items() if x}
+        kept: Config = {n: {k: x[k] for k in self.keys if k in x} for n, x in texts.items() if x}
         described = replace(self, **kept)
         if isinstance(source, Hierarchy) and len(source.shortcuts):
             return described._stating(source._keyed(source.shortcuts))
@@ -265,6 +269,18 @@ class Hierarchy:
         stated, edges, links = (_codes(x, len(self)) for x in (pairs, self.edges, self.links))
         chosen = np.isin(edges, stated) & ~np.isin(edges, links) & self.directed
         return replace(self, shortcuts=self.edges[chosen])
+
+
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """Rows hold no cycles, and looking for some among them would take a third of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _build(graph: Graph, name: str, directed: bool, closure: bool) -> Hierarchy:

@@ -2,7 +2,6 @@
 
 import logging
 import re
-import statistics
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import KeyIndex, UnknownKeyError
@@ -87,7 +86,7 @@ def _by_nodes(table: Table, nodes: _Nodes) -> Roles:
         # Ids that count the rows may be keys by chance.
         counts_rows = choice == (table.find(["id"]),) and len(choices) > 1
         holds_nodes = 2 * len(found) > len(cells) >= len(sample) / 10 and not counts_rows
-        depth = statistics.fmean(map(float, found or [0])) * len(found) / len(sample or [0])
+        depth = float(sum(found)) / max(1, len(sample))
         return holds_nodes, depth, len(found), choice == (table.find(_KEYS),)
 
     scores = {choice: evidence(choice) for choice in choices}

@@ -55,7 +55,8 @@ def _count_pairs(graph: Graph) -> tuple[int, int]:
     """How many edges meet no other, and how many there are."""
     edges = {(a, b) if a < b else (b, a) for a, b in graph.pairs if a != b}
     degrees = collections.Counter(itertools.chain.from_iterable(edges))
-    return sum(degrees[b] == 1 == degrees[a] for a, b in edges), len(edges)
+    inner = {key for key, degree in degrees.items() if degree > 1}
+    return sum(map(inner.isdisjoint, edges)), len(edges)
 
 
 def _is_made_of_syntax(graph: Graph, format: str) -> bool:

@@ -57,8 +57,7 @@ def from_grid(grid: Grid, source: Source) -> Graph:
                 "column is formatted as text.",
                 line,
             )
-        else:
-            describe(graph, code, cells, roles)
+    describe(graph, rows.items(), roles)
     graph.nodes = list(rows)
     graph.pairs = list(_parents(graph.nodes, source).items())
     return graph
@@ -97,9 +96,7 @@ def _from_staircase(grid: Grid, steps: list[tuple[Row, int]]) -> Graph:
         graph.nodes.append(code)
         graph.pairs += [(code, parent) for _, parent in above[-1:]]
         graph.describe(code, [name])
-        describe(
-            graph, code, cells, {role: c for role, c in roles.items() if cell_at(cells, c) != name}
-        )
+        describe(graph, [(code, ["" if cell == name else cell for cell in cells])], roles)
         above.append((column, code))
     return graph
 

@@ -31,24 +31,26 @@ class Graph:
         self, key: str, names: Iterable[str] = (), description: str = "", items: Iterable[str] = ()
     ) -> None:
         """Adds to what is known of a node. Its first name and its first description stay so."""
-        if new := [name for name in names if name]:
-            self.names.setdefault(key, []).extend(new)
+        for name in names:
+            if name:
+                self.names.setdefault(key, []).append(name)
         if description:
             self.descriptions.setdefault(key, description)
-        if new := [item for item in items if item]:
-            self.items.setdefault(key, []).extend(new)
+        for item in items:
+            if item:
+                self.items.setdefault(key, []).append(item)
 
     def reverse(self) -> None:
         self.pairs = [(parent, child) for child, parent in self.pairs]
 
-    @classmethod
-    def union(cls, graphs: list["Graph"]) -> "Graph":
-        whole = cls(
-            [pair for graph in graphs for pair in graph.pairs],
-            [w for graph in graphs for w in graph.weights or [1.0] * len(graph.pairs)],
-            [node for graph in graphs for node in graph.nodes],
-        )
-        for graph in graphs:
+    @staticmethod
+    def union(graphs: list["Graph"]) -> "Graph":
+        """The first graph, with the others added to it and no name or item twice."""
+        whole, *others = graphs
+        for graph in others:
+            weights = whole.weights or [1.0] * len(whole.pairs)
+            whole.weights = weights + (graph.weights or [1.0] * len(graph.pairs))
+            whole.pairs, whole.nodes = whole.pairs + graph.pairs, whole.nodes + graph.nodes
             for key in graph.names.keys() | graph.descriptions.keys() | graph.items.keys():
                 names, items = graph.names.get(key, ()), graph.items.get(key, ())
                 whole.describe(key, names, graph.descriptions.get(key, ""), items)

@@ -56,7 +56,7 @@ def fits_lines(head: list[str]) -> bool:
 
 def fits(grid: Grid) -> bool:
     """Whether a column's title says that it holds paths, and it does."""
-    if grid.table.find(titles.CHILD) is not None:
+    if grid.table.find(titles.CHILD) is not None or grid.table.find(titles.PATH) is None:
         return False  # Beside a subcategory, a category is its parent.
     cells = grid.column(column := grid.table.find(titles.PATH))
     if any(SEPARATOR in cell for cell in cells) or 2 * sum(">" in x for x in cells) > len(cells):

@@ -3,6 +3,7 @@
 import itertools
 import logging
 import re
+from collections.abc import Iterable
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic.io import numbers
@@ -95,16 +96,18 @@ def report(grid: Grid, roles: dict[str, int]) -> None:
     log.info("%s: %s", table.name, "; ".join(parts))
 
 
-def describe(graph: Graph, key: str, cells: list[str], roles: dict[str, int]) -> None:
-    """Adds a row's names, description and items to a graph."""
-    names = [cell_at(cells, roles.get("name"))]
-    if synonyms := cell_at(cells, roles.get("synonyms")):
-        # Commas part synonyms only where nothing else does.
-        parts = re.split("[|;\n]" if re.search("[|;\n]", synonyms) else ",", synonyms)
-        names = [names[0] or graph.names.get(key, [key])[0], *(part.strip() for part in parts)]
-    lists = (cell_at(cells, column) for role, column in roles.items() if role.startswith("items"))
-    items = (item for cell in lists for item in split_items(cell))
-    graph.describe(key, names, cell_at(cells, roles.get("description")), items)
+def describe(graph: Graph, rows: Iterable[tuple[str, list[str]]], roles: dict[str, int]) -> None:
+    """Adds the names, the description and the items in each key's row to a graph."""
+    name, text, others = map(roles.get, ("name", "description", "synonyms"))
+    lists = [column for role, column in roles.items() if role.startswith("items")]
+    for key, cells in rows if lists or {name, text, others} != {None} else ():
+        names = [cell_at(cells, name)]
+        if others is not None and (synonyms := cell_at(cells, others)):
+            # Commas part synonyms only where nothing else does.
+            parts = re.split("[|;\n]" if re.search("[|;\n]", synonyms) else ",", synonyms)
+            names = [names[0] or graph.names.get(key, [key])[0], *map(str.strip, parts)]
+        items = [x for c in lists for x in split_items(cell_at(cells, c))] if lists else ()
+        graph.describe(key, names, cell_at(cells, text), items)
 
 
 def describe_paths(
@@ -115,8 +118,8 @@ def describe_paths(
     if len({key for key, _ in rows}) < len({tuple(cells) for _, cells in rows}):
         ids, texts = None, roles | {x: c for x, c in texts.items() if x.startswith("items")}
     report(grid, texts | ({} if ids is None else {"id": ids}))
+    describe(graph, rows, texts)
     for key, cells in rows:
-        describe(graph, key, cells, texts)
         graph.describe(key, [cell_at(cells, ids)])
 
 

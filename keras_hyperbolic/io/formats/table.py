@@ -49,12 +49,11 @@ def from_grid(grid: Grid, source: Source) -> Graph:
         graph.ends = first, second
     references = References(grid, node, other, roles.get("name"))
     mark = numbers.decimal_mark(grid.column(roles["weight"])) if "weight" in roles else None
-    has_texts = bool(roles.keys() - {"child", "parent", "weight"})
-    for line, cells, key, cell in _node_rows(grid, node, other):
+    rows = list(_node_rows(grid, node, other))
+    describe(graph, ((key, cells) for _, cells, key, _ in rows), roles)
+    for line, cells, key, cell in rows:
         if len(cells) > table.width:
             table.check_width(line, cells)
-        if has_texts:
-            describe(graph, key, cells, roles)
         found = references.resolve(line, cell)
         if not found:
             graph.nodes.append(key)
