@@ -6,8 +6,9 @@ import numpy as np
 from common import Folders, main, report, similarities, step_seconds, timed, token_lists, train
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.data import labels
 from keras_hyperbolic.geometry import sphere
-from keras_hyperbolic.io import documents, labels
+from keras_hyperbolic.io import documents
 
 NEWS = "20news/20news-bydate.tar.gz"
 REVIEWS = "movie_reviews/review_polarity.tar.gz"

@@ -9,7 +9,8 @@ import numpy as np
 from common import Folders
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.io import documents, labels
+from keras_hyperbolic.data import labels
+from keras_hyperbolic.io import documents
 
 MINILM = "hf://sentence-transformers/all-MiniLM-L6-v2"
 

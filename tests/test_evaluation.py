@@ -5,8 +5,8 @@ import pytest
 import samples
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.data import trees
 from keras_hyperbolic.geometry import poincare, sphere
-from keras_hyperbolic.io import trees
 from keras_hyperbolic.models.hierarchy.initializers import from_edges
 
 TREE = kh.data.Hierarchy.from_pairs([*samples.tree(3, 3), ("r000", "r1")])

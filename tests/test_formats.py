@@ -14,7 +14,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.io import documents, labels, nli, trees
+from keras_hyperbolic.data import labels, nli, trees
+from keras_hyperbolic.io import documents
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 

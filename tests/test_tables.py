@@ -11,7 +11,8 @@ import pytest
 from hierarchy_writers import SKOS, as_workbook
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.io import documents, labels, nli
+from keras_hyperbolic.data import labels, nli
+from keras_hyperbolic.io import documents
 from keras_hyperbolic.placement import queries
 from keras_hyperbolic.placement.examples import read_examples
 

@@ -1,5 +1,3 @@
-from ..io.word_pairs import WordPairs as WordPairs
-from ..io.word_pairs import read_word_pairs as read_word_pairs
 from ..models.hierarchy.sampler import hierarchy_dataset as hierarchy_dataset
 from ..models.jose.sampler import jose_dataset as jose_dataset
 from ..models.sentences.sampler import sentence_dataset as sentence_dataset
@@ -10,3 +8,5 @@ from .demo_data import mammals as mammals
 from .hierarchy import Hierarchy as Hierarchy
 from .sentences import Sentences as Sentences
 from .vocabulary import Vocabulary as Vocabulary
+from .word_pairs import WordPairs as WordPairs
+from .word_pairs import read_word_pairs as read_word_pairs

@@ -13,7 +13,7 @@ from keras_hyperbolic.data.token_store import TokenStore
 from keras_hyperbolic.data.tokenizer import MODES
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.io import documents, files
-from keras_hyperbolic.io.corpora.document import Document
+from keras_hyperbolic.io.prose import Document
 from keras_hyperbolic.io.tables import Columns, Reading
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.sentence_splitter import LAYOUTS, split_sentences
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.io import documents, files
-from keras_hyperbolic.io.corpora.document import Document
+from keras_hyperbolic.io.prose import Document
 from keras_hyperbolic.io.tables import Columns, Reading
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from keras_hyperbolic._typing import Scores
-from keras_hyperbolic.io.word_pairs import WordPairs
+from keras_hyperbolic.data.word_pairs import WordPairs
 from keras_hyperbolic.vectors.table import Vectors
 
 Numbers = np.ndarray | Sequence[float]

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn import model_selection, neural_network, pipeline, preprocessing, svm
 
 from keras_hyperbolic._typing import Scores
+from keras_hyperbolic.data.trees import Phrase
 from keras_hyperbolic.evaluation.lexical import spearman
 from keras_hyperbolic.geometry import sphere
-from keras_hyperbolic.io.trees import Phrase
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold, map_point
 
 Pairs = tuple[np.ndarray, np.ndarray, Sequence[str]]

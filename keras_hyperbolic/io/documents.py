@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic.io import files, records, schema, tables, values
-from keras_hyperbolic.io.corpora import lines, markup, wikiextractor
-from keras_hyperbolic.io.corpora.document import Document, Source
+from keras_hyperbolic.io import files, prose, records, schema, tables, values
 from keras_hyperbolic.io.decoding import Decoder
+from keras_hyperbolic.io.prose import Document
 from keras_hyperbolic.io.schema import Role
 from keras_hyperbolic.io.tables import Columns, Reading, Table
 
@@ -25,7 +24,6 @@ SCHEMA = schema.Schema(
     others=("title", "description", "label", "category", "date", "author"),
 )
 
-_STREAMED = {"lines": lines.read, "wikiextractor": wikiextractor.read}
 _TEXT_FIELD = re.compile(rf'"({"|".join(schema.TEXT_TITLES)})"\s*:', re.I)
 _WIKIEXTRACTOR = {"id", "url", "title", "text"}  # It escapes HTML, even in JSON.
 
@@ -55,23 +53,23 @@ def from_files(
     for path in paths:
         for file in files.walk(path):
             sure = file.key is None or file.suffix in tables.SUFFIXES
-            chunks = iter(()) if file.is_workbook else decoder.chunks(file.stream, file.name, sure)
-            first, count = next(chunks, ""), count + 1
-            chunks = itertools.chain([first], chunks)
-            kind = format or _detect(file, first.lstrip(), reading.columns, plain)
+            text, count = file.text(decoder, sure), count + 1
+            kind = format or _detect(file, text[0].lstrip(), reading.columns, plain)
             marked_up += [file.name] * (kind == "markup")
             # Line numbers repeat across files, so then a key says which file.
             where = "/".join(([path.as_posix()] if len(paths) > 1 else []) + [file.key or ""])
             where = where.rstrip("/")
             if file.is_workbook or kind in ("table", "json", "jsonl"):
-                found = tables.from_file(file, SCHEMA.knows, reading, SCHEMA.delimiters, chunks)
+                found = tables.from_file(file, SCHEMA.knows, reading, SCHEMA.delimiters, text)
                 for number, table in enumerate(found):
                     prefix = table.name if number else where
                     yield from _from_table(table, reading.columns, prefix and f"{prefix}:")
-            elif kind in _STREAMED:
-                yield from _STREAMED[kind](chunks, Source(file.name, where and f"{where}:"))
+            elif kind == "lines":
+                yield from prose.lines(text[1], where and f"{where}:")
+            elif kind == "wikiextractor":
+                yield from prose.wiki_articles(text[1], file.name)
             else:
-                yield Document(where or path.name, chunks)
+                yield Document(where or path.name, text[1])
     if 2 * len(marked_up) > count:
         raise _markup_error(marked_up[0], "files")
     if marked_up:
@@ -118,12 +116,12 @@ def _from_string(number: int, value: object) -> Document:
 def _detect(file: files.File, head: str, columns: Columns, plain: str) -> str:
     """A file's format. Among many files, it takes more to be other than one document."""
     alone = file.key is None
-    if wikiextractor.recognizes(head):
+    if prose.WIKI_START.fullmatch(head.partition("\n")[0]):
         return "wikiextractor"
     if records.is_json(head) or file.suffix == ".json":
         if alone or columns or _TEXT_FIELD.search(head, 0, 1000):
             return "table"
-    elif markup.recognizes(head):
+    elif prose.is_markup(head):
         if alone:
             raise _markup_error(file.name, plain)
         return "markup"

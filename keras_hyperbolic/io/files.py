@@ -4,6 +4,7 @@ import bz2
 import contextlib
 import gzip
 import io
+import itertools
 import lzma
 import os
 import tarfile
@@ -47,6 +48,12 @@ class File:
     key: str | None
     """Its path within the folder or archive, or `None` if it is the input itself."""
     is_workbook: bool = False
+
+    def text(self, decoder: Decoder, sure: bool = True) -> tuple[str, Iterator[str]]:
+        """The start of its text, and all of it in pieces. A workbook has none."""
+        chunks = iter(()) if self.is_workbook else decoder.chunks(self.stream, self.name, sure)
+        first = next(chunks, "")
+        return first, itertools.chain([first], chunks)
 
     @property
     def suffix(self) -> str:

@@ -8,20 +8,15 @@ import shutil
 import sys
 import tempfile
 import weakref
-from pathlib import Path, PosixPath, WindowsPath
+from pathlib import Path
 from typing import IO
 
 from keras_hyperbolic import _atomic
 
-if sys.platform == "win32":
-    _ConcretePath = WindowsPath
-else:
-    _ConcretePath = PosixPath
-
 STANDARD_INPUT = Path("-")
 
 
-class Pipe(_ConcretePath):
+class Pipe(type(Path())):  # type: ignore[misc]
     """The path of a pipe. It keeps what came in a temporary file, so readers may look twice."""
 
     def replay(self) -> io.BufferedReader:
@@ -50,8 +45,5 @@ def as_path(path: str | os.PathLike[str]) -> Path:
     if isinstance(path, Pipe):
         return path
     plain = Path(path)
-    return Pipe(plain) if plain.is_fifo() or _is_standard_input(plain) else plain
-
-
-def _is_standard_input(path: Path) -> bool:
-    return path in (STANDARD_INPUT, Path("/dev/stdin")) and not path.is_file()
+    is_input = plain in (STANDARD_INPUT, Path("/dev/stdin")) and not plain.is_file()
+    return Pipe(plain) if is_input or plain.is_fifo() else plain

@@ -110,9 +110,9 @@ def from_file(
     known: Known,
     reading: Reading,
     delimiters: str,
-    chunks: Iterator[str] | None = None,
+    text: tuple[str, Iterator[str]] | None = None,
 ) -> Iterator[Table]:
-    """The table in a file, or one for each chosen sheet. `chunks` is its text, if that is begun."""
+    """The table in a file, or one for each chosen sheet. `text` is `file.text`, if begun."""
     if file.is_workbook:
 
         def parsed(sheet: workbook.Sheet) -> Table:
@@ -125,9 +125,7 @@ def from_file(
         return
     if reading.sheet:
         raise ValueError(f"{file.name} is no workbook, so --sheet does not apply.")
-    chunks = chunks or Decoder(reading.encoding).chunks(file.stream, file.name)
-    first = next(chunks, "")
-    chunks = itertools.chain([first], chunks)
+    first, chunks = text or file.text(Decoder(reading.encoding))
     if "json" in file.suffix or records.is_json(first.lstrip()):
         numbered = records.from_json(chunks, file.name, asked_or(known, reading))
         yield from_records(numbered, file.name, known, reading)

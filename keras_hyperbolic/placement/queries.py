@@ -41,12 +41,10 @@ def from_files(
     _checks.one_of("format", format, (None, *FORMATS))
     paths, reading = files.as_paths(paths), tables.Reading(columns, encoding, sheet)
     for file in itertools.chain.from_iterable(map(files.walk, paths)):
-        chunks = iter(()) if file.is_workbook else Decoder(encoding).chunks(file.stream, file.name)
-        first = next(chunks, "")
-        chunks = itertools.chain([first], chunks)
+        first, chunks = text = file.text(Decoder(encoding))
         prefix = f"{file.name}:" if len(paths) > 1 or file.key else ""
         if file.is_workbook or (format == "table" if format else columns or _is_table(file, first)):
-            found = tables.from_file(file, SCHEMA.knows, reading, SCHEMA.delimiters, chunks)
+            found = tables.from_file(file, SCHEMA.knows, reading, SCHEMA.delimiters, text)
             for number, table in enumerate(found):
                 yield from _rows(table, columns, f"{table.name}:" if number else prefix)
         else:

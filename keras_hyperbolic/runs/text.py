@@ -7,9 +7,9 @@ import numpy as np
 
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.vocabulary import Vocabulary
+from keras_hyperbolic.data.word_pairs import read_word_pairs
 from keras_hyperbolic.evaluation import lexical
 from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.io.word_pairs import read_word_pairs
 from keras_hyperbolic.runs.data import Task, TextData
 from keras_hyperbolic.runs.run import Run
 from keras_hyperbolic.vectors.table import Vectors

@@ -17,9 +17,10 @@ import numpy as np
 from keras_hyperbolic import _atomic, _checks, _outputs
 from keras_hyperbolic.data.keys import printable
 from keras_hyperbolic.geometry import poincare
-from keras_hyperbolic.io import files, word2vec
+from keras_hyperbolic.io import files
 from keras_hyperbolic.io.csv_writer import inert
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
+from keras_hyperbolic.vectors import word2vec
 from keras_hyperbolic.vectors.table import Vectors
 
 COORDINATES = ("native", "hyperboloid")

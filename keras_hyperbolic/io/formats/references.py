@@ -28,9 +28,7 @@ class References:
         node_title, title = cell_at(grid.titles, node), cell_at(grid.titles, parent)
         self._of_ids = _lists_each_node(node_title, title) if grid.titles else name is not None
         self._plural = title.endswith(("parents", "ids")) or title in titles.CHILDREN
-        self._named = collections.defaultdict(set)
-        for _, cells in grid.rows if name is not None and self._of_ids else ():
-            self._named[cell_at(cells, name)].add(cell_at(cells, node))
+        self._name = name if self._of_ids else None
         self._resolved: dict[str, list[str]] = {"": []}
         self._tops: dict[str, str] = {}
         self._notes: list[str] = []
@@ -91,6 +89,13 @@ class References:
             return self._of_ids and len(known) == len(parts) and not cell.replace(" ", "").isalpha()
         lenient = self._of_ids or separator == "|"
         return self._plural or len(known) == len(parts) or (lenient and bool(known))
+
+    @functools.cached_property
+    def _named(self) -> dict[str, set[str]]:
+        named = collections.defaultdict(set)
+        for _, cells in self._grid.rows if self._name is not None else ():
+            named[cell_at(cells, self._name)].add(cell_at(cells, self._columns[0]))
+        return named
 
     @functools.cached_property
     def _nodes(self) -> set[str]:

@@ -48,8 +48,8 @@ def from_grid(grid: Grid, source: Source) -> Graph:
         first, second = (",".join([*map(table.title, pair), *rest]).rstrip(",") for pair in ends)
         graph.ends = first, second
     references = References(grid, node, other, roles.get("name"))
-    mark = numbers.decimal_mark(grid.column(roles["weight"])) if "weight" in roles else None
-    rows = list(_node_rows(grid, node, other))
+    mark = numbers.decimal_mark(set(grid.column(roles["weight"]))) if "weight" in roles else None
+    rows, amounts = list(_node_rows(grid, node, other)), dict[str, float]()
     describe(graph, ((key, cells) for _, cells, key, _ in rows), roles)
     for line, cells, key, cell in rows:
         if len(cells) > table.width:
@@ -60,7 +60,9 @@ def from_grid(grid: Grid, source: Source) -> Graph:
         for end in found:
             graph.pairs.append((end, key) if downward else (key, end))
             if graph.weights is not None:
-                graph.weights.append(_weight(grid, line, cell_at(cells, roles["weight"]), mark))
+                if (text := cell_at(cells, roles["weight"])) not in amounts:
+                    amounts[text] = _weight(grid, line, text, mark)
+                graph.weights.append(amounts[text])
     references.report()
     return graph
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from keras_hyperbolic.data import labels as label_files
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.geometry import sphere
-from keras_hyperbolic.io import labels as label_files
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.jose import composition
 from keras_hyperbolic.runs.data import TextData

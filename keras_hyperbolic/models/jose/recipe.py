@@ -7,9 +7,9 @@ import numpy as np
 
 from keras_hyperbolic import data, vectors
 from keras_hyperbolic._typing import Config
+from keras_hyperbolic.data import labels
 from keras_hyperbolic.data.stop_words import resolve
 from keras_hyperbolic.geometry import sphere
-from keras_hyperbolic.io import labels
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.jose import composition
 from keras_hyperbolic.models.jose.data import JoseData

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from keras_hyperbolic import plots
-from keras_hyperbolic.io import trees
+from keras_hyperbolic.data import trees
 from keras_hyperbolic.models.sentences.data import SentenceData
 from keras_hyperbolic.models.sentences.tasks import TASKS
 from keras_hyperbolic.plots.explorer import scenes

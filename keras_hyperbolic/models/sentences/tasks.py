@@ -6,7 +6,8 @@ import numpy as np
 
 from keras_hyperbolic import evaluation
 from keras_hyperbolic._typing import Scores
-from keras_hyperbolic.io import files, nli, trees
+from keras_hyperbolic.data import nli, trees
+from keras_hyperbolic.io import files
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.sentences.data import SentenceData
 from keras_hyperbolic.models.sentences.sampler import CONTEXT, held_out_examples

@@ -4,8 +4,8 @@ from typing import Any
 
 from keras_hyperbolic import evaluation
 from keras_hyperbolic._typing import Scores
+from keras_hyperbolic.data.word_pairs import read_word_pairs
 from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.io.word_pairs import read_word_pairs
 from keras_hyperbolic.runs.data import Task, TextData
 from keras_hyperbolic.runs.text import SIMILARITY, by_name
 

@@ -1,1 +1,0 @@
-"""The readers of corpora, one a file. `io.documents` chooses among them."""
