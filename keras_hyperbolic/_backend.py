@@ -1,17 +1,18 @@
-"""Sparse rows: all that the layers and optimizers need from one back end or from internals."""
+"""All that the layers and optimizers need from one back end, or from the internals of Keras."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import keras
 import numpy as np
 from keras import ops
+from keras.src.backend.common import global_state, symbolic_scope, tensor_attributes
 
-from keras_hyperbolic._typing import Config, Point, Tensor
+from keras_hyperbolic._typing import Point, Tensor
 
 Policy: TypeAlias = str | keras.DTypePolicy | None
 
-TENSORFLOW = keras.backend.backend() == "tensorflow"
+TENSORFLOW, JAX = (keras.backend.backend() == name for name in ("tensorflow", "jax"))
 if TENSORFLOW:
     import tensorflow as tf
 
@@ -20,9 +21,18 @@ def is_concrete(x: Tensor) -> bool:
     """Whether `x` has a value now, rather than being traced."""
     if TENSORFLOW:
         return hasattr(x, "numpy")
-    import jax
+    if JAX:
+        import jax
 
-    return not isinstance(x, jax.core.Tracer)
+        return not isinstance(x, jax.core.Tracer)
+    import torch
+
+    return not (symbolic_scope.in_symbolic_scope() or torch.compiler.is_compiling())
+
+
+def in_xla() -> bool:
+    """Whether TensorFlow is tracing a function that XLA will compile."""
+    return tf.__internal__.get_enclosing_xla_context() is not None
 
 
 def traced(function: Callable[[Tensor], Point], like: np.ndarray) -> Callable[[Tensor], Point]:
@@ -33,23 +43,19 @@ def traced(function: Callable[[Tensor], Point], like: np.ndarray) -> Callable[[T
     return tf.function(lambda x: function(x), input_signature=signature, autograph=False)
 
 
-def has_accelerator() -> bool:
-    """Whether a float32 matrix product may run with fewer bits, as on a GPU or a TPU."""
+def product_bits() -> int:
+    """How many bits of each factor a float32 matrix product may keep, at worst."""
     if TENSORFLOW:
-        return any(tf.config.list_physical_devices(kind) for kind in ("GPU", "TPU"))
-    import jax
+        kinds = {device.device_type.lower() for device in tf.config.list_physical_devices()}
+    elif JAX:
+        import jax
 
-    return jax.default_backend() != "cpu"
+        kinds = {jax.default_backend()}
+    else:
+        import torch
 
-
-def in_float64(function: Callable[..., Tensor], *tensors: Tensor) -> Tensor:
-    """`function(namespace, *tensors)` in float64, rounded to float32. Not for differentiating."""
-    if TENSORFLOW:
-        return ops.cast(function(ops, *(ops.cast(x, "float64") for x in tensors)), "float32")
-    import jax
-
-    with jax.enable_x64(True):  # `keras.ops` would still round to float32 here.
-        return function(jax.numpy, *(x.astype("float64") for x in tensors)).astype("float32")
+        kinds = {"gpu"} if torch.backends.cuda.matmul.allow_tf32 else set()
+    return 8 if "tpu" in kinds else 11 if "gpu" in kinds else 24
 
 
 def is_mirrored(strategy: object) -> bool:
@@ -135,49 +141,36 @@ def scale_rows(gradient: Tensor, factors: np.ndarray) -> Tensor:
     return tf.IndexedSlices(values, gradient.indices, gradient.dense_shape)
 
 
-def lookup(table: keras.Variable, ids: Tensor) -> Tensor:
-    """The rows at `ids`. An id out of range raises, or gives NaN where nothing can be raised."""
-    size = table.shape[0]
-    ids = ops.convert_to_tensor(ids)
-    if keras.backend.standardize_dtype(ids.dtype) not in ("int32", "int64"):
-        ids = ops.cast(ids, "int64" if TENSORFLOW else "int32")
-    valid = _checked_range(ids, size, "ids")
-    rows = gather(table, ids)
-    return ops.where(valid[..., None], rows, ops.cast(np.nan, rows.dtype))
-
-
-def in_range(ids: Tensor, size: Tensor, what: str) -> Tensor:
-    """`ids`, once they are known to be under `size`. XLA cannot raise, and lets any pass."""
-    valid = _checked_range(ids, size, what)
-    if not TENSORFLOW or is_concrete(valid) or tf.__internal__.get_enclosing_xla_context():
-        return ids
-    message = f"Expected {what} in the range from 0 to", size - 1, "Received from, to:"
-    check = tf.debugging.Assert(ops.all(valid), [*message, tf.reduce_min(ids), tf.reduce_max(ids)])
-    with tf.control_dependencies([check]):
-        return tf.identity(ids)
-
-
-def _checked_range(ids: Tensor, size: Tensor, what: str) -> Tensor:
-    """Which ids are in range. If that is known now, and some are not, raises."""
-    valid = ops.logical_and(ids >= 0, ids < size)
-    if is_concrete(valid) and not np.all(valid):
-        bad = np.asarray(ids)[~np.asarray(valid)][:5].tolist()
-        raise ValueError(f"Expected {what} in the range [0, {size}). Received: {bad}")
-    return valid
-
-
 def keras_mask(x: Tensor) -> Tensor:
     """The mask that a layer left on its output, or None."""
-    return getattr(x, "_keras_mask", None)
+    return tensor_attributes.get_tensor_attr(x, "_keras_mask")
 
 
-def serialize_shared(instance: object) -> Config:
-    """A config from which a saved model restores one object for all who held it.
+def tag(x: Tensor, name: str, value: object) -> Tensor:
+    """Leaves a note on a layer's output for a loss or a metric, as Keras does with a mask."""
+    tensor_attributes.set_tensor_attr(x, f"_keras_{name}", value)
+    return x
 
-    Keras marks an object as shared from its second sighting, too late for the first's config.
-    """
-    keras.saving.serialize_keras_object(instance)
-    return keras.saving.serialize_keras_object(instance)
+
+def tag_of(x: Tensor, name: str) -> Any:
+    return tensor_attributes.get_tensor_attr(x, f"_keras_{name}")
+
+
+def outermost(layer: keras.Layer) -> keras.Layer | None:
+    """The layer or model whose call `layer` is being called in."""
+    return getattr(layer._get_call_context(), "entry_layer", None)
+
+
+def maker(output: keras.KerasTensor) -> keras.Operation:
+    """The layer that gives a functional model's `output`, inside any model that it is part of."""
+    operation, _, index = output._keras_history
+    inner = getattr(operation, "outputs", None) if isinstance(operation, keras.Model) else None
+    return maker(inner[index]) if inner else operation
+
+
+def is_saving() -> bool:
+    """Whether configs are being written to a `.keras` file, which holds the weights too."""
+    return global_state.get_global_attribute("shared_objects/id_to_config_map") is not None
 
 
 def geometry_dtype(dtype: Policy) -> str:

@@ -19,15 +19,24 @@ PACKAGE = "keras_hyperbolic"
 # Where each class that can be saved is defined. A test holds this to the registered ones.
 SAVED_CLASSES = {
     "InBall": "constraints",
+    "OnManifold": "constraints",
     "OnSphere": "constraints",
     "HierarchyClassifier": "layers.hierarchy_classifier",
+    "ManifoldDistance": "layers.distance",
+    "ManifoldEmbedding": "layers.embedding",
+    "ManifoldProjection": "layers.projection",
     "PoincareClassifier": "layers.poincare_classifier",
-    "PoincareDistance": "layers.poincare_distance",
-    "PoincareEmbedding": "layers.poincare_embedding",
-    "PoincareReparam": "layers.poincare_reparam",
+    "PoincareDistance": "layers.distance",
+    "PoincareEmbedding": "layers.embedding",
+    "PoincareMLR": "layers.poincare_mlr",
+    "PoincareReparam": "layers.projection",
+    "SphereClassifier": "layers.sphere_classifier",
+    "TreeDecoder": "layers.tree_decoder",
+    "AngularMarginLoss": "losses.angular_margin",
+    "HierarchicalF1": "metrics.hierarchical_f1",
     "RowEmbedding": "layers.row_embedding",
-    "SphereEmbedding": "layers.sphere_embedding",
-    "SphereNormalize": "layers.sphere_normalize",
+    "SphereEmbedding": "layers.embedding",
+    "SphereNormalize": "layers.projection",
     "LayerNormGRU": "layers.layer_norm_gru",
     "NearestNeighbors": "layers.nearest_neighbors",
     "PoincareDense": "layers.poincare_dense",
@@ -70,8 +79,8 @@ def _register(keras: ModuleType) -> None:
     from keras_hyperbolic import geometry, manifolds
 
     register = keras.saving.register_keras_serializable
-    for space in (manifolds.Euclidean, manifolds.PoincareBall, manifolds.Sphere):
-        register(PACKAGE)(space)
+    for name in manifolds.__all__:
+        register(PACKAGE)(getattr(manifolds, name))
     for name in geometry.__all__:
         module = getattr(geometry, name)
         for function in filter(callable, (getattr(module, member) for member in module.__all__)):

@@ -1,60 +1,78 @@
 """Constraints that mark a weight as points of a manifold."""
 
+from typing import Self
+
 import keras
 from keras import ops
 
-from keras_hyperbolic._backend import serialize_shared
+from keras_hyperbolic import _checks, _sharing
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.manifolds import Manifold, PoincareBall, Sphere
 
-__all__ = ["InBall", "OnSphere"]
+__all__ = ["InBall", "OnManifold", "OnSphere"]
 
 
+@keras.saving.register_keras_serializable(PACKAGE)
 class OnManifold(keras.constraints.Constraint):
-    """Tells an optimizer which `manifold` to ask for a weight's step."""
+    """Marks a weight as points of a manifold, with their coordinates along its last axis.
 
-    manifold: Manifold
+    The Riemannian optimizers move such a weight along the manifold. After a step of any other
+    optimizer, the constraint projects it back, which reads the whole weight.
+
+    Args:
+        manifold: The space, such as `kh.manifolds.Lorentz()`.
+
+    Example:
+
+    >>> mark = OnManifold(PoincareBall())
+    >>> weight = keras.layers.Layer().add_weight((5, 3), "random_normal", constraint=mark)
+    """
+
+    def __init__(self, manifold: Manifold) -> None:
+        if not isinstance(manifold, Manifold):
+            raise _checks.invalid("manifold", "one such as `kh.manifolds.Sphere()`", manifold)
+        self.manifold, self._share = manifold, _sharing.Share(manifold)
+        self.space = manifold  # What the weight's own numbers lie in. A table may scale them.
 
     def __call__(self, w: Tensor) -> Tensor:
-        return self.manifold.project(ops.convert_to_tensor(w))
+        w = ops.convert_to_tensor(w)
+        projected = self.space.project(w)
+        # A row that is off by mere rounding stays bit-identical.
+        moved = ops.abs(projected - w) > 3e-7 * ops.abs(w)
+        return ops.where(ops.any(moved, axis=-1, keepdims=True), projected, w)
+
+    def get_config(self) -> Config:
+        return {"manifold": self._share.get_config()}
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        return cls(**{name: _sharing.restore(value) for name, value in config.items()})
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
 class OnSphere(OnManifold):
-    """Marks a weight as unit vectors along its last axis.
+    """Marks a weight as unit vectors along its last axis: `OnManifold(Sphere())`.
 
-    `RiemannianSphereSGD` moves such a weight along the sphere. After a step of any other optimizer
-    the constraint rescales the rows that drifted, which reads the whole weight.
+    Example:
 
     >>> weight = keras.layers.Layer().add_weight((5, 3), "orthogonal", constraint=OnSphere())
     """
 
-    manifold = Sphere()
+    def __init__(self) -> None:
+        super().__init__(Sphere())
 
-    def __call__(self, w: Tensor) -> Tensor:
-        w = ops.convert_to_tensor(w)
-        drifted = ops.abs(ops.sum(w * w, axis=-1, keepdims=True) - 1) > 2e-6
-        return ops.where(drifted, self.manifold.project(w), w)
+    def get_config(self) -> Config:
+        return {}
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
 class InBall(OnManifold):
-    """Marks a weight as ball coordinates along its last axis.
-
-    `RiemannianPoincareSGD` moves such a weight by the ball's metric. After a step of any other
-    optimizer the constraint pulls back the rows that left the ball.
+    """Marks a weight as points of a Poincaré ball: `OnManifold` with that space as its default.
 
     Args:
-        manifold: The ball: by default, of curvature -1.
+        manifold: The ball. Defaults to `kh.manifolds.PoincareBall()`.
     """
 
     def __init__(self, manifold: Manifold | None = None) -> None:
-        self.manifold = manifold or PoincareBall()
-
-    def get_config(self) -> Config:
-        return {"manifold": serialize_shared(self.manifold)}
-
-    @classmethod
-    def from_config(cls, config: Config) -> "InBall":
-        return cls(keras.saving.deserialize_keras_object(config.get("manifold")))
+        super().__init__(manifold or PoincareBall())

@@ -40,8 +40,8 @@ def layouts():
 @pytest.mark.parametrize("geometry", ["poincare", "euclidean"])
 @pytest.mark.parametrize("layout", layouts())
 def test_ranking_matches_brute_force(layout, geometry, monkeypatch):
-    monkeypatch.setattr("keras_hyperbolic.manifolds.search._BLOCK", 1)
-    monkeypatch.setattr("keras_hyperbolic.manifolds.search._GROUP", 4)
+    monkeypatch.setattr("keras_hyperbolic.vectors.search._BLOCK", 1)
+    monkeypatch.setattr("keras_hyperbolic.vectors.search._GROUP", 4)
     x = layouts()[layout]
     if geometry == "poincare":
         distances = poincare.pairwise_polar_distance(poincare.to_polar(x), poincare.to_polar(x))

@@ -30,6 +30,9 @@ def test_a_released_model_gives_its_answers(path):
     if "y" in then:
         y, steps = tensors(then["y"]), int(model.optimizer.iterations)
         scores = model.evaluate(x, y, batch_size=64, return_dict=True, verbose=0)
+        if "pairs_loss" in scores:  # 0.2.0 took a query's other items for negatives.
+            assert scores.pop("pairs_loss") < then["scores"].pop("pairs_loss")
+            del scores["loss"], then["scores"]["loss"]
         assert scores == pytest.approx(then["scores"], rel=1e-3)
         assert np.isfinite(model.train_on_batch(x, y)).all()
         assert int(model.optimizer.iterations) == steps + 1 > 1

@@ -2,8 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 
@@ -38,13 +38,11 @@ class LabelTree:
             return hierarchy
         if not isinstance(hierarchy, Hierarchy) or not hierarchy.directed:
             raise _checks.invalid("hierarchy", "a directed `kh.data.Hierarchy`", hierarchy)
-        if isinstance(classes, str):
-            raise _checks.invalid("classes", "a list of keys", classes)
         child, parent = hierarchy.links.T
         if classes is None:
             chosen = np.setdiff1d(np.arange(len(hierarchy)), parent)
         else:
-            chosen = np.array([hierarchy.index(key) for key in classes], int)
+            chosen = np.array([hierarchy.index(key) for key in _in_order(classes)], int)
         if len(np.unique(chosen)) < max(len(chosen), 2):
             raise _checks.invalid("classes", "two or more distinct keys", classes)
         kept = np.isin(np.arange(len(hierarchy)), chosen)
@@ -58,12 +56,30 @@ class LabelTree:
             parents[node].append(its_parent)
         return cls([hierarchy.keys[node] for node in order], parents, position[chosen].tolist())
 
-    def levels(self) -> Iterator[tuple[slice, np.ndarray]]:
-        """For each depth below the roots: its nodes, and their `[child, parent]` links."""
+    @functools.cached_property
+    def class_keys(self) -> tuple[str, ...]:
+        return tuple(self.keys[node] for node in self.classes)
+
+    @functools.cached_property
+    def roots(self) -> int:
+        return int(np.count_nonzero(self.depths == 0))
+
+    @functools.cached_property
+    def levels(self) -> list[tuple[slice, np.ndarray, np.ndarray]]:
+        """For each depth below the roots: its nodes, their parents, and each parent's share.
+
+        A node with fewer parents than others repeats its first, with a share of zero.
+        """
         starts = np.searchsorted(self.depths, np.arange(1, self.depths[-1] + 2)).tolist()
+        levels = []
         for start, stop in itertools.pairwise(starts):
-            links = [(node, p) for node in range(start, stop) for p in self.parents[node]]
-            yield slice(start, stop), np.array(links, np.int32)
+            above = self.parents[start:stop]
+            counts = np.array([len(parents) for parents in above])[:, None]
+            width = counts.max()
+            padded = np.array([(parents + parents[:1] * width)[:width] for parents in above])
+            shares = (np.arange(width) < counts) / counts
+            levels.append((slice(start, stop), padded.astype(np.int32), shares))
+        return levels
 
     @functools.cached_property
     def lines(self) -> tuple[np.ndarray, np.ndarray]:
@@ -83,6 +99,18 @@ class LabelTree:
         nodes, hops = np.array(rows, np.int32).transpose(2, 0, 1)
         return nodes, hops
 
+    @functools.cached_property
+    def distances(self) -> np.ndarray:
+        """The links between any two classes, by way of their nearest common ancestor."""
+        nodes, hops = self.lines
+        found = np.full((len(nodes), len(nodes)), 2 * hops.max(), np.int16)
+        for node in np.unique(nodes):
+            under, place = np.nonzero(nodes == node)
+            under, first = np.unique(under, return_index=True)
+            up, block = hops[under, place[first]].astype(np.int16), np.ix_(under, under)
+            found[block] = np.minimum(found[block], up[:, None] + up)
+        return found
+
     def get_config(self) -> Config:
         parents = [list(above) for above in self.parents]
         return {"keys": list(self.keys), "parents": parents, "classes": self.classes.tolist()}
@@ -90,3 +118,16 @@ class LabelTree:
     @classmethod
     def from_config(cls, config: Config) -> Self:
         return cls(**config)
+
+
+def _in_order(classes: Iterable[Any]) -> Iterable[Any]:
+    """The classes' keys by label. A dictionary may lead from keys to labels, or the other way."""
+    if isinstance(classes, str | set | frozenset):
+        raise _checks.invalid("classes", "a list of keys, in the order of the labels", classes)
+    if not isinstance(classes, Mapping):
+        return classes
+    labels = range(len(classes))
+    for keys in ({label: key for key, label in classes.items()}, classes):
+        if all(label in keys for label in labels):
+            return [keys[label] for label in labels]
+    raise _checks.invalid("classes", f"a key for each label from 0 to {labels[-1]}", classes)

@@ -1,5 +1,6 @@
 """How much data is like a tree."""
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -12,6 +13,7 @@ from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.manifolds import Euclidean
+from keras_hyperbolic.vectors import coordinates
 from keras_hyperbolic.vectors.table import Vectors
 
 Distances = Callable[[np.ndarray], np.ndarray]
@@ -86,9 +88,12 @@ def _metric_of(data: ArrayLike | Vectors | Hierarchy | sparse.sparray) -> tuple[
     if sparse.issparse(data):
         return _graph_metric(sparse.csr_array(data))
     if isinstance(data, Vectors):
-        points, measure = data.vectors[data.known], data.manifold.stored_distance
+        points, measure = (
+            data.vectors[data.known],
+            functools.partial(coordinates.distance, data.manifold),
+        )
         return len(points), lambda rows: np.array([measure(x, points[rows]) for x in points[rows]])
-    features = Euclidean().checked(data)
+    features = coordinates.checked(Euclidean(), data)
     return len(features), lambda rows: squareform(pdist(features[rows]))
 
 

@@ -7,6 +7,7 @@ from scipy import stats
 
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.word_pairs import WordPairs
+from keras_hyperbolic.vectors import coordinates
 from keras_hyperbolic.vectors.table import Vectors
 
 Numbers = np.ndarray | Sequence[float]
@@ -54,7 +55,7 @@ def sense_entailment(nodes: Vectors, rated: WordPairs, score: str = "paper") -> 
     for (a, b), rating in zip(rated.pairs, rated.scores, strict=True):
         x, y = nodes.vectors[senses(a)], nodes.vectors[senses(b)]
         if len(x) and len(y):
-            distances = nodes.manifold.stored_distance(x[:, None], y[None])
+            distances = coordinates.distance(nodes.manifold, x[:, None], y[None])
             i, j = np.unravel_index(distances.argmin(), distances.shape)
             predicted.append(nodes.is_a(x[i], y[j], score))
             gold.append(rating)

@@ -6,8 +6,8 @@ import numpy as np
 
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.manifolds import search
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
+from keras_hyperbolic.vectors import search
 
 Lists = tuple[np.ndarray, np.ndarray]
 """Where each list starts, and the lists in a row."""
@@ -51,7 +51,7 @@ def link_prediction(
 def _score(
     vectors: np.ndarray, size: int, scored: np.ndarray, known: np.ndarray, geometry: Geometry
 ) -> dict[str, float]:
-    index = get_manifold(geometry).index(vectors)
+    index = search.index_of(get_manifold(geometry), vectors)
     if len(index.vectors) != size:
         raise ValueError(f"Expected {size} vectors, one a node. Received: {len(index.vectors)}")
     targets, ancestors = (ragged.group(e[:, 0], e[:, 1], size) for e in (scored, known))

@@ -11,6 +11,7 @@ from keras_hyperbolic.data.trees import Phrase
 from keras_hyperbolic.evaluation.lexical import spearman
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold, map_point
+from keras_hyperbolic.vectors import coordinates
 
 Pairs = tuple[np.ndarray, np.ndarray, Sequence[str]]
 
@@ -61,7 +62,7 @@ def kernel_classification(
 ) -> Scores:
     """The cross-validated accuracy of an SVM with the kernel `exp(-distance / median distance)`."""
     manifold = get_manifold(geometry)
-    points = manifold.from_coordinates(manifold.checked(vectors))
+    points = manifold.from_coordinates(coordinates.checked(manifold, vectors))
     kernel = np.empty((len(vectors), len(vectors)))
     for rows in np.array_split(np.arange(len(vectors)), 1 + len(vectors) // 256):
         some = map_point(operator.itemgetter(rows), points)

@@ -1,6 +1,7 @@
 """Lets one formula serve NumPy arrays and Keras tensors, whose operations share their names."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,27 @@ def finfo(x: Array) -> np.finfo:
     return np.finfo(np.float64 if "float64" in str(x.dtype) else np.float32)
 
 
+def is_single(x: Array) -> bool:
+    """Whether `x` is a float32 tensor."""
+    return namespace(x) is not np and "float32" in str(x.dtype)
+
+
 def stop_gradient(x: Array) -> Array:
     xp = namespace(x)
     return x if xp is np else xp.stop_gradient(x)
+
+
+def with_own_gradient(function: Callable[..., tuple[Array, Callable]], *tensors: Array) -> Array:
+    """Calls a `function` that returns its result and a map from that one's gradient to theirs."""
+
+    def adapted(*tensors: Array) -> tuple[Array, Callable]:
+        result, gradient = function(*tensors)
+        # PyTorch passes the tensors again, and the upstream gradient by name.
+        return result, lambda *given, upstream=None: gradient(
+            given[0] if upstream is None else upstream
+        )
+
+    return namespace(*tensors).custom_gradient(adapted)(*tensors)
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -30,31 +49,53 @@ def dot(a: Array, b: Array) -> Array:
 
 
 def products(a: Array, b: Array, axes: tuple[int, int] = (-1, -1)) -> Array:
-    """All `[..., n, m]` dot products along `axes`, as precise as float32 even under a GPU's TF32.
+    """All `[..., n, m]` dot products along `axes`, as precise as float32 on any device.
 
-    TF32 keeps 11 bits of each factor. So each is split into those bits and the rest, and the three
-    products that matter are taken as one, of three times the width.
+    A GPU keeps 11 bits of each factor, and a TPU 8. There each factor is split into pieces of that
+    size, and the products that matter are taken as one, of a greater width.
     """
     xp = namespace(a, b)
-    if xp is not np and "float32" in str(a.dtype) and _may_use_tf32():
-        (a, a_rest), (b, b_rest) = _split_for_tf32(a), _split_for_tf32(b)
-        a, b = xp.concatenate([a, a, a_rest], axes[0]), xp.concatenate([b, b_rest, b], axes[1])
+    if is_single(a) and (bits := _product_bits()) < 24:
+        a, b = _pieces(a, bits), _pieces(b, bits)
+        terms = [(x, y) for i, x in enumerate(a) for y in b[: len(b) - i]]
+        a, b = (xp.concatenate([term[i] for term in terms], axes[i]) for i in range(2))
     left, right = "nd" if axes[0] == -1 else "dn", "md" if axes[1] == -1 else "dm"
     return xp.einsum(f"...{left},...{right}->...nm", a, b)
 
 
-def _split_for_tf32(x: Array) -> tuple[Array, Array]:
-    """Rounds to 11 bits in arithmetic that a compiler may not simplify away, as it may a cast."""
-    xp = namespace(x)
-    unit = xp.power(2.0, xp.floor(xp.log2(xp.abs(x) + 1e-30)) - 10)
-    rest = stop_gradient(x - xp.round(x / unit) * unit)
-    return x - rest, rest
+def _pieces(x: Array, bits: int) -> list[Array]:
+    """Rounds in arithmetic that a compiler may not simplify away, as it may a cast."""
+    xp, pieces = namespace(x), []
+    for _ in range(21 // bits):
+        unit = xp.power(2.0, xp.floor(xp.log2(xp.abs(x) + 1e-30)) - (bits - 1))
+        rest = stop_gradient(x - xp.round(x / unit) * unit)
+        pieces, x = [*pieces, x - rest], rest
+    return [*pieces, x]
 
 
-def _may_use_tf32() -> bool:
+def _product_bits() -> int:
     from keras_hyperbolic import _backend
 
-    return _backend.has_accelerator()
+    return _backend.product_bits()
+
+
+def norm(x: Array) -> Array:
+    """The length along the last axis, which is kept. Its gradient at zero is zero."""
+    return safe_sqrt(dot(x, x))[..., None]
+
+
+def over(function: Callable[[Array], Array], x: Array) -> Array:
+    """`function(x) / x` for `x >= 0`, where that tends to 1 at zero, as for `sinh`."""
+    xp = namespace(x)
+    small, one = x < float(finfo(x).eps) ** 0.5, xp.ones_like(x)
+    x = xp.where(small, one / 2, x)
+    return xp.where(small, one, function(x) / x)
+
+
+def first_axis(x: Array) -> Array:
+    """The unit vector `(1, 0, ...)`, in the shape of `x`."""
+    xp = namespace(x)
+    return xp.concatenate([xp.ones_like(x[..., :1]), xp.zeros_like(x[..., 1:])], axis=-1)
 
 
 def safe_sqrt(x: Array) -> Array:

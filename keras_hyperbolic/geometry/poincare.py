@@ -15,11 +15,13 @@ from keras_hyperbolic.geometry._arrays import (
     dot,
     finfo,
     namespace,
+    over,
     products,
     safe_sqrt,
     softplus,
+    with_own_gradient,
 )
-from keras_hyperbolic.geometry._wide import is_single, squared_distances
+from keras_hyperbolic.geometry._wide import is_wide, squared_distances
 from keras_hyperbolic.geometry.sphere import normalize
 
 __all__ = [
@@ -42,6 +44,8 @@ __all__ = [
 ]
 
 Polar = tuple[Array, Array]
+Gapped = tuple[Array, Array]
+"""Ball coordinates, and `1 - |x|²`, which the coordinates of a deep point no longer tell."""
 
 MAX_RADIUS = 32.0
 """Radii stop here, safely short of 38, where even a float64 norm rounds to 1."""
@@ -102,6 +106,15 @@ def to_hyperboloid(point: Polar) -> Array:
     return xp.concatenate([xp.cosh(r)[..., None], direction * xp.sinh(r)[..., None]], axis=-1)
 
 
+def with_gap(point: Array | Polar) -> Gapped:
+    """A point in either form as its ball coordinates and `1 - |x|²`."""
+    if not is_polar(point):
+        return (x := project(point)), _gap(x)
+    direction, r = point
+    xp = namespace(direction, r)
+    return direction * xp.tanh(r / 2)[..., None], 2 / (1 + xp.cosh(r))
+
+
 def distance(u: Array, v: Array) -> Array:
     """The distance between ball points. Broadcasts, and drops the last axis.
 
@@ -112,12 +125,24 @@ def distance(u: Array, v: Array) -> Array:
     >>> float(distance(np.zeros(2), np.array([0.5, 0.0])).round(4))
     1.0986
     """
-    return _distance_inside(project(u), project(v))
+    return gapped_distance(with_gap(u), with_gap(v))
 
 
 def pairwise_distance(u: Array, v: Array) -> Array:
     """All distances between ball points `[..., n, d]` and `[..., m, d]`, as `[..., n, m]`."""
-    return _distance_inside(project(u)[..., :, None, :], project(v)[..., None, :, :])
+    return pairwise_gapped_distance(with_gap(u), with_gap(v))
+
+
+def gapped_distance(u: Gapped, v: Gapped) -> Array:
+    (x, x_gap), (y, y_gap) = u, v
+    return 2 * namespace(x, y).arcsinh(safe_sqrt(dot(x - y, x - y) / (x_gap * y_gap)))
+
+
+def pairwise_gapped_distance(u: Gapped, v: Gapped) -> Array:
+    (x, x_gap), (y, y_gap) = u, v
+    if is_wide(x, y):
+        return _arcosh1p(squared_distances(x, y, 2 / x_gap, 1 / y_gap))
+    return gapped_distance(*_crossed(u, v))
 
 
 def polar_distance(u: Polar, v: Polar) -> Array:
@@ -139,28 +164,16 @@ def pairwise_polar_distance(u: Polar, v: Polar, *, exact: bool = True) -> Array:
     That is far faster but cancels, so in float32 it suits only radii up to about 7.
     """
     (a, r1), (b, r2) = u, v
-    if exact:
-        return polar_distance(
-            (a[..., :, None, :], r1[..., :, None]), (b[..., None, :, :], r2[..., None, :])
-        )
     xp = namespace(a, r1, b, r2)
+    if exact and not is_wide(a, b):
+        return polar_distance(*_crossed(u, v))
+    if exact:  # Twice the two terms of `polar_distance`.
+        angular = squared_distances(a, b, xp.sinh(r1) / 2, xp.sinh(r2))
+        return _arcosh1p(_radial_term(r1, r2) + angular)
     cosine = products(a, b)
     r1, r2 = r1[..., :, None], r2[..., None, :]
     z = clip(xp.cosh(r1) * xp.cosh(r2) - xp.sinh(r1) * xp.sinh(r2) * cosine, 1 + 1e-6, 1e18)
     return xp.log(z + xp.sqrt(z * z - 1))
-
-
-def wide_distance(u: Array | Polar, v: Array | Polar) -> Array:
-    """All distances by matrix products, right for near points. Each side may be in either form."""
-    if not (is_polar(u) and is_polar(v)):
-        (x, x_gap), (y, y_gap) = _with_gap(u), _with_gap(v)
-        return _arcosh1p(squared_distances(x, y, 2 / x_gap, 1 / y_gap))
-    # Twice the two terms of `polar_distance`.
-    (a, r1), (b, r2) = u, v
-    xp = namespace(a, r1, b, r2)
-    near1, near2 = xp.exp(-r1), xp.exp(-r2)
-    radial = squared_distances(near1[..., None], near2[..., None], 0.5 / near1, 1 / near2)
-    return _arcosh1p(radial + squared_distances(a, b, xp.sinh(r1) / 2, xp.sinh(r2)))
 
 
 def is_polar(x: Array | Polar) -> bool:
@@ -190,11 +203,54 @@ def mobius_add(u: Array, v: Array) -> Array:
     return project((gap * total + squared * u) / (gap * _gap(v)[..., None] + squared))
 
 
-def gyration(u: Array, v: Array, w: Array) -> Array:
-    """`gyr[u, v] w`: how `w` turns as it is carried along the geodesic from `u` to `u ⊕ v`."""
-    uu, vv, uv, uw, vw = (dot(a, b)[..., None] for a, b in ((u, u), (v, v), (u, v), (u, w), (v, w)))
-    turn = (vw - uw * vv + 2 * uv * vw) * u - (vw * uu + uw) * v
-    return w + 2 * turn / clip(1 + 2 * uv + uu * vv, low=float(finfo(u).eps))
+def polar_add(point: Polar, v: Array) -> Polar:
+    """`point ⊕ expmap0(v)`, which keeps a deep point's radius."""
+    a, r = point
+    xp = namespace(a, r, v)
+    r, length = r[..., None], clip(2 * _norm(v), high=8.0)[..., None]
+    # On the hyperboloid this is a boost along `a`, of the point that `v` leads to.
+    shift = 2 * over(xp.sinh, length) * v
+    space = shift + a * (xp.sinh(r) * xp.cosh(length) + (xp.cosh(r) - 1) * dot(a, shift)[..., None])
+    return normalize(space), clip(xp.arcsinh(_norm(space)), high=MAX_RADIUS)
+
+
+def expmap(x: Array, v: Array) -> Array:
+    """The end of the geodesic that leaves `x` with the velocity `v`."""
+    return mobius_add(x, expmap0(v / _gap(project(x))[..., None]))
+
+
+def logmap(x: Array, y: Array) -> Array:
+    """The inverse of `expmap`: `-x ⊕ y`, written around `y - x` and scaled to the distance."""
+    (x, x_gap), (y, y_gap) = with_gap(x), with_gap(y)
+    xp, squared, gaps = namespace(x, y), dot(y - x, y - x), x_gap * y_gap
+    length = x_gap * over(xp.arcsinh, safe_sqrt(squared / gaps)) / xp.sqrt(gaps * (squared + gaps))
+    return length[..., None] * (x_gap[..., None] * (y - x) - squared[..., None] * x)
+
+
+def transport(x: Array, y: Array, v: Array) -> Array:
+    """Carries the tangent vector `v` from `x` to `y`: `gyr[y, -x] v`, scaled by the metric.
+
+    The gyration is a rotation in the plane of `x` and `y - x`, written so that nothing cancels.
+    """
+    (x, x_gap), (y, y_gap) = with_gap(x), with_gap(y)
+    step, x_gap, y_gap = y - x, x_gap[..., None], y_gap[..., None]
+    squared = dot(step, step)[..., None]
+
+    def turn(w: Array) -> Array:
+        return x * dot(step, w)[..., None] - step * dot(x, w)[..., None]
+
+    once = turn(v)
+    turned = v + ((x_gap + y_gap + squared) * once + 2 * turn(once)) / (squared + x_gap * y_gap)
+    return turned * (y_gap / x_gap)
+
+
+def distance_to_planes(point: Gapped, normals: Array, offsets: Array) -> Array:
+    """Signed distances `[..., k]` to the planes that cross the unit `normals` `[d, k]` at right
+    angles, `offsets` from the origin (Shimizu et al. 2021)."""
+    x, gap = point[0], point[1][..., None]
+    xp = namespace(x, normals)
+    along = xp.matmul(x, normals) * (2 / gap)
+    return xp.arcsinh(along * xp.cosh(offsets) - (2 / gap - 1) * xp.sinh(offsets))
 
 
 def midpoint(points: Polar, shares: Array) -> Polar:
@@ -231,30 +287,27 @@ def cone_energy(child: Polar, parent: Polar, aperture: float) -> Array:
     return clip(angle - xp.arctan2(width, safe_sqrt(xp.sinh(r1) ** 2 - width**2)), low=0)
 
 
-def _distance_inside(u: Array, v: Array) -> Array:
-    return 2 * namespace(u, v).arcsinh(safe_sqrt(dot(u - v, u - v) / (_gap(u) * _gap(v))))
+def _crossed(u: Polar | Gapped, v: Polar | Gapped) -> tuple[Polar, Polar]:
+    """`n` and `m` points, shaped to broadcast to `[..., n, m]`."""
+    return (u[0][..., :, None, :], u[1][..., :, None]), (v[0][..., None, :, :], v[1][..., None, :])
+
+
+def _radial_term(r1: Array, r2: Array) -> Array:
+    """`cosh(r1 - r2) - 1` for all pairs: exactly 0 for equal radii."""
+    xp = namespace(r1, r2)
+    near1, near2 = xp.exp(-r1)[..., None], xp.exp(-r2)[..., None]
+    return squared_distances(near1, near2, 0.5 / near1[..., 0], 1 / near2[..., 0])
 
 
 def _arcosh1p(z: Array) -> Array:
     """`arcosh(1 + z)` in few passes over a large array, with a zero gradient at zero."""
     xp = namespace(z)
-    if not is_single(z):
-        return 2 * xp.arcsinh(safe_sqrt(z / 2))
 
-    @xp.custom_gradient
     def with_gradient(z: Array) -> tuple[Array, Callable[[Array], Array]]:
         root = xp.sqrt(z) * xp.sqrt(z + 2)
         return xp.log1p(z + root), lambda upstream: xp.divide_no_nan(upstream, root)
 
-    return with_gradient(z)
-
-
-def _with_gap(point: Array | Polar) -> tuple[Array, Array]:
-    """A point's ball coordinates, and `1 - |x|²`."""
-    if not is_polar(point):
-        return (x := project(point)), _gap(x)
-    norm = _polar_norm(point)
-    return point[0] * norm[..., None], (1 - norm) * (1 + norm)
+    return with_own_gradient(with_gradient, z)
 
 
 def _polar_norm(point: Polar) -> Array:

@@ -8,11 +8,13 @@ from keras_hyperbolic.geometry._arrays import (
     dot,
     finfo,
     namespace,
+    norm,
+    over,
     products,
     safe_sqrt,
     stop_gradient,
 )
-from keras_hyperbolic.geometry._wide import squared_distances
+from keras_hyperbolic.geometry._wide import is_wide, squared_distances
 
 __all__ = ["descend", "distance", "normalize", "pairwise_distance", "tangent"]
 
@@ -28,6 +30,7 @@ def normalize(x: Array) -> Array:
     largest = clip(largest, high=0.1 / float(finfo(x).tiny))  # XLA multiplies by its reciprocal.
     zero = largest < float(finfo(x).tiny / finfo(x).eps)
     first_axis = np.eye(1, x.shape[-1], dtype=finfo(x).dtype)[0]
+    first_axis = first_axis if xp is np else xp.convert_to_tensor(first_axis, x.dtype)
     # Dividing by the largest entry first keeps the squares from overflowing.
     one, nothing = xp.ones_like(largest), xp.zeros_like(largest)
     x = (x + xp.where(zero, one, nothing) * first_axis) / xp.where(zero, one, largest)
@@ -42,23 +45,38 @@ def distance(a: Array, b: Array) -> Array:
 
 
 def pairwise_distance(a: Array, b: Array, *, exact: bool = True) -> Array:
-    """All angles between `[..., n, d]` and `[..., m, d]`; if not `exact`, by one product."""
-    if exact:
+    """All angles between `[..., n, d]` and `[..., m, d]`, as `[..., n, m]`.
+
+    With `exact=False` this is one matrix product, which is faster but cancels for near points.
+    """
+    if exact and not is_wide(a, b):
         return distance(a[..., :, None, :], b[..., None, :, :])
-    xp = namespace(a, b)
-    cosine = products(a, b)
-    return 2 * xp.arctan2(safe_sqrt(1 - cosine), safe_sqrt(1 + cosine))
-
-
-def wide_distance(a: Array, b: Array) -> Array:
-    """`pairwise_distance` by one matrix product that is right for near points too."""
-    chords = squared_distances(a, b)
+    chords = squared_distances(a, b) if exact else 2 - 2 * products(a, b)
     return 2 * namespace(a, b).arctan2(safe_sqrt(chords), safe_sqrt(4 - chords))
 
 
 def tangent(x: Array, v: Array) -> Array:
     """The part of `v` that is tangent to the sphere at `x`: `v - (x·v) x`."""
     return v - dot(x, v)[..., None] * x
+
+
+def expmap(x: Array, v: Array) -> Array:
+    """The point that lies `|v|` along the great circle from `x` in the direction of `v`."""
+    xp, length = namespace(x, v), norm(v)
+    return normalize(xp.cos(length) * x + over(xp.sin, length) * v)
+
+
+def logmap(x: Array, y: Array) -> Array:
+    """The inverse of `expmap`. Every direction leads to the antipode, where this gives zero."""
+    sine = over(namespace(x, y).sin, distance(x, y)[..., None])
+    return tangent(x, y - x) / clip(sine, low=float(finfo(x).eps))
+
+
+def transport(x: Array, y: Array, v: Array) -> Array:
+    """Carries the tangent vector `v` from `x` to `y`, by a reflection that takes `x` to `-y`."""
+    mirror = x + y
+    share = 2 * dot(mirror, v) / clip(dot(mirror, mirror), low=float(finfo(x).eps) ** 2)
+    return v - share[..., None] * mirror
 
 
 def descend(

@@ -1,69 +1,99 @@
 """What the layers on a manifold share: the manifold, and the form in which points travel."""
 
+import itertools
 import math
-from typing import Self
+from collections.abc import Callable
+from typing import Self, TypeAlias
 
 import keras
 import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import serialize_shared
+from keras_hyperbolic import _checks, _faults, _sharing
 from keras_hyperbolic._typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.manifolds import Manifold
-from keras_hyperbolic.manifolds.base import map_point
-from keras_hyperbolic.manifolds.poincare_ball import PoincareBall, or_unit_ball
+from keras_hyperbolic.manifolds.base import describe, map_point
+from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
+from keras_hyperbolic.manifolds.poincare_ball import or_unit_ball
+from keras_hyperbolic.vectors.coordinates import checked, lost_in_float32
 from keras_hyperbolic.vectors.table import Vectors
 
-COORDINATES = ("ball", "polar")
 Rows = Vectors | ArrayLike
 """Trained points: `Vectors`, or their coordinates `[rows, d]`."""
+Activation: TypeAlias = str | Callable[[Tensor], Tensor] | None
+Initializer: TypeAlias = str | Config | Callable[..., Tensor] | None
+Regularizer: TypeAlias = str | Config | keras.Regularizer | None
 
 
 class PointLayer(keras.layers.Layer):
-    """Takes or gives points of `manifold`: as coordinates, or with `"polar"` in working form."""
+    """Takes points of `manifold` in either form, and gives them in that of `coordinates`."""
 
-    def _set_space(self, manifold: Manifold | None, coordinates: str) -> None:
+    def _set_space(self, manifold: Manifold | None, coordinates: str | None) -> None:
         self.manifold = or_unit_ball(manifold)
         self.manifold_weights = self.manifold.weights_layer  # So that Keras trains and saves them.
-        self.coordinates = _checks.one_of("coordinates", coordinates, COORDINATES)
+        self.coordinates = _checks.one_of("coordinates", coordinates, ("ball", "polar", None))
+        self._share = _sharing.Share(self.manifold)
 
     @property
-    def _in_pairs(self) -> bool:
-        """Whether a point is a `(direction, radius)` pair."""
-        return self.coordinates == "polar" and self.manifold.extra_features > 0
+    def metrics(self) -> list[keras.Metric]:
+        return super().metrics + _faults.watchers()
 
-    def _point(self, features: Tensor) -> Point:
-        point = self.manifold.from_features(features)
-        return point if self.coordinates == "polar" else self.manifold.to_coordinates(point)
+    def _gives_pairs(self, given_pairs: bool = False) -> bool:
+        """Whether the layer gives `(direction, radius)`. With no `coordinates`, as it was given."""
+        if self.coordinates is None:
+            return given_pairs
+        return self.coordinates == "polar" and isinstance(self.manifold, Hyperbolic)
 
-    def _distances_to(self, points: Point, table: Point) -> Tensor:
-        return distances_to(self.manifold, points, table)
+    def _in_form(self, point: Point, given_pairs: bool = False) -> Point:
+        if self._gives_pairs(given_pairs):
+            return self.manifold.from_coordinates(point)
+        return self.manifold.to_coordinates(point)
 
-    def _point_shape(self, batch: Shape, dim: int) -> Shape:
-        return ((*batch, dim), tuple(batch)) if self._in_pairs else (*batch, dim)
+    def _point_shape(self, batch: Shape, dim: int, given_pairs: bool = False) -> Shape:
+        if self._gives_pairs(given_pairs):
+            return (*batch, self.manifold.direction_size(dim)), tuple(batch)
+        return (*batch, dim)
 
-    def _vector_shape(self, input_shape: Shape) -> Shape:
-        is_pair = isinstance(input_shape[0], list | tuple)
-        if is_pair != self._in_pairs:
-            raise ValueError(
-                f"Expected a point in {self.coordinates} coordinates: ball is one tensor, and "
-                f"polar a `(direction, radius)` pair. Received: input_shape={input_shape}"
-            )
-        return input_shape[0] if is_pair else input_shape
+    def _point_mask(self, mask: Tensor, given_pairs: bool = False) -> Point:
+        return (mask, mask) if self._gives_pairs(given_pairs) else mask
 
-    def _point_mask(self, mask: Tensor) -> Point:
-        return (mask, mask) if self._in_pairs else mask
+    def _configs(self, *names: str) -> Config:
+        """The attributes of these names, each as a config holds it."""
+        return {name: keras.saving.serialize_keras_object(getattr(self, name)) for name in names}
 
     def get_config(self) -> Config:
-        manifold = serialize_shared(self.manifold)
-        return super().get_config() | {"coordinates": self.coordinates, "manifold": manifold}
+        own = {"coordinates": self.coordinates, "manifold": self._share.get_config()}
+        return super().get_config() | own
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        manifold = keras.saving.deserialize_keras_object(config.get("manifold"))
-        return cls(**config | {"manifold": manifold})
+        def make(config: Config) -> Self:
+            if "manifold" not in config:
+                return cls(**config)
+            return cls(**config | {"manifold": _sharing.restore(config["manifold"])})
+
+        return _sharing.restore_own(config, make)
+
+
+def is_pair_shape(shape: Shape) -> bool:
+    return len(shape) > 0 and not isinstance(shape[0], int | None)
+
+
+def vector_shape(manifold: Manifold, shape: Shape) -> Shape:
+    """The shape of the coordinates of a point that has `shape` in either form."""
+    if not is_pair_shape(shape):
+        return tuple(shape)
+    if (
+        len(shape) != 2
+        or len(shape[0]) != len(shape[1]) + 1
+        or not isinstance(manifold, Hyperbolic)
+    ):
+        raise ValueError(
+            f"Expected a point of {manifold}: one tensor, or in a hyperbolic space a "
+            f"`(direction, radius)` pair. Received: input_shape={shape}"
+        )
+    return (*shape[0][:-1], shape[0][-1] + manifold.extra_coordinates)
 
 
 def norm_logit(initial_norm: float) -> float:
@@ -73,9 +103,12 @@ def norm_logit(initial_norm: float) -> float:
 
 def distances_to(manifold: Manifold, points: Point, table: Point) -> Tensor:
     """From points of any rank, `[..., d]`, to each of `m` others: `[..., m]`."""
-    batch = ops.shape(keras.tree.flatten(points)[0])[:-1]
-    rows = map_point(lambda x: ops.reshape(x, (-1, *x.shape[len(batch) :])), points)
-    distances = manifold.wide_distance(rows, table)
+    first = keras.tree.flatten(points)[0]
+    if len(first.shape) == 2:
+        return manifold.pairwise_distance(points, table)
+    batch = ops.shape(first)[:-1]
+    rows = map_point(lambda x: ops.reshape(x, (math.prod(batch), *x.shape[len(batch) :])), points)
+    distances = manifold.pairwise_distance(rows, table)
     return ops.reshape(distances, (*batch, distances.shape[-1]))
 
 
@@ -83,14 +116,23 @@ def trained_points(vectors: Rows, manifold: Manifold | None) -> tuple[np.ndarray
     """The coordinates that a layer starts from, and their space."""
     if not isinstance(vectors, Vectors):
         manifold = or_unit_ball(manifold)
-        return manifold.checked(vectors), manifold
+        return checked(manifold, vectors), manifold
     manifold = or_unit_ball(manifold or vectors.manifold)
-    if manifold.name != vectors.geometry:
-        raise _checks.invalid("manifold", f"the vectors' geometry, {vectors.geometry!r}", manifold)
-    if (  # The same coordinates lie at other distances in another ball.
-        isinstance(manifold, PoincareBall)
-        and isinstance(own := vectors.manifold, PoincareBall)
-        and not math.isclose(manifold.curvature, own.curvature, rel_tol=1e-5)
-    ):
-        raise _checks.invalid("manifold", f"the vectors' curvature, {own.curvature}", manifold)
-    return manifold.checked(vectors.vectors), manifold
+    # The same coordinates lie at other distances under another curvature.
+    own, given = describe(vectors.manifold), describe(manifold)
+    for name, value in own.items():
+        pairs = itertools.zip_longest(*map(keras.tree.flatten, (value, given.get(name))))
+        if not all(a == b or _close(a, b) for a, b in pairs):
+            what = "geometry" if name == "name" else name
+            raise _checks.invalid("manifold", f"the vectors' {what}, {value!r}", manifold)
+    return checked(manifold, vectors.vectors), manifold
+
+
+def _close(a: object, b: object) -> bool:
+    return isinstance(a, float) and isinstance(b, float) and math.isclose(a, b, rel_tol=1e-5)
+
+
+def form_for(manifold: Manifold, points: np.ndarray) -> str:
+    """The `coordinates` that keep `points` whole in float32: one vector, unless they are deep."""
+    deep = isinstance(manifold, Hyperbolic) and lost_in_float32(manifold, points)
+    return "polar" if deep else "ball"

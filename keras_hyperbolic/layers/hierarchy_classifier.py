@@ -1,5 +1,6 @@
 """A classification head whose classes lie in a tree."""
 
+import base64
 import math
 from collections.abc import Iterable
 from typing import Any, Self
@@ -9,47 +10,69 @@ import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Policy, geometry_dtype
+from keras_hyperbolic import _backend, _checks, _classes
+from keras_hyperbolic._backend import Policy
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.label_tree import LabelTree
 from keras_hyperbolic.layers import _points
-from keras_hyperbolic.layers.poincare_reparam import PoincareReparam
+from keras_hyperbolic.layers._head import Head, plane_logits
+from keras_hyperbolic.layers.projection import PoincareReparam
 from keras_hyperbolic.manifolds import Manifold
 
 _CLASS_NORM = 0.76  # A radius of 2. Deeper classes are all equally far from a shallow input.
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
-class HierarchyClassifier(_points.PointLayer):
-    """Turns points `[..., d]` into logits `[..., classes]`: `-distance / temperature`.
+class HierarchyClassifier(Head):
+    """A classification head whose classes share what they learn along a tree of labels.
 
-    A node's features are its parents' mean plus a row of its own. So an example teaches its class's
-    relatives too, and mistakes fall nearer the truth. Use a loss with `from_logits=True`, whose
-    labels are positions in `classes`.
+    Each node has a row of weights, and a class's point is made from its own row and those of its
+    ancestors. So an example also teaches the relatives of its class, and mistakes fall nearer the
+    truth. A logit is `-distance / temperature`. Labels are positions in `classes`.
+
+    With `multi_label`, each node has a hyperplane instead of a point. Its probability is its
+    parents' least one, times the sigmoid of the signed distance to its plane. So no class is ever
+    more likely than a parent, also where it has several.
 
     Args:
         hierarchy: A `kh.data.Hierarchy` that holds the classes.
-        classes: Their keys. By default the leaves, in the order of `hierarchy.keys`.
-        units: If given, the layer takes any features, and projects them to points of this
-            dimension itself. It then stands where a last `Dense` would.
-        titles: Features of each node's title, with a row for each of `hierarchy.keys`. Their
-            projection is added to the nodes' rows. With `units` it is the inputs' own, so make
-            them with the same encoder: classes with few examples then start in the right place.
-        temperature: It is not learned, as it would fall until the head is sure of its mistakes.
+        classes: Their keys, in the order of the labels, or a dictionary between keys and labels.
+            Defaults to the leaves, or with `multi_label` to all nodes, in the order of
+            `hierarchy.keys`.
+        units: If given, the layer takes any features, and projects them to points with this many
+            coordinates. It then stands where a last `Dense` would. Use up to the features' width.
+        activation: Activation function, as in `Dense`. Without one, the layer returns logits, for
+            a loss with `from_logits=True`.
+        multi_label: Whether an example may have several classes, for a binary cross-entropy.
+        titles: Features of each node's title, with a row for each of `hierarchy.keys`. Make them
+            with the encoder of the inputs, so that classes with few examples start in the right
+            place.
+        temperature: What the distances are divided by. It is fixed, because a learned one falls
+            until the head is sure of its mistakes.
         dropout: The share of nodes that lose their own row in a training step. Such a class stands
             where its parent does, so the parent learns what its children have in common.
-        coordinates: The form of the inputs, `"ball"` or `"polar"`.
-        manifold: The space: by default `kh.manifolds.PoincareBall()`.
-        seed: Seeds the initializers and the dropout.
+        coordinates: The form of `class_points`, `"ball"` or `"polar"`.
+        manifold: The space. Defaults to `kh.manifolds.PoincareBall()`.
+        kernel_initializer: Initializer for the projection of `units`. Defaults to orthogonal.
+        kernel_regularizer: Regularizer for the projection of `units`.
+        seed: Seed for the default initializers and the dropout.
+        dtype: The dtype policy. The layer computes and returns at least float32.
+
+    Input shape: `(..., features)` with `units`; otherwise points `(..., d)`, or a polar pair.
+
+    Output shape: `(..., len(classes))`.
+
+    Example:
 
     >>> tree = Hierarchy.from_pairs([("dog", "pet"), ("cat", "pet"), ("oak", "tree")])
-    >>> head = HierarchyClassifier(tree, units=8)
-    >>> head.classes, tuple(head(keras.ops.ones((4, 20))).shape)
-    (('cat', 'dog', 'oak'), (4, 3))
-    >>> head.answer(np.log([[0.9, 0.05, 0.05], [0.45, 0.45, 0.1], [0.3, 0.3, 0.4]]))
+    >>> head = HierarchyClassifier(tree, units=16, activation="softmax")
+    >>> model = keras.Sequential([keras.Input((32,)), head])
+    >>> model.compile("adam", "sparse_categorical_crossentropy")
+    >>> head.classes
+    ('cat', 'dog', 'oak')
+    >>> head.answer([[0.9, 0.05, 0.05], [0.45, 0.45, 0.1], [0.3, 0.3, 0.4]])
     ['cat', 'pet', None]
     """
 
@@ -59,133 +82,182 @@ class HierarchyClassifier(_points.PointLayer):
         classes: Iterable[str] | None = None,
         *,
         units: int | None = None,
+        activation: _points.Activation = None,
+        multi_label: bool = False,
         titles: ArrayLike | None = None,
         temperature: float = 0.07,
         dropout: float = 0.2,
         coordinates: str = "ball",
         manifold: Manifold | None = None,
+        kernel_initializer: _points.Initializer = None,
+        kernel_regularizer: _points.Regularizer = None,
         seed: int | None = None,
         dtype: Policy = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(dtype=geometry_dtype(dtype), **kwargs)
-        self._tree = LabelTree.of(hierarchy, classes)
-        self._set_space(manifold, coordinates)
+        if _checks.one_of("multi_label", multi_label, (False, True)) and classes is None:
+            classes = getattr(hierarchy, "keys", None)
+        tree = LabelTree.of(hierarchy, classes)
+        super().__init__(
+            len(tree.classes), activation, manifold, coordinates, seed, dtype, **kwargs
+        )
+        self._tree, self.units, self.multi_label = tree, units, multi_label
+        self.signed = multi_label or self.activation is keras.activations.sigmoid
         self.temperature = _checks.number("temperature", temperature)
         self.dropout = _checks.number("dropout", dropout, 0, 1, ends="[)")
+        self.kernel_initializer = keras.initializers.get(kernel_initializer)
+        self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
         self.seed_generator = keras.random.SeedGenerator(seed)
-        self.units, self.seed, self.supports_masking = units, seed, True
         self.projection = self.titles = None
         if units is not None:
             self.projection = PoincareReparam(
-                units, _CLASS_NORM, manifold=self.manifold, seed=seed, dtype=self.dtype_policy
+                units,
+                _CLASS_NORM,
+                manifold=self.manifold,
+                kernel_initializer=self.kernel_initializer or self._orthogonal,
+                kernel_regularizer=self.kernel_regularizer,
+                dtype=self.dtype_policy,
             )
         if titles is not None:
-            rows = _rows_for(self._tree, hierarchy, titles)
+            rows = _rows_for(tree, hierarchy, titles)
             self.titles = self.add_weight(rows.shape, "zeros", trainable=False, name="titles")
             self.titles.assign(rows)
 
     @property
     def classes(self) -> tuple[str, ...]:
         """The key of each logit."""
-        return tuple(self._tree.keys[node] for node in self._tree.classes)
+        return self._tree.class_keys
 
     def build(self, input_shape: Shape) -> None:
-        width = self._vector_shape(input_shape)[-1] if self.units is None else input_shape[-1]
-        dim = self.units or width
+        width = self._dim(input_shape)
+        axes = self.manifold.direction_size(self.units or width)
         if self.projection is not None:
             self.projection.build(input_shape)
-            self._initialize_projection(self.projection.direction_kernel)
         if self.titles is not None and self.units is None:
             self.title_kernel = self.add_weight(
-                (self.titles.shape[1], dim), "zeros", name="title_kernel"
+                (self.titles.shape[1], axes), "zeros", name="title_kernel"
             )
         elif self.titles is not None and self.titles.shape[1] != width:
             raise _checks.invalid("titles", f"the inputs' width of {width}", self.titles.shape)
         self.rows = self.add_weight(
-            (len(self._tree.keys), dim + self.manifold.extra_features),
-            keras.initializers.RandomNormal(0, 0.1 / math.sqrt(dim), self.seed),
+            (len(self._tree.keys), axes + (0 if self.signed else self.manifold.extra_features)),
+            keras.initializers.RandomNormal(0, 0.1 / math.sqrt(axes), self.seed),
             name="rows",
         )
+        if self.signed:
+            self.bias = self.add_weight((len(self._tree.keys),), "zeros", name="bias")
 
-    def _initialize_projection(self, kernel: keras.Variable) -> None:
-        """Orthogonal. A wide projection overfits, so it gets a larger gain, and turns slower."""
-        width, units = kernel.shape
-        gain = 1.0 if self.manifold.linear else min(max(7.5 * units / width, 1.0), 5.0)
-        kernel.assign(keras.initializers.Orthogonal(gain, self.seed)(kernel.shape, kernel.dtype))
+    def _orthogonal(self, shape: Shape, dtype: str | None = None) -> Tensor:
+        """A wide projection overfits, so it gets a larger gain, with which it turns more slowly."""
+        gain = 1.0 if self.manifold.linear else min(max(7.5 * shape[1] / shape[0], 1.0), 5.0)
+        return keras.initializers.Orthogonal(gain, self.seed)(shape, dtype)
 
     @property
     def class_points(self) -> Point:
-        """The classes' points, in the layer's coordinates."""
-        return self._point(self._class_features())
+        """The point of each class, in the form that `coordinates` names."""
+        if self.signed:
+            raise AttributeError("A head for several labels has planes, and no `class_points`.")
+        return self._in_form(self._class_points(False))
 
     def call(self, inputs: Point, training: bool = False) -> Tensor:
-        points = inputs if self.projection is None else self.projection(inputs)
-        in_pairs = self._in_pairs and self.projection is None
-        classes = self.manifold.from_features(self._class_features(training))
-        classes = classes if in_pairs else self.manifold.to_coordinates(classes)
-        return self._distances_to(points, classes) / -self.temperature
+        return _classes.announce(super().call(inputs, training), self._tree, self.signed)
 
-    def _class_features(self, training: bool = False) -> Tensor:
-        extra = self.manifold.extra_features
+    def compute_output_spec(self, inputs: Point, training: bool = False) -> keras.KerasTensor:
+        outputs = super().compute_output_spec(inputs, training=training)
+        return _classes.announce(outputs, self._tree, self.signed)
+
+    def _logits(self, inputs: Point, training: bool) -> Tensor:
+        points = inputs if self.projection is None else self.projection(inputs)
+        if self.signed:
+            return self._coherent_logits(points, training)
+        distances = _points.distances_to(self.manifold, points, self._class_points(training))
+        return distances / -self.temperature
+
+    def _own_rows(self, training: bool) -> Tensor:
         rows = ops.convert_to_tensor(self.rows)
         if training and self.dropout:
             rows = keras.random.dropout(rows, self.dropout, (rows.shape[0], 1), self.seed_generator)
-        if self.titles is not None:
-            kernel = (
-                self.title_kernel if self.projection is None else self.projection.direction_kernel
-            )
-            rows += ops.pad(ops.matmul(self.titles, kernel), [[0, 0], [0, extra]])
-        known = rows[: np.count_nonzero(self._tree.depths == 0)]
-        for nodes, links in self._tree.levels():
-            inherited = ops.take(known, links[:, 1], axis=0)
-            if len(links) > nodes.stop - nodes.start:
-                children = links[:, 0] - nodes.start
-                sums = ops.segment_sum(inherited, children, nodes.stop - nodes.start)
-                inherited = sums / ops.cast(np.bincount(children)[:, None], sums.dtype)
+        if self.titles is None:
+            return rows
+        kernel = self.title_kernel if self.projection is None else self.projection.direction_kernel
+        padding = [(0, 0), (0, rows.shape[1] - kernel.shape[1])]
+        return rows + ops.pad(ops.matmul(self.titles, kernel), padding)
+
+    def _class_points(self, training: bool) -> Point:
+        rows, extra = self._own_rows(training), self.manifold.extra_features
+        known = rows[: self._tree.roots]
+        for nodes, parents, shares in self._tree.levels:
+            if parents.shape[1] == 1:
+                inherited = ops.take(known, parents[:, 0], axis=0)
+            else:
+                weights = ops.cast(shares[..., None], rows.dtype)
+                inherited = ops.sum(ops.take(known, parents, axis=0) * weights, axis=1)
             known = ops.concatenate([known, rows[nodes] + inherited])
         offset = np.r_[np.zeros(rows.shape[1] - extra), [_points.norm_logit(_CLASS_NORM)] * extra]
-        return ops.take(known, self._tree.classes, axis=0) + ops.cast(offset, rows.dtype)
+        features = ops.take(known, self._tree.classes, axis=0) + ops.cast(offset, rows.dtype)
+        return self.manifold.from_features(features)
+
+    def _coherent_logits(self, points: Point, training: bool) -> Tensor:
+        normals, bias = ops.transpose(self._own_rows(training)), ops.convert_to_tensor(self.bias)
+        own = plane_logits(self.manifold, points, normals, ops.zeros_like(bias))
+        own = (own + bias) / (4 * self.temperature)
+        known = own[..., : self._tree.roots]
+        for nodes, parents, _ in self._tree.levels:
+            above = ops.min(ops.take(known, parents, axis=-1), axis=-1)
+            # The logit of `sigmoid(above) * sigmoid(own)`, which even rounding keeps under `above`.
+            below = above - ops.softplus(ops.softplus(above) - own[..., nodes])
+            known = ops.concatenate([known, below], axis=-1)
+        return ops.take(known, self._tree.classes, axis=-1)
 
     def answer(self, logits: ArrayLike, confidence: float = 0.8) -> list[str | None]:
-        """For each row of `logits`, the deepest node that holds `confidence` of the probability.
+        """Returns the deepest node that the model is sure of, for each row of its outputs.
 
-        That is a class where the model is sure, else an inner node, and `None` if even no root is.
+        Args:
+            logits: The layer's outputs, `(rows, len(classes))`: logits or probabilities.
+            confidence: The probability that a node needs, together with the classes under it.
+
+        Returns:
+            A key for each row: a class where the model is sure, otherwise an inner node, and `None`
+            if even no root is likely enough.
         """
         _checks.number("confidence", confidence, 0, 1, ends="(]")
-        scores, tree = np.asarray(ops.convert_to_numpy(logits), float), self._tree
-        if scores.ndim != 2 or scores.shape[1] != len(tree.classes):
-            raise _checks.invalid("logits", f"a shape of [rows, {len(tree.classes)}]", scores.shape)
+        scores, tree = ops.convert_to_tensor(logits, self.compute_dtype), self._tree
+        if len(scores.shape) != 2 or scores.shape[1] != self.num_classes:
+            raise _checks.invalid("logits", f"a shape of [rows, {self.num_classes}]", scores.shape)
+        shares = _classes.as_probabilities(scores, independent=self.signed)
+        nodes, gather = tree.lines[0], np.maximum if self.signed else np.add
         answers = []
-        for row in np.exp(scores - scores.max(axis=1, keepdims=True)):
-            shares = np.repeat(row / row.sum(), tree.lines[0].shape[1])
-            mass = np.bincount(tree.lines[0].ravel(), shares, len(tree.keys) + 1)[:-1]
-            sure = np.flatnonzero(mass >= confidence - 1e-9)
+        for row in ops.convert_to_numpy(shares).astype(float):
+            mass = np.zeros(len(tree.keys) + 1)
+            gather.at(mass, nodes.ravel(), np.repeat(row, nodes.shape[1]))
+            sure = np.flatnonzero(mass[:-1] >= confidence - 1e-6)
             best = max(sure, key=lambda node: (tree.depths[node], mass[node]), default=None)
             answers.append(None if best is None else tree.keys[best])
         return answers
 
-    def compute_output_shape(self, input_shape: Shape) -> Shape:
-        batch = (input_shape if self.units else self._vector_shape(input_shape))[:-1]
-        return (*batch, len(self._tree.classes))
-
-    def compute_mask(self, inputs: Point, mask: Point = None) -> Tensor:
-        return keras.tree.flatten(mask)[0]
-
     def get_config(self) -> Config:
-        return super().get_config() | {
-            "hierarchy": self._tree.get_config(),
-            "units": self.units,
-            "titles": None if self.titles is None else self.titles.shape[1],
-            "temperature": self.temperature,
-            "dropout": self.dropout,
-            "seed": self.seed,
-        }
+        config = super().get_config() | self._configs(
+            "units",
+            "multi_label",
+            "temperature",
+            "dropout",
+            "kernel_initializer",
+            "kernel_regularizer",
+        )
+        config |= {"hierarchy": self._tree.get_config(), "titles": None}
+        if self.titles is not None and _backend.is_saving():  # The file has them as a weight.
+            config["titles"] = self.titles.shape[1]
+        elif self.titles is not None:
+            config["titles"] = base64.b64encode(self.titles.numpy().astype("<f4").data).decode()
+        return config
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        tree, width = LabelTree.from_config(config["hierarchy"]), config["titles"]
-        titles = width and np.zeros((len(tree.keys), width))  # They come back with the weights.
+        tree, titles = LabelTree.from_config(config["hierarchy"]), config["titles"]
+        if isinstance(titles, str):
+            titles = np.frombuffer(base64.b64decode(titles), "<f4").reshape(len(tree.keys), -1)
+        elif titles is not None:
+            titles = np.zeros((len(tree.keys), titles))
         return super().from_config(config | {"hierarchy": tree, "titles": titles})
 
 

@@ -7,30 +7,36 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Policy, geometry_dtype, serialize_shared
+from keras_hyperbolic import _checks, _sharing
+from keras_hyperbolic._backend import Policy, geometry_dtype
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers import _points
-from keras_hyperbolic.layers.poincare_embedding import PoincareEmbedding
-from keras_hyperbolic.layers.sphere_embedding import SphereEmbedding
+from keras_hyperbolic.layers.embedding import ManifoldEmbedding
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.vectors.table import Vectors
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
 class NearestNeighbors(keras.layers.Layer):
-    """Turns queries `[..., d]` into the `(ids, scores)` of the nearest candidates, each `[..., k]`.
-
-    The search is exact. A score is minus the distance, and the best comes first. The call also
-    takes `exclude`, `[..., n]`: ids not to return, padded with -1. Where fewer than `k` are left,
-    the rest have the id -1 and a score of minus infinity.
+    """Finds the `k` candidates that are nearest to each query, by exact search.
 
     Args:
-        candidates: A `PoincareEmbedding` or `SphereEmbedding`, which is searched as it is at each
-            call; or `Vectors` or `[rows, d]` coordinates, which are copied.
-        k: How many to return.
-        manifold: The space of plain coordinates: by default `kh.manifolds.PoincareBall()`.
+        candidates: An embedding layer of this library, which is searched as it is at each call; or
+            `Vectors` or an array of coordinates, which are copied.
+        k: How many candidates to return.
+        manifold: The space of an array's coordinates. Defaults to `kh.manifolds.PoincareBall()`.
+        dtype: The dtype policy. The layer computes in at least float32.
+
+    Call arguments:
+        queries: Points `(..., d)`, or a polar pair.
+        exclude: Optional ids not to return, `(..., n)`, padded with -1.
+
+    Returns:
+        `(ids, scores)`, each `(..., k)`, with the nearest first. A score is minus the distance.
+        Where fewer than `k` are left, the rest have the id -1 and a score of minus infinity.
+
+    Example:
 
     >>> search = NearestNeighbors([[0.0, 0.0], [0.5, 0.0], [0.0, 0.5]], k=2)
     >>> ids, scores = search(ops.array([[0.4, 0.0]]), exclude=ops.array([[0]]))
@@ -40,7 +46,7 @@ class NearestNeighbors(keras.layers.Layer):
 
     def __init__(
         self,
-        candidates: PoincareEmbedding | SphereEmbedding | _points.Rows,
+        candidates: ManifoldEmbedding | _points.Rows,
         k: int = 10,
         *,
         manifold: Manifold | None = None,
@@ -49,15 +55,15 @@ class NearestNeighbors(keras.layers.Layer):
     ) -> None:
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
         self.k = _checks.integer("k", k)
-        if not isinstance(candidates, PoincareEmbedding | SphereEmbedding):
-            self.candidates = PoincareEmbedding.from_vectors(
+        if not isinstance(candidates, ManifoldEmbedding):
+            self.candidates = ManifoldEmbedding.from_vectors(
                 candidates, manifold=manifold, coordinates="polar", trainable=False, dtype=dtype
             )
         elif manifold in (None, candidates.manifold):
             self.candidates = candidates
         else:
             raise _checks.invalid("manifold", "None, as the table has its own", manifold)
-        self.manifold = self.candidates.manifold
+        self.manifold, self._share = self.candidates.manifold, _sharing.Share(self.candidates)
         size = self.candidates.input_dim
         known = candidates.known.copy() if isinstance(candidates, Vectors) else np.ones(size, bool)
         known[0] &= not self.candidates.mask_zero
@@ -65,7 +71,7 @@ class NearestNeighbors(keras.layers.Layer):
         self.known.assign(known.astype(self.known.dtype))
 
     def build(self, queries_shape: Shape) -> None:
-        shape = queries_shape[0] if isinstance(queries_shape[0], list | tuple) else queries_shape
+        shape = _points.vector_shape(self.manifold, queries_shape)
         if shape[-1] != (dim := self.candidates.output_dim):
             raise ValueError(f"Expected queries `[..., {dim}]`. Received: shape={queries_shape}")
         if not self.candidates.built:
@@ -73,7 +79,8 @@ class NearestNeighbors(keras.layers.Layer):
 
     def call(self, queries: Point, exclude: Tensor = None) -> tuple[Tensor, Tensor]:
         size = self.candidates.input_dim
-        distances = _points.distances_to(self.manifold, queries, self.candidates(ops.arange(size)))
+        points = self.candidates(ops.arange(size), training=False)
+        distances = _points.distances_to(self.manifold, queries, points)
         scores = ops.where(ops.convert_to_tensor(self.known) > 0, -distances, -np.inf)
         if exclude is not None:
             scores = ops.where(_marked(exclude, size), -np.inf, scores)
@@ -90,11 +97,11 @@ class NearestNeighbors(keras.layers.Layer):
         return keras.KerasTensor(shape, "int32"), keras.KerasTensor(shape, self.compute_dtype)
 
     def get_config(self) -> Config:
-        return super().get_config() | {"candidates": serialize_shared(self.candidates), "k": self.k}
+        return super().get_config() | {"candidates": self._share.get_config(), "k": self.k}
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        candidates = keras.saving.deserialize_keras_object(config["candidates"])
+        candidates = _sharing.restore(config["candidates"])
         return cls(**config | {"candidates": candidates})
 
 

@@ -1,6 +1,5 @@
-"""A dense layer from the ball to the ball."""
+"""A dense layer from points to points."""
 
-from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -10,37 +9,59 @@ from keras_hyperbolic import _checks
 from keras_hyperbolic._backend import Policy, geometry_dtype
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic.geometry.poincare import is_polar
 from keras_hyperbolic.layers import _points
-from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.layers._points import Activation, Initializer, Regularizer
+from keras_hyperbolic.manifolds import Manifold, Sphere
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
 class PoincareDense(_points.PointLayer):
-    """Turns points `[..., d]` into points `[..., units]`: `exp0(log0(x) W) ⊕ exp0(b)`.
+    """A dense layer from points to points: `exp0(log0(x) kernel) ⊕ exp0(bias)`.
 
-    This is the Möbius layer of Ganea et al. (2018). Its weights are plain, so any optimizer
-    trains it. It computes in ball coordinates, whatever form the points travel in.
+    The kernel acts in the tangent space at the origin, and the bias is carried from there to the
+    result. Both are plain weights, which any optimizer can train. On the sphere, where no point is
+    central, they act on the coordinates, which are then normalized.
 
     Args:
-        units: The dimension of the points that it returns.
-        activation: Applied last, in the tangent space at the origin.
-        use_bias: Whether to add `b`.
-        coordinates: The form of the inputs and outputs, `"ball"` or `"polar"`.
-        manifold: The space: by default `kh.manifolds.PoincareBall()`.
-        seed: Seeds the initializer of the kernel.
+        units: The number of coordinates of the points that it returns.
+        activation: Activation function, applied last in the tangent space at the origin.
+        use_bias: Whether the layer has a bias.
+        coordinates: The form of the outputs, `"ball"` or `"polar"`. Defaults to that of the inputs.
+        manifold: The space. Defaults to `kh.manifolds.PoincareBall()`.
+        kernel_initializer: Initializer for the kernel. Defaults to Glorot's uniform.
+        bias_initializer: Initializer for the bias.
+        kernel_regularizer: Regularizer for the kernel.
+        bias_regularizer: Regularizer for the bias.
+        seed: Seed for the default kernel initializer.
+        dtype: The dtype policy. The layer computes and returns at least float32.
 
-    >>> PoincareDense(3, "relu")(keras.ops.full((4, 2), 0.1)).shape == (4, 3)
-    True
+    Input shape: `(..., d)`, or a polar pair.
+
+    Output shape: `(..., units)`, or a polar pair.
+
+    Example:
+
+    >>> import keras_hyperbolic as kh
+    >>> layers = [kh.layers.PoincareReparam(16), PoincareDense(8, "relu")]
+    >>> keras.Sequential([keras.Input((32,)), *layers]).output_shape
+    (None, 8)
+
+    Reference: [Ganea et al., 2018](https://arxiv.org/abs/1805.09112)
     """
 
     def __init__(
         self,
         units: int,
-        activation: str | Callable[[Tensor], Tensor] | None = None,
+        activation: Activation = None,
         use_bias: bool = True,
-        coordinates: str = "ball",
+        coordinates: str | None = None,
         *,
         manifold: Manifold | None = None,
+        kernel_initializer: Initializer = None,
+        bias_initializer: Initializer = "zeros",
+        kernel_regularizer: Regularizer = None,
+        bias_regularizer: Regularizer = None,
         seed: int | None = None,
         dtype: Policy = None,
         **kwargs: Any,
@@ -50,33 +71,67 @@ class PoincareDense(_points.PointLayer):
         self.activation = keras.activations.get(activation)
         self.use_bias = _checks.one_of("use_bias", use_bias, (False, True))
         self._set_space(manifold, coordinates)
-        self.seed = seed
-        self.supports_masking = True
+        self.manifold.direction_size(self.units)
+        self.kernel_initializer = keras.initializers.get(kernel_initializer)
+        self.bias_initializer = keras.initializers.get(bias_initializer)
+        self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
+        self.bias_regularizer = keras.regularizers.get(bias_regularizer)
+        self.seed, self.supports_masking = seed, True
 
     def build(self, input_shape: Shape) -> None:
-        shape = self._vector_shape(input_shape)[-1], self.units
-        initializer = keras.initializers.GlorotUniform(self.seed)
-        self.kernel = self.add_weight(shape, initializer, name="kernel")
+        self.kernel = self.add_weight(
+            (_points.vector_shape(self.manifold, input_shape)[-1], self.units),
+            self.kernel_initializer or keras.initializers.GlorotUniform(self.seed),
+            regularizer=self.kernel_regularizer,
+            name="kernel",
+        )
         if self.use_bias:
-            self.bias = self.add_weight((self.units,), "zeros", name="bias")
+            self.bias = self.add_weight(
+                (self.units,), self.bias_initializer, regularizer=self.bias_regularizer, name="bias"
+            )
 
     def call(self, inputs: Point) -> Point:
-        space = self.manifold
-        x = space.to_coordinates(inputs) if self.coordinates == "polar" else inputs
-        x = space.from_tangent(ops.matmul(space.to_tangent(x), self.kernel))
-        if self.use_bias:
-            x = space.translate(x, ops.convert_to_tensor(self.bias))
-        if self.activation is not keras.activations.linear:
-            x = space.from_tangent(self.activation(space.to_tangent(x)))
-        return space.from_coordinates(x) if self.coordinates == "polar" else x
+        polar = self._gives_pairs(is_polar(inputs))
+        bias = ops.convert_to_tensor(self.bias) if self.use_bias else None
+        point = self._point(ops.matmul(self._vector(inputs), self.kernel), bias, polar)
+        if self.activation is keras.activations.linear:
+            return point
+        return self._point(self.activation(self._vector(point)), None, polar)
+
+    def _vector(self, point: Point) -> Tensor:
+        return point if isinstance(self.manifold, Sphere) else self.manifold.to_tangent(point)
+
+    def _point(self, vector: Tensor, bias: Tensor, polar: bool) -> Point:
+        space: Any = self.manifold
+        if polar:
+            return space.from_tangent_polar(vector, bias)
+        if isinstance(space, Sphere):
+            point = space.project(vector)
+            return point if bias is None else space.project(point + bias)
+        point = space.from_tangent(vector)
+        if bias is None:
+            return point
+        origin = space.origin(bias)
+        return space.expmap(
+            point, space.transport(origin, point, space.project_tangent(origin, bias))
+        )
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
-        return self._point_shape(self._vector_shape(input_shape)[:-1], self.units)
+        batch = _points.vector_shape(self.manifold, input_shape)[:-1]
+        return self._point_shape(batch, self.units, _points.is_pair_shape(input_shape))
+
+    def compute_mask(self, inputs: Point, mask: Point = None) -> Point:
+        return self._point_mask(keras.tree.flatten(mask)[0], is_polar(inputs))
 
     def get_config(self) -> Config:
-        return super().get_config() | {
-            "units": self.units,
-            "activation": keras.activations.serialize(self.activation),
-            "use_bias": self.use_bias,
-            "seed": self.seed,
-        }
+        own = self._configs(
+            "units",
+            "use_bias",
+            "kernel_initializer",
+            "bias_initializer",
+            "kernel_regularizer",
+            "bias_regularizer",
+            "seed",
+        )
+        activation = keras.activations.serialize(self.activation)
+        return super().get_config() | own | {"activation": activation}

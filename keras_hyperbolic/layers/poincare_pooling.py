@@ -8,28 +8,43 @@ from keras import ops
 from keras_hyperbolic._backend import Policy, geometry_dtype
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Point, Shape, Tensor
+from keras_hyperbolic.geometry.poincare import is_polar
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.manifolds import Manifold
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
 class PoincarePooling(_points.PointLayer):
-    """Turns points `[..., steps, d]` into their Einstein midpoint, `[..., d]`.
+    """Pools a sequence of points into their Einstein midpoint.
 
-    Masked steps are left out, and a sequence with none left gives the origin. The call also takes
-    `weights`, `[..., steps]`: numbers of at least 0, such as those of attention.
+    Masked steps are left out, and a sequence with none left gives the origin. In a space that is
+    not hyperbolic, the midpoint is the mean, projected onto the manifold.
 
     Args:
-        coordinates: The form of the inputs and outputs, `"ball"` or `"polar"`.
-        manifold: The space: by default `kh.manifolds.PoincareBall()`.
+        coordinates: The form of the outputs, `"ball"` or `"polar"`. Defaults to that of the inputs.
+        manifold: The space. Defaults to `kh.manifolds.PoincareBall()`.
+        dtype: The dtype policy. The layer computes and returns at least float32.
 
-    >>> PoincarePooling()(keras.ops.full((4, 7, 2), 0.1)).shape == (4, 2)
-    True
+    Call arguments:
+        inputs: Points `(..., steps, d)`, or a polar pair.
+        weights: Optional numbers of at least 0, `(..., steps)`, such as those of attention.
+
+    Output shape: `(..., d)`, or a polar pair.
+
+    Example:
+
+    >>> import keras_hyperbolic as kh
+    >>> table = kh.layers.PoincareEmbedding(1000, 8, mask_zero=True)
+    >>> words = keras.Input((None,), dtype="int32")
+    >>> keras.Sequential([words, table, PoincarePooling()]).output_shape
+    (None, 8)
+
+    Reference: [Gulcehre et al., 2019](https://arxiv.org/abs/1805.09786)
     """
 
     def __init__(
         self,
-        coordinates: str = "ball",
+        coordinates: str | None = None,
         *,
         manifold: Manifold | None = None,
         dtype: Policy = None,
@@ -40,30 +55,27 @@ class PoincarePooling(_points.PointLayer):
         self.supports_masking = True
 
     def build(self, inputs_shape: Shape) -> None:
-        if len(self._vector_shape(inputs_shape)) < 2:
+        if len(_points.vector_shape(self.manifold, inputs_shape)) < 2:
             raise ValueError(f"Expected `[..., steps, d]`. Received: input_shape={inputs_shape}")
 
     def call(
         self, inputs: Point, weights: Tensor = None, mask: Point = None, inputs_mask: Point = None
     ) -> Point:
-        polar = self.coordinates == "polar"
         shares = ops.ones_like(keras.tree.flatten(inputs)[0][..., 0])
         # Keras passes the mask as `inputs_mask` when there are weights too.
         for factor in (weights, keras.tree.flatten(mask)[0], keras.tree.flatten(inputs_mask)[0]):
             if factor is not None:
                 shares *= ops.cast(factor, self.compute_dtype)
         shares = ops.divide_no_nan(shares, ops.sum(shares, axis=-1, keepdims=True))
-        points = inputs if polar else self.manifold.from_coordinates(inputs)
-        midpoint = self.manifold.midpoint(points, shares)
-        return midpoint if polar else self.manifold.to_coordinates(midpoint)
+        midpoint = self.manifold.midpoint(self.manifold.from_coordinates(inputs), shares)
+        return self._in_form(midpoint, is_polar(inputs))
 
     def compute_output_shape(self, inputs_shape: Shape) -> Shape:
-        *batch, _, dim = self._vector_shape(inputs_shape)
-        return self._point_shape(tuple(batch), dim)
+        *batch, _, dim = _points.vector_shape(self.manifold, inputs_shape)
+        return self._point_shape(tuple(batch), dim, _points.is_pair_shape(inputs_shape))
 
     def compute_mask(self, inputs: Point, mask: Point = None) -> Point:
         """Of sequences of sequences, those that are all padding stay masked."""
         mask = keras.tree.flatten(mask)[0]
-        if mask is None or len(mask.shape) < 3:
-            return self._point_mask(None)
-        return self._point_mask(ops.any(mask, axis=-1))
+        nested = mask is not None and len(mask.shape) > 2
+        return self._point_mask(ops.any(mask, axis=-1) if nested else None, is_polar(inputs))

@@ -1,19 +1,17 @@
-"""The lookup table under the Poincaré and sphere tables, and the Euclidean baseline's own."""
+"""The lookup table under the tables of points, and the Euclidean baseline's own."""
 
 from collections.abc import Callable
-from typing import Any, Self, TypeAlias
+from typing import Any
 
 import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic import _backend, _checks
+from keras_hyperbolic import _backend, _checks, _faults
 from keras_hyperbolic._backend import Policy
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Point, Shape, Tensor
-
-Initializer: TypeAlias = str | Config | Callable[..., Tensor] | None
-Regularizer: TypeAlias = str | Config | keras.Regularizer | None
+from keras_hyperbolic.layers._points import Initializer, Regularizer
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -73,13 +71,18 @@ class RowEmbedding(keras.layers.Layer):
     def _coordinates_of(self, rows: Tensor) -> Tensor:
         return rows
 
-    def _initialized_at(self, coordinates: np.ndarray) -> Self:
-        self.build((None,))
-        self.embeddings.assign(self._rows_at(coordinates))
-        return self
-
-    def call(self, inputs: Tensor) -> Point:
-        return _backend.lookup(self.embeddings, inputs)
+    def call(self, inputs: Tensor, training: bool = False) -> Point:
+        ids = ops.convert_to_tensor(inputs)
+        if keras.backend.standardize_dtype(ids.dtype) not in ("int32", "int64"):
+            ids = ops.cast(ids, "int32" if _backend.JAX else "int64")
+        valid = _faults.in_range(ids, self.input_dim, "ids")
+        if not training:
+            return ops.where(valid[..., None], _backend.gather(self.embeddings, ids), np.nan)
+        # A NaN row would spread to every weight. Where nothing can be raised, the loss is NaN.
+        if not _faults.require_in_range(ids, self.input_dim, "ids"):
+            self.add_loss(ops.where(ops.all(valid), 0.0, np.nan))
+        rows = _backend.gather(self.embeddings, ops.where(valid, ids, ops.zeros_like(ids)))
+        return ops.where(valid[..., None], rows, 0.0)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape, self.output_dim)

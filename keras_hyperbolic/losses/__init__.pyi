@@ -1,3 +1,4 @@
+from .angular_margin import AngularMarginLoss as AngularMarginLoss
 from .entailment_cone import EntailmentConeLoss as EntailmentConeLoss
 from .in_batch_contrastive import InBatchContrastiveLoss as InBatchContrastiveLoss
 from .joint_margin import JointMarginLoss as JointMarginLoss

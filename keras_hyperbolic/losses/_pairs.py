@@ -1,10 +1,10 @@
 """What the losses on pairs of points share."""
 
-from typing import Any, Self
+from typing import Self
 
 import keras
 
-from keras_hyperbolic._backend import serialize_shared
+from keras_hyperbolic import _sharing
 from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.manifolds.poincare_ball import or_unit_ball
@@ -13,10 +13,13 @@ from keras_hyperbolic.manifolds.poincare_ball import or_unit_ball
 class PairLoss(keras.losses.Loss):
     """Takes pairs of points of `manifold`, as coordinates stacked to `[..., 2, d]`."""
 
-    def __init__(self, manifold: Manifold | None, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+    def __init__(
+        self, manifold: Manifold | None, reduction: str | None, name: str | None, dtype: str | None
+    ) -> None:
+        super().__init__(name=name, reduction=reduction, dtype=dtype)
         self.manifold = or_unit_ball(manifold)
         self.manifold_weights = self.manifold.weights_layer  # Made now, and not in a traced step.
+        self._share = _sharing.Share(self.manifold)
 
     def _split(self, pairs: Tensor) -> tuple[Tensor, Tensor]:
         if len(pairs.shape) < 3 or pairs.shape[-2] not in (2, None):
@@ -27,10 +30,10 @@ class PairLoss(keras.losses.Loss):
         return pairs[..., 0, :], pairs[..., 1, :]
 
     def get_config(self) -> Config:
-        manifold = serialize_shared(self.manifold)
+        manifold = self._share.get_config()
         return super().get_config() | {"manifold": manifold, "dtype": self.dtype}
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        manifold = keras.saving.deserialize_keras_object(config["manifold"])
+        manifold = _sharing.restore(config["manifold"])
         return cls(**config | {"manifold": manifold})

@@ -1,33 +1,44 @@
 """The loss of the hierarchy and word models."""
 
-from typing import Any
-
 import keras
 from keras import ops
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._candidates import find_true
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic.losses._ranking import RankingLoss, find_true
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
-class SoftmaxRankingLoss(keras.losses.Loss):
+class SoftmaxRankingLoss(RankingLoss):
     """Asks for the true candidate to be the nearest: `-log softmax(-sharpness * d)[true]`.
 
-    `y_pred` holds distances `[..., candidates]`, and `y_true` the true one's index, `[...]`.
-    Where the candidates are the batch's own items, use `InBatchContrastiveLoss`: this loss would
-    need `arange(batch)` as each batch's targets, which `fit` does not keep when it shuffles.
+    `y_pred` holds distances `(..., candidates)`, and `y_true` the true one's index or a one-hot
+    row. Where the candidates are the batch's own items, use `InBatchContrastiveLoss`.
 
     Args:
         sharpness: The inverse temperature. Nickel and Kiela (2017) use 1.
+        reduction: How the examples' losses are combined, as in any Keras loss.
+        name: The name of the loss.
+        dtype: The dtype to compute in.
+
+    Example:
 
     >>> round(float(SoftmaxRankingLoss()(ops.array([0]), ops.array([[1.0, 1.0]]))), 4)
     0.6931
+
+    Reference: [Nickel and Kiela, 2017](https://arxiv.org/abs/1705.08039)
     """
 
-    def __init__(self, sharpness: float = 1.0, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+    def __init__(
+        self,
+        sharpness: float = 1.0,
+        *,
+        reduction: str | None = "sum_over_batch_size",
+        name: str | None = None,
+        dtype: str | None = None,
+    ) -> None:
+        super().__init__(name=name, reduction=reduction, dtype=dtype)
         self.sharpness = _checks.number("sharpness", sharpness)
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
@@ -35,4 +46,4 @@ class SoftmaxRankingLoss(keras.losses.Loss):
         return ops.logsumexp(logits, axis=-1) - find_true(y_true, logits)[1]
 
     def get_config(self) -> Config:
-        return super().get_config() | {"sharpness": self.sharpness, "dtype": self.dtype}
+        return super().get_config() | {"sharpness": self.sharpness}

@@ -1,6 +1,8 @@
 """The weight of a learnable curvature."""
 
 import math
+import weakref
+from collections.abc import Callable, Mapping
 
 import keras
 from keras import ops
@@ -9,6 +11,10 @@ from keras_hyperbolic._typing import Tensor
 
 REACH = 100
 """The factor by which training may change a curvature, either way."""
+WAITING: weakref.WeakKeyDictionary[keras.Layer, dict[int, Callable[[], None]]] = (
+    weakref.WeakKeyDictionary()
+)
+"""What to call once a curvature has been loaded from a file."""
 
 
 class Curvature(keras.layers.Layer):
@@ -29,8 +35,22 @@ class Curvature(keras.layers.Layer):
     def value(self) -> float:
         return math.exp(ops.convert_to_numpy(self.logarithm))
 
-    def power(self, exponent: float, dtype: object) -> Tensor:
-        return ops.exp(exponent * ops.cast(self.logarithm, dtype))
+    def root(self, dtype: object) -> Tensor:
+        return ops.exp(ops.cast(self.logarithm, dtype) / 2)
+
+    def load_own_variables(self, store: Mapping[str, Tensor]) -> None:
+        super().load_own_variables(store)
+        for callback in WAITING.pop(self, {}).values():
+            callback()
+
+
+class Curvatures(keras.layers.Layer):
+    """Holds the curvatures of a product's factors."""
+
+    def __init__(self, factors: list[keras.Layer]) -> None:
+        super().__init__(dtype="float32")
+        self.factors = factors
+        self.built = True
 
 
 class _Between(keras.constraints.Constraint):

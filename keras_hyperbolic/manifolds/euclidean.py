@@ -1,31 +1,61 @@
 """Flat space."""
 
-from numpy.typing import ArrayLike
-
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.geometry import euclidean
-from keras_hyperbolic.manifolds import search
+from keras_hyperbolic.geometry._arrays import dot, namespace
 from keras_hyperbolic.manifolds.base import Manifold
 
 
 class Euclidean(Manifold):
-    """Plain vectors: the baseline for the curved spaces."""
+    """Flat space, whose points are plain vectors.
+
+    Give it as the `manifold` of a model's layers to get that model's flat baseline.
+
+    Example:
+
+    >>> import numpy as np
+    >>> float(Euclidean().distance(np.zeros(2), np.array([3.0, 4.0])))
+    5.0
+    """
 
     name = "euclidean"
-    min_dim = 1
     linear = True
+
+    def distance(self, x: Tensor, y: Tensor) -> Tensor:
+        return euclidean.distance(x, y)
+
+    def pairwise_distance(self, x: Tensor, y: Tensor, *, exact: bool = True) -> Tensor:
+        return euclidean.pairwise_distance(x, y, exact=exact)
+
+    def project(self, x: Tensor) -> Tensor:
+        return x
+
+    def project_tangent(self, x: Tensor, v: Tensor) -> Tensor:
+        return v
+
+    def inner(self, x: Tensor, u: Tensor, v: Tensor) -> Tensor:
+        return dot(u, v)
+
+    def expmap(self, x: Tensor, v: Tensor) -> Tensor:
+        return x + v
+
+    def logmap(self, x: Tensor, y: Tensor) -> Tensor:
+        return y - x
+
+    def transport(self, x: Tensor, y: Tensor, v: Tensor) -> Tensor:
+        return v
+
+    def riemannian_gradient(self, x: Tensor, gradient: Tensor) -> Tensor:
+        return gradient
+
+    def origin(self, like: Tensor) -> Tensor:
+        return namespace(like).zeros_like(like)
+
+    def midpoint(self, points: Tensor, shares: Tensor) -> Tensor:
+        return namespace(points).sum(shares[..., None] * points, axis=-2)
+
+    def distance_to_planes(self, x: Tensor, normals: Tensor, offsets: Tensor) -> Tensor:
+        return namespace(x, normals).matmul(x, normals) - offsets
 
     def from_features(self, features: Tensor) -> Tensor:
         return features
-
-    def distance(self, u: Tensor, v: Tensor) -> Tensor:
-        return euclidean.distance(u, v)
-
-    def pairwise_distance(self, u: Tensor, v: Tensor, *, exact: bool = True) -> Tensor:
-        return euclidean.pairwise_distance(u, v, exact=exact)
-
-    def wide_distance(self, u: Tensor, v: Tensor) -> Tensor:
-        return euclidean.wide_distance(u, v)
-
-    def index(self, vectors: ArrayLike) -> search.Index:
-        return search.FlatIndex(self.checked(vectors), self.stored_distance)

@@ -1,55 +1,75 @@
 """The unit sphere."""
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.geometry import sphere
-from keras_hyperbolic.manifolds import search
+from keras_hyperbolic.geometry._arrays import dot, first_axis, namespace, norm, safe_sqrt
 from keras_hyperbolic.manifolds.base import Manifold
 
 
 class Sphere(Manifold):
-    """Unit vectors, whose distance is the angle between them."""
+    """The sphere of unit vectors, whose distance is the angle between them.
+
+    Its origin, for `to_tangent` and `from_tangent`, is the first axis.
+
+    Example:
+
+    >>> import numpy as np
+    >>> Sphere().expmap(np.array([1.0, 0.0]), np.array([0.0, np.pi / 2])).round(6).tolist()
+    [0.0, 1.0]
+    """
 
     name = "sphere"
-    metric = "cosine"
+
+    def distance(self, x: Tensor, y: Tensor) -> Tensor:
+        return sphere.distance(x, y)
+
+    def pairwise_distance(self, x: Tensor, y: Tensor, *, exact: bool = True) -> Tensor:
+        return sphere.pairwise_distance(x, y, exact=exact)
+
+    def project(self, x: Tensor) -> Tensor:
+        return sphere.normalize(x)
+
+    def project_tangent(self, x: Tensor, v: Tensor) -> Tensor:
+        return sphere.tangent(x, v)
+
+    def inner(self, x: Tensor, u: Tensor, v: Tensor) -> Tensor:
+        return dot(u, v)
+
+    def expmap(self, x: Tensor, v: Tensor) -> Tensor:
+        return sphere.expmap(x, v)
+
+    def logmap(self, x: Tensor, y: Tensor) -> Tensor:
+        return sphere.logmap(x, y)
+
+    def transport(self, x: Tensor, y: Tensor, v: Tensor) -> Tensor:
+        return sphere.transport(x, y, v)
+
+    def riemannian_gradient(self, x: Tensor, gradient: Tensor) -> Tensor:
+        return sphere.tangent(x, gradient)
+
+    def retract_transport(self, x: Tensor, v: Tensor, w: Tensor) -> tuple[Tensor, Tensor]:
+        """Projects both, so that even a long step turns by less than a right angle."""
+        y = sphere.normalize(x + v)
+        return y, sphere.tangent(y, w)
+
+    def origin(self, like: Tensor) -> Tensor:
+        return first_axis(like)
+
+    def radius(self, x: Tensor) -> Tensor:
+        """Returns the distance from the centre, 1, as no point of a sphere is more central."""
+        return norm(x)[..., 0]
+
+    def midpoint(self, points: Tensor, shares: Tensor) -> Tensor:
+        return sphere.normalize(namespace(points).sum(shares[..., None] * points, axis=-2))
+
+    def distance_to_planes(self, x: Tensor, normals: Tensor, offsets: Tensor) -> Tensor:
+        """The planes are circles of latitude: each normal is a pole, and each offset a latitude."""
+        xp = namespace(x, normals)
+        sine = xp.matmul(x, normals)
+        return xp.arctan2(sine, safe_sqrt(1 - sine * sine)) - offsets
 
     def from_features(self, features: Tensor) -> Tensor:
         return sphere.normalize(features)
 
-    def distance(self, u: Tensor, v: Tensor) -> Tensor:
-        return sphere.distance(u, v)
-
-    def pairwise_distance(self, u: Tensor, v: Tensor, *, exact: bool = True) -> Tensor:
-        return sphere.pairwise_distance(u, v, exact=exact)
-
-    def wide_distance(self, u: Tensor, v: Tensor) -> Tensor:
-        return sphere.wide_distance(u, v)
-
-    def project(self, coordinates: Tensor) -> Tensor:
-        return sphere.normalize(coordinates)
-
-    def step(
-        self,
-        coordinates: Tensor,
-        gradient: Tensor,
-        rate: Tensor,
-        *,
-        angular_multiplier: bool = False,
-        max_step: Tensor = None,
-    ) -> Tensor:
-        return sphere.descend(coordinates, gradient, rate, angular_multiplier, max_step)
-
-    def riemannian_gradient(self, coordinates: Tensor, gradient: Tensor) -> Tensor:
-        return sphere.tangent(coordinates, gradient)
-
-    def from_coordinates(self, coordinates: Tensor) -> Tensor:
-        return sphere.normalize(coordinates)
-
-    def imported(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        known = np.count_nonzero(vectors, axis=1) > 0
-        return sphere.normalize(self.checked(vectors)) * known[:, None], known
-
-    def index(self, vectors: ArrayLike) -> search.Index:
-        return search.SphereIndex(self.checked(vectors), self.stored_distance)
+    def from_coordinates(self, x: Tensor) -> Tensor:
+        return sphere.normalize(x)

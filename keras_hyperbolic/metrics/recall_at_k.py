@@ -1,7 +1,5 @@
 """How much of what is relevant a ranking puts first."""
 
-from typing import Any
-
 import keras
 from keras import ops
 
@@ -15,22 +13,33 @@ from keras_hyperbolic.metrics._ranking import RankingMetric
 class RecallAtK(RankingMetric):
     """The share of a query's relevant candidates that are among its `k` best, averaged.
 
-    `y_pred` holds scores `[..., candidates]`. `y_true` holds the true one's index, `[...]`, or
-    is 1 for each relevant candidate. A tie counts against the relevant one.
+    `y_pred` holds scores `(..., candidates)`. `y_true` holds the true one's index, or a 1 for each
+    relevant candidate; a query with none is left out. A tie counts against the relevant candidate.
 
     Args:
         k: How many candidates are retrieved.
         from_distances: Whether `y_pred` holds distances, of which the least is best.
+        name: The name of the metric. Defaults to one such as `"recall_at_10"`.
+        ignore_class: A label whose queries are left out.
+        dtype: The dtype of the result.
+
+    Example:
 
     >>> float(RecallAtK(2)(ops.array([[1, 0, 1, 0]]), ops.array([[0.9, 0.8, 0.7, 0.1]])))
     0.5
     """
 
     def __init__(
-        self, k: int = 10, from_distances: bool = False, name: str | None = None, **kwargs: Any
+        self,
+        k: int = 10,
+        from_distances: bool = False,
+        name: str | None = None,
+        *,
+        ignore_class: int | None = -1,
+        dtype: str | None = None,
     ) -> None:
         self.k = _checks.integer("k", k)
-        super().__init__(from_distances, name or f"recall_at_{k}", **kwargs)
+        super().__init__(from_distances, ignore_class, name or f"recall_at_{k}", dtype)
 
     def _score(self, relevant: Tensor, scores: Tensor) -> Tensor:
         # The relevant candidate in place i is retrieved if it beats the irrelevant in k + 1 - i.

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import keras
 from keras import ops
 
-from keras_hyperbolic import _backend, _checks
+from keras_hyperbolic import _backend, _checks, _faults
 from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.distribute.replicas import MultiWorkerMixin
 from keras_hyperbolic.io.files import PathLike
@@ -57,7 +57,8 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         training: bool = True,
     ) -> Tensor:
         """As `keras.Model.compute_loss`. A batch with an id out of range has no gradient."""
-        loss = super().compute_loss(x, y, y_pred, sample_weight, training)
+        with _faults.unchecked():
+            loss = super().compute_loss(x, y, y_pred, sample_weight, training)
         valid = id_guard.all_in_range(x or {}, self._table_sizes())
         return ops.where(valid, loss, id_guard.REFUSED if training else math.nan)
 
@@ -90,7 +91,8 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         valid = id_guard.all_in_range(inputs, sizes)
         if _backend.is_concrete(valid):  # Then the tables raise.
             return super().__call__(inputs, *args, **kwargs)
-        outputs = super().__call__(id_guard.clipped(inputs, sizes), *args, **kwargs)
+        with _faults.unchecked():
+            outputs = super().__call__(id_guard.clipped(inputs, sizes), *args, **kwargs)
         if self.losses:
             self.add_loss(ops.where(valid, 0.0, math.nan))
         return ops.where(valid, outputs, ops.cast(math.nan, outputs.dtype))

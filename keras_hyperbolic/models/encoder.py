@@ -11,11 +11,12 @@ from keras import ops
 from keras_hyperbolic import _backend
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Point, Shape, Tensor
-from keras_hyperbolic.layers.poincare_embedding import PoincareEmbedding
-from keras_hyperbolic.layers.poincare_reparam import PoincareReparam
+from keras_hyperbolic.layers.embedding import PoincareEmbedding
+from keras_hyperbolic.layers.projection import PoincareReparam
 from keras_hyperbolic.layers.row_embedding import RowEmbedding
 from keras_hyperbolic.manifolds import Euclidean, Manifold
 from keras_hyperbolic.manifolds.base import map_point
+from keras_hyperbolic.vectors import coordinates
 
 # Kept outside the models, whose attributes Keras would track and save.
 _GRAPHS: weakref.WeakKeyDictionary[keras.Model, Callable[[Tensor], Point]] = (
@@ -39,7 +40,7 @@ class Encoder(keras.Model):
     def stored(self, points: Point) -> np.ndarray:
         """This encoder's output as float64 coordinates."""
         wide = map_point(lambda x: np.asarray(ops.convert_to_numpy(x), float), points)
-        return self.manifold.to_stored(wide)
+        return coordinates.widened(self.manifold, wide)
 
     def build(self, input_shape: Shape) -> None:
         x = keras.KerasTensor(input_shape)

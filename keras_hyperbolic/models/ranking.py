@@ -126,7 +126,8 @@ def table_model(
     rows: np.ndarray, manifold: Manifold, sharpness: float, exact: bool = True
 ) -> RankingModel:
     """A model whose encoder is a table that starts with the features `rows`."""
-    table = embedding(manifold, len(rows), rows.shape[1] - manifold.extra_features)
+    dim = rows.shape[1] - manifold.extra_features + manifold.extra_coordinates
+    table = embedding(manifold, len(rows), dim)
     model = RankingModel(Encoder([table]), sharpness, exact)
     table.embeddings.assign(rows)
     return model

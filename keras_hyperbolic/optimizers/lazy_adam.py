@@ -19,12 +19,14 @@ class LazyAdam(RowwiseOptimizer):
     The gradients of a repeated id are summed first. Where every row has a gradient, this is Adam.
 
     Args:
-        learning_rate: A number or a schedule.
+        learning_rate: A number or a learning rate schedule.
         beta_1: The decay of the first moment. At 0 none is stored, which is faster.
         beta_2: The decay of the second moment.
         epsilon: Added to the root of the second moment.
-        **kwargs: As for any Keras optimizer. `weight_decay`, `global_clipnorm`, `use_ema` and
-            gradient accumulation touch the whole table at each step.
+        **kwargs: The arguments of any Keras optimizer, such as `clipnorm`. `weight_decay`,
+            `global_clipnorm`, `use_ema` and gradient accumulation touch every row at each step.
+
+    Example:
 
     >>> model = keras.Sequential([keras.layers.Dense(1)])
     >>> model.compile(LazyAdam(0.01), "mse")
@@ -65,11 +67,11 @@ class LazyAdam(RowwiseOptimizer):
         rate = self._corrected(learning_rate, variable.dtype)
 
         def adam(g: Tensor, x: Tensor, velocity: Tensor, momentum: Tensor = None) -> list[Tensor]:
-            velocity += (g * g - velocity) * (1 - self.beta_2)
+            velocity = velocity + (g * g - velocity) * (1 - self.beta_2)
             scale = rate / (ops.sqrt(velocity) + self.epsilon)
             if momentum is None:
                 return [x - scale * g, velocity]
-            momentum += (g - momentum) * (1 - self.beta_1)
+            momentum = momentum + (g - momentum) * (1 - self.beta_1)
             return [x - scale * momentum, velocity, momentum]
 
         moments = self._moments[self._get_variable_index(variable)]

@@ -5,25 +5,40 @@ from keras import ops
 
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic.geometry import sphere
+from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.optimizers.lazy_adam import LazyAdam
-from keras_hyperbolic.optimizers.rowwise import ManifoldOptimizer
+from keras_hyperbolic.optimizers.riemannian import ManifoldOptimizer, space_of
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
 class RiemannianAdam(ManifoldOptimizer, LazyAdam):
-    """The Adam of Bécigneul and Ganea (2019), for ball, sphere and plain weights in one model.
+    """Adam for models with weights on manifolds.
 
-    A weight with the constraint `InBall` or `OnSphere`, as of `SphereEmbedding` and
-    `PoincareEmbedding(reparameterize=False)`, moves on its manifold. Each of its rows is a point,
+    A weight that is marked by `kh.constraints.OnManifold` moves along its manifold, as do the rows
+    of `SphereEmbedding` and of any table with `reparameterize=False`. Each of its rows is a point,
     with one second moment, and a step covers a distance of about the learning rate. Other weights
-    get `LazyAdam`, whose arguments this takes. Rows with no gradient stay bit-identical.
+    get the step of `LazyAdam`. Rows with no gradient stay as they are.
 
-    >>> model = keras.Sequential([keras.layers.Dense(1)])
-    >>> model.compile(RiemannianAdam(0.01), "mse")
+    Args:
+        learning_rate: A number or a learning rate schedule.
+        beta_1: The decay of the first moment, which is carried along by parallel transport.
+        beta_2: The decay of the second moment.
+        epsilon: Added to the root of the second moment.
+        **kwargs: The arguments of any Keras optimizer, such as `clipnorm`. `weight_decay`,
+            `global_clipnorm`, `use_ema` and gradient accumulation touch every row at each step.
+
+    Example:
+
+    >>> import keras_hyperbolic as kh
+    >>> table = kh.layers.PoincareEmbedding(100, 5, reparameterize=False)
+    >>> keras.Sequential([table]).compile(RiemannianAdam(0.01), "mse")
+
+    Reference: [Bécigneul and Ganea, 2019](https://arxiv.org/abs/1810.00760)
     """
 
     def _add_moment(self, variable: keras.Variable, name: str) -> keras.Variable:
-        if name != "velocity" or not self._is_marked(variable):
+        if name != "velocity" or space_of(variable) is None:
             return super()._add_moment(variable, name)
         name = f"velocity_{self._get_variable_index(variable)}"
         return self.add_variable((*variable.shape[:-1], 1), dtype=variable.dtype, name=name)
@@ -37,10 +52,23 @@ class RiemannianAdam(ManifoldOptimizer, LazyAdam):
         rate = self._corrected(learning_rate, variable.dtype)
 
         def adam(g: Tensor, x: Tensor, velocity: Tensor, momentum: Tensor = None) -> list[Tensor]:
-            g = manifold.riemannian_gradient(x, g)
-            velocity += (ops.sum(g * g, axis=-1, keepdims=True) - velocity) * (1 - self.beta_2)
-            mean = g if momentum is None else momentum + (g - momentum) * (1 - self.beta_1)
-            x, mean = manifold.follow(x, -rate / (ops.sqrt(velocity) + self.epsilon) * mean, mean)
-            return [x, velocity] if momentum is None else [x, velocity, mean]
+            mean = g = manifold.riemannian_gradient(x, g)
+            velocity = velocity + (manifold.inner(x, g, g)[..., None] - velocity) * (
+                1 - self.beta_2
+            )
+            if momentum is not None:
+                momentum = ops.divide_no_nan(momentum, _stretch(manifold, x, momentum))
+                mean = momentum + (g - momentum) * (1 - self.beta_1)
+            step = -rate / (ops.sqrt(velocity) + self.epsilon) * mean
+            x, mean = manifold.retract_transport(x, step, mean)
+            if momentum is None:
+                return [x, velocity]
+            return [x, velocity, mean * _stretch(manifold, x, mean)]
 
         self._update_rows(gradient, [variable, *self._moments[index]], adam)
+
+
+def _stretch(manifold: Manifold, x: Tensor, v: Tensor) -> Tensor:
+    """A tangent's length over its norm. A moment is stored times this, which suits any depth."""
+    v = sphere.normalize(v)
+    return ops.sqrt(manifold.inner(x, v, v))[..., None]

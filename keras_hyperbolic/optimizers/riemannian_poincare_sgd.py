@@ -8,27 +8,37 @@ from keras import ops
 from keras_hyperbolic import _checks
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Tensor
-from keras_hyperbolic.constraints import InBall
-from keras_hyperbolic.manifolds import PoincareBall
-from keras_hyperbolic.optimizers.rowwise import ManifoldSGD, Rate
+from keras_hyperbolic.manifolds import Manifold, PoincareBall
+from keras_hyperbolic.optimizers.riemannian import ManifoldSGD
+from keras_hyperbolic.optimizers.rowwise import Rate
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
 class RiemannianPoincareSGD(ManifoldSGD):
     """Riemannian SGD in the ball: `x <- project(x - rate * (1 - |x|²)² / 4 * gradient)`.
 
-    It applies to weights with the `InBall` constraint, such as that of
-    `PoincareEmbedding(reparameterize=False)`. Other weights get plain SGD.
+    This rule moves the weights that are marked as points of a ball, such as the rows of
+    `PoincareEmbedding(reparameterize=False)`. A weight on another manifold takes that manifold's
+    step of Riemannian SGD, and any other weight one of plain SGD.
 
     Args:
-        learning_rate: A number or a schedule. The default suits a loss summed over the batch.
-        burn_in_steps: For this many first steps, the rate in the ball is reduced. If `None`,
-            the first `fit` of a built-in model sets it to ten epochs, or half of a shorter run.
-        burn_in_factor: What the rate is multiplied by during burn-in.
-        epsilon: Points are projected back to norm `1 - epsilon`.
-    """
+        learning_rate: A number or a learning rate schedule. The default suits a loss that is summed
+            over the batch.
+        burn_in_steps: The number of first steps in which the points move more slowly. If `None`,
+            the first `fit` of a built-in model sets it to ten epochs, or to half of a shorter run.
+        burn_in_factor: What the learning rate is multiplied by during burn-in.
+        epsilon: Points are projected back to the norm `1 - epsilon`.
+        **kwargs: The arguments of any Keras optimizer, such as `clipnorm`. `weight_decay`,
+            `global_clipnorm`, `use_ema` and gradient accumulation touch every row at each step.
 
-    _mark = InBall
+    Example:
+
+    >>> import keras_hyperbolic as kh
+    >>> table = kh.layers.PoincareEmbedding(100, 5, reparameterize=False)
+    >>> keras.Sequential([table]).compile(RiemannianPoincareSGD(), "mse")
+
+    Reference: [Nickel and Kiela, 2017](https://arxiv.org/abs/1705.08039)
+    """
 
     def __init__(
         self,
@@ -50,12 +60,13 @@ class RiemannianPoincareSGD(ManifoldSGD):
         if self.burn_in_steps is None:
             self.burn_in_steps = min(10, epochs // 2) * steps_per_epoch
 
-    def _step(
-        self, manifold: PoincareBall, points: Tensor, gradient: Tensor, rate: Tensor
-    ) -> Tensor:
-        burning_in = self.iterations < (self.burn_in_steps or 0)
+    def _step(self, manifold: Manifold, points: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:
+        burning_in = ops.less(self.iterations, self.burn_in_steps or 0)
         rate = ops.where(burning_in, rate * self.burn_in_factor, rate)
-        return manifold.step(points, gradient, rate, margin=self.epsilon)
+        if not isinstance(manifold, PoincareBall):
+            return super()._step(manifold, points, gradient, rate)
+        moved = points - rate * manifold.riemannian_gradient(points, gradient)
+        return manifold.project(moved, self.epsilon)
 
     def get_config(self) -> Config:
         return super().get_config() | {

@@ -9,9 +9,10 @@ from keras import ops
 from keras_hyperbolic import _checks
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Tensor
-from keras_hyperbolic.constraints import OnSphere
-from keras_hyperbolic.manifolds import Sphere
-from keras_hyperbolic.optimizers.rowwise import ManifoldSGD, Rate
+from keras_hyperbolic.geometry import sphere
+from keras_hyperbolic.manifolds import Manifold, Sphere
+from keras_hyperbolic.optimizers.riemannian import ManifoldSGD
+from keras_hyperbolic.optimizers.rowwise import Rate
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -20,9 +21,10 @@ class RiemannianSphereSGD(ManifoldSGD):
 
     `x <- normalize(x - rate * (1 + x·g / |g|) * (g - (x·g) x))`
 
-    It applies to the rows of `SphereEmbedding`, and of any weight with the constraint
-    `kh.constraints.OnSphere()`. Other weights get plain SGD. The gradients of a repeated id are
-    summed first, and rows with no gradient stay bit-identical.
+    This rule moves the rows of `SphereEmbedding` and `SphereClassifier`, and of any weight with the
+    constraint `kh.constraints.OnSphere()`. A weight on another manifold takes that manifold's step
+    of Riemannian SGD, and any other weight one of plain SGD. The gradients of a repeated id are
+    summed first, and rows with no gradient stay as they are.
 
     Args:
         learning_rate: A number or a schedule. The paper's 0.04 is for a loss *summed* over the
@@ -31,12 +33,17 @@ class RiemannianSphereSGD(ManifoldSGD):
         max_step: If given, the longest tangent step that a row may take.
         max_gradient: If given, a step is also capped at this times the rate, so that the steps of
             a row with large gradients shrink with a schedule too.
+        **kwargs: The arguments of any Keras optimizer, such as `clipnorm`. `weight_decay`,
+            `global_clipnorm`, `use_ema` and gradient accumulation touch every row at each step.
 
-    >>> model = keras.Sequential([keras.layers.Dense(1)])
-    >>> model.compile(RiemannianSphereSGD(), keras.losses.MeanSquaredError(reduction="sum"))
+    Example:
+
+    >>> import keras_hyperbolic as kh
+    >>> model = keras.Sequential([keras.Input((8,)), kh.layers.SphereClassifier(5)])
+    >>> model.compile(RiemannianSphereSGD(), kh.losses.JointMarginLoss())
+
+    Reference: [Meng et al., 2019](https://arxiv.org/abs/1911.01196)
     """
-
-    _mark = OnSphere
 
     def __init__(
         self,
@@ -55,13 +62,13 @@ class RiemannianSphereSGD(ManifoldSGD):
             None if max_gradient is None else _checks.number("max_gradient", max_gradient)
         )
 
-    def _step(self, manifold: Sphere, points: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:
+    def _step(self, manifold: Manifold, points: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:
+        if not isinstance(manifold, Sphere):
+            return super()._step(manifold, points, gradient, rate)
         cap = self.max_step
         if self.max_gradient is not None:
             cap = ops.minimum(rate * self.max_gradient, cap or math.inf)
-        return manifold.step(
-            points, gradient, rate, angular_multiplier=self.angular_multiplier, max_step=cap
-        )
+        return sphere.descend(points, gradient, rate, self.angular_multiplier, cap)
 
     def get_config(self) -> Config:
         return super().get_config() | {

@@ -1,6 +1,5 @@
 """The sparse-row update that all our optimizers share."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -9,7 +8,6 @@ from keras import ops
 
 from keras_hyperbolic import _backend, _checks
 from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.constraints import OnManifold
 
 Rate: TypeAlias = float | keras.optimizers.schedules.LearningRateSchedule | Callable[[], Tensor]
 Rule = Callable[..., Sequence[Tensor]]
@@ -35,6 +33,12 @@ class RowwiseOptimizer(keras.optimizers.Optimizer):
             self.add_variable(tuple(v.shape)[:1], dtype="int", name=f"scratch_{i}")
             for i, v in enumerate(variables)
         ]
+
+    def finalize_variable_values(self, var_list: Sequence[keras.Variable]) -> None:
+        super().finalize_variable_values(var_list)
+        for variable in var_list if self.use_ema else ():
+            if variable.constraint is not None:  # A mean of points on a manifold lies off it.
+                variable.assign(variable.constraint(variable))
 
     def _update_rows(
         self, gradient: Tensor, variables: Sequence[keras.Variable], rule: Rule
@@ -69,60 +73,3 @@ class RowwiseOptimizer(keras.optimizers.Optimizer):
                 _backend.scatter(variable, ids, rows)
             else:
                 self.assign(variable, rows)
-
-
-class ManifoldOptimizer(RowwiseOptimizer):
-    """Keeps weights with the constraint `_mark` on their manifolds, in the constraint's stead."""
-
-    _mark: type = OnManifold
-
-    def build(self, variables: Sequence[keras.Variable]) -> None:
-        if self.built:
-            return
-        super().build(variables)
-        # `update_step` gets bare variables, so their manifolds are settled here.
-        self._manifolds = [v.constraint.manifold if self._is_marked(v) else None for v in variables]
-
-    def _is_marked(self, variable: keras.Variable) -> bool:
-        return isinstance(variable.constraint, self._mark)
-
-    def apply(
-        self, grads: Sequence[Tensor], trainable_variables: Sequence[keras.Variable] | None = None
-    ) -> None:
-        variables = (
-            self._trainable_variables if trainable_variables is None else trainable_variables
-        )
-        if variables and not self.built:
-            with keras.name_scope(self.name, caller=self):
-                self.build(list(variables))
-        if self.weight_decay is None and not self.use_ema:
-            # Our step stays on the manifold, and the constraint would rewrite the whole table.
-            variables = [_backend.unwrapped(v) if self._is_marked(v) else v for v in variables]
-        super().apply(grads, variables or None)
-
-
-class ManifoldSGD(ManifoldOptimizer):
-    """Gives weights with the constraint `_mark` a step on their manifold, and others plain SGD."""
-
-    def _step(self, manifold: Any, points: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:
-        raise NotImplementedError
-
-    def build(self, variables: Sequence[keras.Variable]) -> None:
-        if self.built:
-            return
-        super().build(variables)
-        if not any(self._manifolds):
-            warnings.warn(
-                f"{type(self).__name__} found no weight with `constraint=kh.constraints."
-                f"{self._mark.__name__}()`, so it acts as plain SGD.",
-                stacklevel=2,
-            )
-
-    def update_step(
-        self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor
-    ) -> None:
-        rate = ops.cast(learning_rate, variable.dtype)
-        if manifold := self._manifolds[self._get_variable_index(variable)]:
-            self._update_rows(gradient, [variable], lambda g, x: [self._step(manifold, x, g, rate)])
-        else:
-            self._update_rows(gradient, [variable], lambda g, x: [x - rate * g])

@@ -36,10 +36,10 @@ def disk(table: Vectors, importance: np.ndarray, hierarchy: Hierarchy | None = N
     place = np.full(len(table), -1)
     place[shown] = np.arange(len(shown))
     links = place[links][(place[links] >= 0).all(axis=1)]
-    hyperbolic = table.manifold.hyperbolic
-    points = layout.flatten(table.vectors[shown], importance[shown])
+    hyperbolic = table.unit_ball is not None
+    points = table.vectors if table.unit_ball is None else table.unit_ball
+    points = layout.flatten(points[shown], importance[shown])
     if hyperbolic:
-        points = table.manifold.to_unit_ball(points)
         axes.add_patch(patches.Circle((0, 0), 1, facecolor="#f7f8fa", edgecolor="0.5", zorder=0))
         axes.set(xlim=(-1.2, 1.2), ylim=(-1.08, 1.08))
     lines = layout.geodesics(*points[links.T]) if hyperbolic else points[links]

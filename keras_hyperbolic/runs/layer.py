@@ -55,20 +55,19 @@ class RunLayer(PointLayer):
         text = tf.convert_to_tensor(inputs, tf.string)
         points = self._embed(tf.reshape(text, (-1,)))
         points = tf.reshape(points, (*keras.ops.shape(text), self.dim))
-        if self._in_pairs:  # Before the cast, which would round a deep point onto the edge.
+        if self._gives_pairs():  # Before the cast, which would round a deep point onto the edge.
             points = self.manifold.from_coordinates(points)
         points = map_point(lambda x: tf.cast(x, self.compute_dtype), points)
-        if self._in_pairs:
+        if self._gives_pairs():
             return points
         known = tf.reduce_any(points != 0, axis=-1, keepdims=True)
         return tf.where(known, self.manifold.project(points), points)
 
     def compute_output_spec(self, inputs: keras.KerasTensor) -> Point:
-        direction, radius = (
-            keras.KerasTensor((*inputs.shape, *last), self.compute_dtype)
-            for last in ((self.dim,), ())
+        shapes = self._point_shape(inputs.shape, self.dim)
+        return keras.tree.map_shape_structure(
+            lambda s: keras.KerasTensor(s, self.compute_dtype), shapes
         )
-        return (direction, radius) if self._in_pairs else direction
 
     def save_assets(self, folder: str) -> None:
         if self.run is not None:

@@ -106,21 +106,24 @@ class Run(Generic[D]):
         """
         raise NotImplementedError
 
-    def as_layer(self, coordinates: str = "ball", name: str | None = None) -> "keras.Layer":
+    def as_layer(self, coordinates: str | None = None, name: str | None = None) -> "keras.Layer":
         """Wraps `embed` as a frozen layer, for use in a TensorFlow model of your own.
 
         Args:
             coordinates: `"ball"` for a tensor of coordinates, or `"polar"` for a
-                `(direction, radius)` pair, which stays accurate far from the origin.
+                `(direction, radius)` pair, which stays accurate far from the origin. Defaults to
+                `"ball"`, unless some of the run's points are too deep for it in float32.
             name: The layer's name.
 
         Returns:
             A layer from strings of shape `(...)` to points of shape `(..., dim)`. A text that has
             no vector gives zeros.
         """
+        from keras_hyperbolic.layers._points import form_for
         from keras_hyperbolic.runs.layer import RunLayer
 
         dim, manifold = self.vectors.vectors.shape[1], self.vectors.manifold
+        coordinates = coordinates or form_for(manifold, self.vectors.vectors)
         layer = RunLayer(dim, coordinates, manifold=manifold, name=name)
         layer._hold(self)
         return layer

@@ -6,6 +6,7 @@ import tensorflow as tf
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.manifolds.base import map_point
 from keras_hyperbolic.serving.blocks import in_blocks
+from keras_hyperbolic.vectors import coordinates
 
 _TOKENS = 1 << 14  # Encoded at once, padding included.
 
@@ -24,7 +25,7 @@ class FrozenEncoder(tf.Module):
         def encode(rows: slice) -> list[Tensor]:
             padded = tf.pad(ids[rows].to_tensor(), [[0, 0], [0, 1]])  # Empty texts take one step.
             points = map_point(lambda x: tf.cast(x, tf.float64), encoder(padded, training=False))
-            return [encoder.manifold.to_stored(points)]
+            return [coordinates.widened(encoder.manifold, points)]
 
         longest = tf.cast(tf.reduce_max(tf.pad(ids.row_lengths(), [[0, 1]])), tf.int32)
         return in_blocks(encode, ids.nrows(tf.int32), tf.maximum(_TOKENS // (longest + 1), 1))[0]

@@ -7,9 +7,12 @@ import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.manifolds import Manifold, Sphere
+from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
 from keras_hyperbolic.serving import text as strings
 from keras_hyperbolic.serving.blocks import in_blocks
 from keras_hyperbolic.serving.keys import FoldedKeys
+from keras_hyperbolic.vectors import coordinates
+from keras_hyperbolic.vectors.search import index_of
 from keras_hyperbolic.vectors.table import Vectors
 
 Outputs = dict[str, Tensor]
@@ -32,13 +35,13 @@ def constant(array: np.ndarray) -> tf.Variable:
 def outputs(points: Tensor, known: Tensor, manifold: Manifold) -> Outputs:
     """What `serving_default` returns."""
     points = tf.where(known[:, None], points, tf.zeros_like(points))
-    radius = {"radius": manifold.radius(points)} if manifold.hyperbolic else {}
+    radius = {"radius": manifold.radius(points)} if isinstance(manifold, Hyperbolic) else {}
     return {"embedding": points, "known": known, **radius}
 
 
 def distance_between(a: Outputs, b: Outputs, manifold: Manifold) -> Outputs:
     known = a["known"] & b["known"]
-    distance = manifold.stored_distance(a["embedding"], b["embedding"])
+    distance = coordinates.distance(manifold, a["embedding"], b["embedding"])
     return {"distance": tf.where(known, distance, tf.zeros_like(distance)), "known": known}
 
 
@@ -62,7 +65,7 @@ class Table(tf.Module):
         names = [vectors.key_index.name(key) for key in vectors.keys]
         self.names = constant(np.array(names, object)) if vectors.names else self.keys
         self.vectors = constant(vectors.vectors)
-        self.index = (Sphere() if self.cosine else self.manifold).index(vectors.vectors)
+        self.index = index_of(Sphere() if self.cosine else self.manifold, vectors.vectors)
         self.columns = constant(self.index.right.T)
 
     def signatures(self) -> Signatures:

@@ -187,8 +187,8 @@ def _check_output(folder: Path | None, overwrite: bool, resume: bool) -> None:
 
 def _warn_of_cap(run: RunData, cap: float) -> None:
     for name, table in run.tables.items():
-        if table.manifold.hyperbolic:
-            radii = poincare.radius(table.manifold.to_unit_ball(table.vectors))
+        if table.unit_ball is not None:
+            radii = poincare.radius(table.unit_ball)
             if capped := np.count_nonzero(radii > cap - 0.1):
                 warnings.warn(
                     f"{capped:,} of the {len(table):,} {name} have reached the radius cap of "

@@ -8,6 +8,7 @@ from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.geometry._arrays import namespace
 from keras_hyperbolic.manifolds import PoincareBall
+from keras_hyperbolic.vectors.search import index_of
 
 NEAREST = 128
 """A point's ancestors are looked for among this many neighbours."""
@@ -20,7 +21,7 @@ class Ball:
 
     def __init__(self, vectors: np.ndarray) -> None:
         self.vectors, self.radii = vectors, poincare.radius(vectors)
-        self.index = PoincareBall().index(vectors)
+        self.index = index_of(PoincareBall(), vectors)
         self.columns = np.ascontiguousarray(self.index.right.T)
 
     def scores(self, point: np.ndarray) -> np.ndarray:

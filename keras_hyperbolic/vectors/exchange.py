@@ -21,12 +21,12 @@ from keras_hyperbolic.io import files
 from keras_hyperbolic.io.csv_writer import inert
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.vectors import word2vec
+from keras_hyperbolic.vectors.coordinates import imported, in_unit_ball, lost_in_float32
 from keras_hyperbolic.vectors.table import Vectors
 
 COORDINATES = ("native", "hyperboloid")
 FORMATS = ("npz", "word2vec", "word2vec-binary", "projector")
 LONG_KEY = 500
-_MOVED = 0.05  # A change of radius that is more than rounding.
 
 _COMPRESSORS: dict[str, Callable[..., io.BufferedIOBase]] = {
     ".gz": gzip.open,
@@ -104,7 +104,7 @@ def coordinates_of(table: Vectors, coordinates: str = "native") -> np.ndarray:
     """
     if _checks.one_of("coordinates", coordinates, COORDINATES) == "native":
         return table.vectors
-    unit = table.manifold.to_unit_ball(table.vectors)
+    unit = in_unit_ball(table.manifold, table.vectors)
     return poincare.to_hyperboloid(poincare.to_polar(unit)) * table.known[:, None]
 
 
@@ -129,14 +129,11 @@ def save_word2vec(
     if Path(path).suffix.lower() in (".zip", ".tar", ".tgz", ".zst", ".7z", ".lz4"):
         raise ValueError(f"{path}: the compressed forms are {', '.join(_COMPRESSORS)}.")
     vectors = coordinates_of(table, coordinates)
-    if binary and table.manifold.hyperbolic and coordinates == "native":
-        single, radius = table.manifold.project(vectors.astype(np.float32)), table.manifold.radius
-        if lost := np.count_nonzero(radius(vectors) - radius(single) > _MOVED):
-            raise ValueError(
-                f"{lost:,} points are too deep for the binary format, whose float32 would move "
-                "them. Use the format word2vec or npz, which keep every digit."
-            )
-        vectors = single
+    if binary and coordinates == "native" and (lost := lost_in_float32(table.manifold, vectors)):
+        raise ValueError(
+            f"{lost:,} points are too deep for the binary format, whose float32 would move "
+            "them. Use the format word2vec or npz, which keep every digit."
+        )
     with _outputs.writing(path, _WORD2VEC) as draft, _open(draft, "wb") as file:
         file.write(b"%d %d\n" % vectors.shape)
         for key, row in zip(table.keys, vectors, strict=True):
@@ -183,7 +180,7 @@ def load_word2vec(
     rows = word2vec.without_repeats(entries, str(path))
     keys, vectors = list(rows), np.array(list(rows.values()), float)
     try:
-        vectors, known = get_manifold(geometry).imported(vectors)
+        vectors, known = imported(get_manifold(geometry), vectors)
         return Vectors(keys, vectors, geometry, known=known)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Ranked
 from keras_hyperbolic.data.keys import KeyIndex, is_key, keys_in, warn_unanswered
-from keras_hyperbolic.manifolds import Sphere, search
+from keras_hyperbolic.manifolds import Sphere
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
-from keras_hyperbolic.vectors import entailment
+from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
+from keras_hyperbolic.vectors import coordinates, entailment, search
 
 Key = str | int | np.integer
 Query = Key | Sequence[Key] | np.ndarray
@@ -55,8 +56,12 @@ class Vectors:
     ) -> None:
         self.keys = tuple(keys)
         self.manifold = get_manifold(geometry)
-        self.vectors, self.geometry = self.manifold.checked(vectors), self.manifold.name
-        self.metric = _checks.one_of("metric", metric or self.manifold.metric, METRICS)
+        self.vectors, self.geometry = (
+            coordinates.checked(self.manifold, vectors),
+            self.manifold.name,
+        )
+        usual = "cosine" if isinstance(self.manifold, Sphere) else "distance"
+        self.metric = _checks.one_of("metric", metric or usual, METRICS)
         self.names = names or {}
         self.known = np.ones(len(self.keys), bool) if known is None else np.asarray(known, bool)
         if not len(self.keys) == len(self.vectors) == len(self.known):
@@ -68,6 +73,12 @@ class Vectors:
             raise _checks.invalid("links", f"row numbers under {len(self)}", links)
         self.key_index = KeyIndex(self.keys, self.names)
         self._indexes: dict[bool, search.Index] = {}
+
+    @functools.cached_property
+    def unit_ball(self) -> np.ndarray | None:
+        """The rows in the Poincaré ball of curvature -1, or `None` if they are not hyperbolic."""
+        space = self.manifold
+        return space.to_unit_ball(self.vectors) if isinstance(space, Hyperbolic) else None
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -122,11 +133,11 @@ class Vectors:
 
     def distance(self, a: Query, b: Query) -> Any:
         """The distance in the table's geometry. On the sphere that is the angle."""
-        return self.manifold.stored_distance(self._resolve(a)[0], self._resolve(b)[0])
+        return coordinates.distance(self.manifold, self._resolve(a)[0], self._resolve(b)[0])
 
     def similarity(self, a: Query, b: Query) -> Any:
         """The cosine of the angle between vectors."""
-        return np.cos(Sphere().stored_distance(self._resolve(a)[0], self._resolve(b)[0]))
+        return np.cos(coordinates.distance(Sphere(), self._resolve(a)[0], self._resolve(b)[0]))
 
     def norm(self, query: Query) -> Any:
         """The Euclidean length."""
@@ -144,7 +155,9 @@ class Vectors:
     def is_a(self, a: Query, b: Query, score: str = "paper") -> Any:
         """How strongly `a` is a kind of `b`, by `"paper"`, `"detour"` or `"radius-cosine"`."""
         formula = entailment.SCORES[_checks.one_of("score", score, entailment.SCORES)]
-        return formula(*(self.manifold.to_unit_ball(self._resolve(query)[0]) for query in (a, b)))
+        return formula(
+            *(coordinates.in_unit_ball(self.manifold, self._resolve(query)[0]) for query in (a, b))
+        )
 
     def parents(self, query: Query, topn: int = 5) -> Any:
         """The likeliest parents, as `(key, distance)`: those in `links`, then by the geometry."""
@@ -179,12 +192,12 @@ class Vectors:
 
         def find(points: np.ndarray, own: list[int]) -> Iterator[Ranked]:
             guesses: Iterable[np.ndarray] = np.zeros((len(points), 0), int)
-            if self.manifold.hyperbolic or not len(links):
-                guesses = guess(self._unit_ball, self.manifold.to_unit_ball(points), topn)
+            if self.unit_ball is not None or not len(links):
+                guesses = guess(self._ball, coordinates.in_unit_ball(self.manifold, points), topn)
             for point, itself, guessed in zip(points, own, guesses, strict=True):
                 linked = links[links[:, 0] == itself, 1]
                 rows = np.append(linked, self._searched[guessed])
-                distances = self.manifold.stored_distance(point, self.vectors[rows])
+                distances = coordinates.distance(self.manifold, point, self.vectors[rows])
                 order = np.argsort(distances[: len(linked)], kind="stable")[:topn]
                 order = np.append(order, np.arange(len(linked), len(rows)))
                 ranked = dict(zip(rows[order].tolist(), distances[order].tolist(), strict=True))
@@ -218,12 +231,12 @@ class Vectors:
     def _index(self, cosine: bool) -> search.Index:
         if cosine not in self._indexes:
             manifold = Sphere() if cosine else self.manifold
-            self._indexes[cosine] = manifold.index(self._searched_vectors())
+            self._indexes[cosine] = search.index_of(manifold, self._searched_vectors())
         return self._indexes[cosine]
 
     @functools.cached_property
-    def _unit_ball(self) -> entailment.Ball:
-        return entailment.Ball(self.manifold.to_unit_ball(self._searched_vectors()))
+    def _ball(self) -> entailment.Ball:
+        return entailment.Ball(coordinates.in_unit_ball(self.manifold, self._searched_vectors()))
 
     def _resolve(self, query: Query) -> tuple[np.ndarray, list[int]]:
         """The query's points, and for each its own row, or -1."""
@@ -239,4 +252,4 @@ class Vectors:
             raise _checks.invalid(
                 "query", f"vectors of {self.vectors.shape[1]} numbers", points.shape
             )
-        return points, [-1] * len(self.manifold.checked(np.atleast_2d(points)))
+        return points, [-1] * len(coordinates.checked(self.manifold, np.atleast_2d(points)))

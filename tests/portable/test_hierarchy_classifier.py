@@ -69,7 +69,8 @@ def test_tree_distance_counts_the_links_between_two_classes():
     for true, found in itertools.product(range(4), repeat=2):
         metric = kh.metrics.TreeDistance(GRAPH, CLASSES)
         assert float(metric(np.array([true]), np.eye(4)[[found]])) == min(up[true] + up[found])
-    assert np.isnan(float(metric(np.array([4]), np.eye(4)[:1])))
+    with pytest.raises(ValueError, match=r"range \[0, 4\). Received: \[4\]"):
+        metric(np.array([4]), np.eye(4)[:1])
 
 
 @pytest.mark.parametrize(

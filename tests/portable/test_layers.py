@@ -104,17 +104,17 @@ def test_distance_broadcasts_and_pairs_all():
     )
 
 
-def test_mixing_coordinates_raises():
+def test_a_layer_takes_either_form_without_being_told():
     ball, polar = L.PoincareReparam()(FEATURES), L.PoincareReparam(coordinates="polar")(FEATURES)
-    for layer, inputs in [
-        (L.PoincareDistance(), [polar, polar]),
-        (L.PoincareDistance(), polar),
-        (L.PoincareDistance(coordinates="polar"), [ball, polar]),
-        (L.PoincareClassifier(2), polar),
-        (L.PoincareClassifier(2, coordinates="polar"), ball),
-    ]:
-        with pytest.raises(ValueError, match=r"\(direction, radius\)|one tensor"):
-            layer(inputs)
+    space = kh.manifolds.PoincareBall()
+    dense = L.PoincareDense(3, "tanh", bias_initializer="random_normal")
+    for layer in [L.PoincareClassifier(2), L.PoincareMLR(2), dense, L.PoincarePooling()]:
+        found, expected = (numpy(space.to_coordinates(layer(x))) for x in (polar, ball))
+        np.testing.assert_allclose(found, expected, atol=1e-4)
+    for inputs in ([polar, polar], [ball, polar], [polar, ball]):
+        np.testing.assert_allclose(numpy(L.PoincareDistance()(inputs)), 0, atol=1e-5)
+    with pytest.raises(ValueError, match=r"\(direction, radius\)"):
+        L.PoincareDistance()(polar)
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def test_a_label_out_of_range_is_named_or_under_xla_gives_no_finite_loss(loss):
     model = keras.Sequential([keras.Input((4,)), keras.layers.Identity()])
     if TENSORFLOW:
         model.compile(loss=loss(), jit_compile=False)
-        with pytest.raises(Exception, match=r"Expected labels.*\[3\].*\[0\] \[4\]"):
+        with pytest.raises(Exception, match=r"Expected labels.*\[3\] \[0\] \[4\]"):
             model.test_on_batch(SCORES[0, :2], np.array([4, 0]))
     model.compile(loss=loss(), jit_compile=True)
     assert not np.isfinite(model.test_on_batch(SCORES[0, :2], np.array([4, 0])))

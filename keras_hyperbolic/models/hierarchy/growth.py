@@ -11,7 +11,6 @@ from keras_hyperbolic import _backend
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.sampler import Sampler
-from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.models.hierarchy import initializers
 from keras_hyperbolic.models.hierarchy.changes import Revision
 from keras_hyperbolic.models.hierarchy.growth_sampler import GrowthSampler, NewNameSampler
@@ -43,10 +42,11 @@ def grow(
     if changed[hierarchy.edges].any():
         _train(model, GrowthSampler(hierarchy, changed, s, steps), hierarchy, moving)
     if _holds_coordinates(old):
-        # A step of zero brings the points within the optimizer's margin of the boundary.
-        rows[moving] = manifold.step(model.points(len(rows))[moving], 0, 0)
+        # A step of zero brings the points within the optimizer's margin of any boundary.
+        points = model.points(len(rows))[moving]
+        rows[moving] = manifold.retract_transport(points, 0 * points, 0 * points)[0]
         model = build_hierarchy_model(
-            hierarchy, s.dim, optimizer=s.optimizer, sharpness=s.sharpness
+            hierarchy, s.dim, geometry=manifold, optimizer=s.optimizer, sharpness=s.sharpness
         )
         _table(model).assign(rows)
     model.compile_from_config(old.get_compile_config())
@@ -58,7 +58,7 @@ def _train(
 ) -> None:
     free = np.repeat(moving[:, None], _table(model).shape[1], axis=1)
     # The loss would push a leaf outward for ever, far beyond its siblings.
-    free[hierarchy.sizes == 1, model.encoder.steps[0].output_dim :] = False
+    free[hierarchy.sizes == 1, free.shape[1] - model.encoder.manifold.extra_features :] = False
     masks = {_table(model).path: free}
     if not isinstance(model, NamingModel):
         return _descend(model, nodes, masks)
@@ -91,7 +91,7 @@ def _features(rows: np.ndarray, model: RankingModel) -> np.ndarray:
     rows, manifold = rows.astype(float), model.encoder.manifold
     if not _holds_coordinates(model):
         return rows
-    return manifold.features_at(sphere.normalize(rows), np.maximum(manifold.radius(rows), 1e-6))
+    return manifold.to_features(rows)
 
 
 def _with_names_of(

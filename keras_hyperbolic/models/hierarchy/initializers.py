@@ -100,7 +100,7 @@ def among_settled(
     rows, dim = rows.copy(), rows.shape[1] - manifold.extra_features
     noise = sphere.normalize(rng.normal(size=(len(rows), dim)))
     if manifold.hyperbolic and hierarchy.directed:
-        radii = manifold.radius(manifold.to_stored(manifold.from_features(rows)))
+        radii = manifold.radius(manifold.from_features(rows))
         directions = sphere.normalize(rows[:, :dim])
         directions[moving] = noise[moving]
         # A node that is put above settled ones leans toward them.

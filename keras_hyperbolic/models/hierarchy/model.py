@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.layers.poincare_embedding import PoincareEmbedding
+from keras_hyperbolic.layers.embedding import PoincareEmbedding
 from keras_hyperbolic.losses.softmax_ranking import SoftmaxRankingLoss
 from keras_hyperbolic.manifolds import Euclidean, Manifold
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
@@ -66,11 +66,14 @@ def build_hierarchy_model(
     ((3, 5), (3,))
     """
     s, manifold = HierarchySettings.of(locals(), but=["encoder"]), get_manifold(geometry)
-    check_memory(len(hierarchy), _checks.integer("dim", dim, manifold.min_dim), copies=10)
+    # A curved space needs two axes, for a direction to turn in.
+    least = 1 if manifold.linear else 2 + manifold.extra_coordinates
+    check_memory(len(hierarchy), _checks.integer("dim", dim, least), copies=10)
+    axes = manifold.direction_size(dim)
     rng, sharpness = np.random.default_rng(seed), s.sharpness
     if optimizer == "riemannian-sgd":
-        if encoder is not None or not manifold.hyperbolic:
-            raise _checks.invalid("optimizer", "an Adam, except for a Poincaré table", optimizer)
+        if encoder is not None:
+            raise _checks.invalid("optimizer", "an Adam, except for a table", optimizer)
         return _riemannian_model(
             len(hierarchy), dim, manifold, learning_rate or 0.3, sharpness, rng
         )
@@ -83,11 +86,11 @@ def build_hierarchy_model(
         raise _checks.invalid("encoder", "a layer that takes the `features`", encoder)
 
     if start == "hierarchy" and hierarchy.directed:
-        rows = initializers.from_edges(hierarchy, dim, manifold, rng)
+        rows = initializers.from_edges(hierarchy, axes, manifold, rng)
     elif start == "paper":
-        rows = near_origin(len(hierarchy), dim, manifold, rng)
+        rows = near_origin(len(hierarchy), axes, manifold, rng)
     else:
-        rows = initializers.by_degree(hierarchy.sizes, dim, manifold, rng)
+        rows = initializers.by_degree(hierarchy.sizes, axes, manifold, rng)
     rate = learning_rate or (
         0.005 if optimizer == "adam" else 0.07 if manifold.hyperbolic else 0.02
     )
@@ -117,7 +120,7 @@ def _riemannian_model(
         size, dim, coordinates="polar", reparameterize=False, manifold=manifold
     )
     model = RankingModel(Encoder([table]), sharpness)
-    table.embeddings.assign(near_origin(size, dim, Euclidean(), rng))
+    table.embeddings.assign(manifold.from_tangent(near_origin(size, dim, Euclidean(), rng)))
     optimizer = RiemannianPoincareSGD(rate, burn_in_steps=None)
     model.compile(optimizer, SoftmaxRankingLoss(sharpness, reduction="sum"))
     return model

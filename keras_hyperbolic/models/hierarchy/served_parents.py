@@ -8,7 +8,7 @@ from keras_hyperbolic.data import ragged
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.serving.blocks import in_blocks
 from keras_hyperbolic.serving.table import TEXT, K, Outputs, Signatures, Table, clipped, constant
-from keras_hyperbolic.vectors import entailment
+from keras_hyperbolic.vectors import coordinates, entailment
 from keras_hyperbolic.vectors.table import Vectors
 
 _NONE = -1  # Fills up a list of rows.
@@ -22,11 +22,12 @@ class Nodes(Table):
         starts, parents = ragged.group(nodes.links[:, 0], nodes.links[:, 1], len(nodes))
         self.starts, self.stated = constant(starts), constant(parents.astype(np.int32))
         self.most_stated = int(np.diff(starts).max())
-        if self.manifold.hyperbolic:
-            self.radii = constant(poincare.radius(self.manifold.to_unit_ball(nodes.vectors)))
+        self.guesses = nodes.unit_ball is not None
+        if self.guesses:
+            self.radii = constant(poincare.radius(nodes.unit_ball))
 
     def signatures(self) -> Signatures:
-        if not (self.manifold.hyperbolic or self.most_stated):
+        if not (self.guesses or self.most_stated):
             return super().signatures()
         return super().signatures() | {"parents": (self.parents, {"text": TEXT, "k": K})}
 
@@ -36,7 +37,7 @@ class Nodes(Table):
 
         def search(block: slice) -> list[Tensor]:
             nodes = tf.maximum(found[block], 0)
-            guessed = self._guessed(nodes, width) if self.manifold.hyperbolic else []
+            guessed = self._guessed(nodes, width) if self.guesses else []
             rows = _first_distinct(tf.concat([self._stated(nodes), *guessed], axis=1), width)
             return [rows, self._distances(nodes, rows)]
 
@@ -62,7 +63,9 @@ class Nodes(Table):
 
     def _distances(self, nodes: Tensor, rows: Tensor) -> Tensor:
         points = tf.gather(self.vectors, nodes)[:, None]
-        return self.manifold.stored_distance(points, tf.gather(self.vectors, tf.maximum(rows, 0)))
+        return coordinates.distance(
+            self.manifold, points, tf.gather(self.vectors, tf.maximum(rows, 0))
+        )
 
 
 def either(first: Outputs, second: Outputs) -> Outputs:

@@ -14,7 +14,7 @@ from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.data.cooccurrence import Cooccurrences
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.geometry import sphere
-from keras_hyperbolic.layers.sphere_embedding import SphereEmbedding
+from keras_hyperbolic.layers.embedding import SphereEmbedding
 from keras_hyperbolic.losses.joint_margin import JointMarginLoss
 from keras_hyperbolic.models.base import EmbeddingModel, check_memory
 from keras_hyperbolic.models.encoder import Encoder

@@ -29,14 +29,15 @@ class Whitening(PointLayer):
     ) -> None:
         super().__init__(**{"dtype": geometry_dtype(None)} | kwargs)
         self._set_space(manifold, coordinates)
-        self.kernel = self.add_weight((dim, dim), "identity", trainable=False, name="kernel")
+        self.dim, axes = dim, manifold.direction_size(dim) if self._gives_pairs() else dim
+        self.kernel = self.add_weight((axes, axes), "identity", trainable=False, name="kernel")
 
     def build(self, input_shape: Shape) -> None:
         pass
 
     def adapt(self, vectors: np.ndarray) -> None:
         """Sets the matrix that gives the directions of `vectors` equal variance on every axis."""
-        directions = sphere.normalize(vectors)
+        directions = sphere.normalize(vectors[:, self.dim - self.kernel.shape[0] :])
         variances, axes = np.linalg.eigh(directions.T @ directions)
         scales = np.maximum(variances / variances.mean(), _FLOOR) ** -0.5
         self.kernel.assign(axes * scales @ axes.T)
@@ -53,4 +54,4 @@ class Whitening(PointLayer):
         return input_shape
 
     def get_config(self) -> Config:
-        return super().get_config() | {"dim": self.kernel.shape[0]}
+        return super().get_config() | {"dim": self.dim}

@@ -53,12 +53,13 @@ def build_word_model(
     s, manifold = WordSettings.of(locals()), get_manifold(geometry)
     size, rng = len(graph.vocabulary), np.random.default_rng(s.seed)
     check_memory(size, s.dim, copies=10)
+    axes = manifold.direction_size(dim)
     if start == "paper":
-        rows = near_origin(size, dim, manifold, rng)
+        rows = near_origin(size, axes, manifold, rng)
     elif start == "random":
-        rows = _by_frequency(graph, sphere.normalize(rng.normal(size=(size, dim))), manifold)
+        rows = _by_frequency(graph, sphere.normalize(rng.normal(size=(size, axes))), manifold)
     else:
-        rows = _by_frequency(graph, spectral_directions(graph, dim, rng), manifold)
+        rows = _by_frequency(graph, spectral_directions(graph, axes, rng), manifold)
     if learning_rate is None:
         learning_rate = 0.005 if optimizer == "adam" else 0.006 if start == "spectral" else 0.1
     return compile_ranking(

@@ -111,12 +111,11 @@ def of_documents(table: Vectors, labels: np.ndarray, words: Sequence[Sequence[st
 
 def _trained(table: Vectors, rows: np.ndarray) -> Places | None:
     """The table's own points, if they lie in a plane."""
-    points = table.vectors[rows]
+    points = (table.vectors if table.unit_ball is None else table.unit_ball)[rows]
     if points.shape[1] != 2:
         return None
-    if not table.manifold.hyperbolic:
+    if table.unit_ball is None:
         return Places("plane", points, "These are the trained points.")
-    points = table.manifold.to_unit_ball(points)
     polar = np.column_stack([poincare.radius(points), np.arctan2(points[:, 1], points[:, 0])])
     return Places("disk", polar, "These are the trained points, in the Poincaré disk.")
 

@@ -6,16 +6,18 @@ bounds cannot order are measured with the formula in which nothing cancels.
 
 import copy
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.geometry import euclidean, poincare, sphere
 from keras_hyperbolic.geometry._arrays import namespace
-
-Distance = Callable[[Tensor, Tensor], Tensor]
+from keras_hyperbolic.manifolds import Euclidean, Manifold, Sphere
+from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
+from keras_hyperbolic.vectors import coordinates
 
 _BLOCK = 1 << 22  # Scores held at once.
 _GROUP = 1024  # Queries that share a `reach`.
@@ -34,8 +36,8 @@ class Index:
     orders = False
     """Whether the product alone, to within rounding, ranks the points."""
 
-    def __init__(self, vectors: np.ndarray, distance: Distance) -> None:
-        self.vectors, self.distance = vectors, distance
+    def __init__(self, manifold: Manifold, vectors: np.ndarray) -> None:
+        self.vectors, self.distance = vectors, functools.partial(coordinates.distance, manifold)
         self.right, self.slack = np.zeros((len(vectors), 1)), np.ones(len(vectors))
         self._rounding = 4 * (vectors.shape[1] + 8) * np.finfo(float).eps
 
@@ -86,14 +88,14 @@ class Index:
 
 
 class BallIndex(Index):
-    """The score is `cosh d / cosh r` for a query of radius `r`, in the ball times `scale`."""
+    """The score is `cosh d / cosh r` for a query of radius `r`, at a curvature of -1."""
 
     orders = True
 
-    def __init__(self, vectors: np.ndarray, distance: Distance, scale: float) -> None:
-        super().__init__(vectors, distance)
-        self._scale = scale
-        self.right = poincare.to_hyperboloid(poincare.to_polar(vectors * scale))
+    def __init__(self, manifold: Hyperbolic, vectors: np.ndarray) -> None:
+        super().__init__(manifold, vectors)
+        self._to_polar = manifold.frozen().to_unit_polar
+        self.right = poincare.to_hyperboloid(self._to_polar(vectors))
         self.slack = 2 * self._rounding * self.right[:, 0]
         self.right[:, 0] -= self.slack / 2
 
@@ -128,11 +130,11 @@ class BallIndex(Index):
 
     @functools.cached_property
     def _polar(self) -> tuple[np.ndarray, np.ndarray]:
-        directions, radii = poincare.to_polar(self.vectors * self._scale)
+        directions, radii = self._to_polar(self.vectors)
         return directions, np.sinh(radii)
 
     def left(self, queries: Tensor) -> Tensor:
-        direction, radius = poincare.to_polar(queries * self._scale)
+        direction, radius = self._to_polar(queries)
         return _after_one(-namespace(radius).tanh(radius)[:, None] * direction)
 
 
@@ -141,8 +143,8 @@ class FlatIndex(Index):
 
     orders = True
 
-    def __init__(self, vectors: np.ndarray, distance: Distance) -> None:
-        super().__init__(vectors, distance)
+    def __init__(self, manifold: Manifold, vectors: np.ndarray) -> None:
+        super().__init__(manifold, vectors)
         squares = np.sum(vectors**2, axis=1)
         self.slack = np.full(len(vectors), 4 * self._rounding * squares.max())
         self.right = np.column_stack([squares - self.slack / 2, vectors])
@@ -154,11 +156,18 @@ class FlatIndex(Index):
 class SphereIndex(FlatIndex):
     """Angles order as chords do."""
 
-    def __init__(self, vectors: np.ndarray, distance: Distance) -> None:
-        super().__init__(sphere.normalize(vectors), distance)
+    def __init__(self, manifold: Manifold, vectors: np.ndarray) -> None:
+        super().__init__(manifold, sphere.normalize(vectors))
 
     def left(self, queries: Tensor) -> Tensor:
         return super().left(sphere.normalize(queries))
+
+
+def index_of(manifold: Manifold, vectors: ArrayLike) -> Index:
+    """Stored points, ready for exact search. In a space with no score, every one is measured."""
+    kinds = {Hyperbolic: BallIndex, Sphere: SphereIndex, Euclidean: FlatIndex}
+    kind = next((kinds[base] for base in type(manifold).__mro__ if base in kinds), Index)
+    return kind(manifold, coordinates.checked(manifold, vectors))
 
 
 def _after_one(x: Tensor) -> Tensor:

@@ -1,0 +1,75 @@
+"""The losses of CosFace and ArcFace."""
+
+import math
+
+import keras
+from keras import ops
+
+from keras_hyperbolic import _checks, _faults
+from keras_hyperbolic._registration import PACKAGE
+from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic.geometry._arrays import safe_sqrt
+from keras_hyperbolic.losses._ranking import RankingLoss, find_true
+
+
+@keras.saving.register_keras_serializable(PACKAGE)
+class AngularMarginLoss(RankingLoss):
+    """A softmax cross-entropy over cosines, in which the true class has to win by a margin.
+
+    `y_pred` holds cosines `(..., classes)`, as from `kh.layers.SphereClassifier`, and `y_true` the
+    labels, as integers or one-hot. A logit is `scale * cos θ`. For the true class it is
+
+    - `scale * (cos θ - margin)` with `kind="cosface"`;
+    - `scale * cos(θ + margin)` with `kind="arcface"`, which keeps falling beyond `θ + margin = π`.
+
+    Args:
+        margin: The margin, as a cosine or as an angle in radians.
+        scale: What the cosines are multiplied by.
+        kind: `"cosface"` or `"arcface"`.
+        reduction: How the examples' losses are combined, as in any Keras loss.
+        name: The name of the loss.
+        dtype: The dtype to compute in.
+
+    Example:
+
+    >>> round(float(AngularMarginLoss(margin=0.2)(ops.array([0]), ops.array([[0.7, 0.5]]))), 4)
+    0.6931
+
+    References: [Wang et al., 2018](https://arxiv.org/abs/1801.09414);
+    [Deng et al., 2019](https://arxiv.org/abs/1801.07698)
+    """
+
+    def __init__(
+        self,
+        margin: float = 0.2,
+        scale: float = 16.0,
+        kind: str = "cosface",
+        *,
+        reduction: str | None = "sum_over_batch_size",
+        name: str | None = None,
+        dtype: str | None = None,
+    ) -> None:
+        super().__init__(name=name, reduction=reduction, dtype=dtype)
+        self.margin = _checks.number("margin", margin, 0, math.pi / 2, ends="[)")
+        self.scale = _checks.number("scale", scale)
+        self.kind = _checks.one_of("kind", kind, ("cosface", "arcface"))
+
+    def _check(self, y_true: Tensor, y_pred: Tensor) -> None:
+        _faults.require(
+            ops.logical_not(ops.abs(y_pred) > 1.01),
+            "Expected cosines, as from `SphereClassifier` with no `scale` or `activation`.",
+        )
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        is_true, cosine = find_true(y_true, y_pred)
+        true = cosine - self.margin
+        if self.kind == "arcface":
+            cos, sin, safe = math.cos(self.margin), math.sin(self.margin), ops.maximum(cosine, -1)
+            turned = safe * cos - safe_sqrt(1 - safe * safe) * sin
+            true = ops.where(cosine > -cos, turned, cosine + cos - 1)
+        logits = self.scale * ops.where(is_true, true[..., None], y_pred)
+        return ops.logsumexp(logits, axis=-1) - self.scale * true
+
+    def get_config(self) -> Config:
+        own = {"margin": self.margin, "scale": self.scale, "kind": self.kind}
+        return super().get_config() | own

@@ -1,0 +1,202 @@
+"""What the models of hyperbolic space share: the curvature, and points in polar form."""
+
+import abc
+import functools
+import numbers
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Config, Point, Tensor
+from keras_hyperbolic.geometry import poincare, sphere
+from keras_hyperbolic.geometry._arrays import clip, namespace, norm
+from keras_hyperbolic.geometry.poincare import is_polar
+from keras_hyperbolic.manifolds.base import Manifold
+
+if TYPE_CHECKING:
+    from keras_hyperbolic.manifolds._curvature import Curvature
+
+
+class Hyperbolic(Manifold):
+    """The space of curvature -1, with every length divided by `√curvature`.
+
+    Its working form is the polar pair `(direction, radius)`, which float32 holds at any depth.
+    """
+
+    extra_features = 1
+    hyperbolic = True
+
+    def __init__(self, curvature: float | Tensor = 1.0, learnable: bool = False) -> None:
+        self.learnable = _checks.one_of("learnable", learnable, (False, True))
+        if isinstance(curvature, numbers.Real) or not hasattr(curvature, "shape") or learnable:
+            curvature = _checks.number("curvature", curvature, 1e-12, 1e12)
+        elif isinstance(curvature, np.ndarray) and not (curvature > 0).all():
+            raise _checks.invalid("curvature", "positive numbers", curvature)
+        self._initial = curvature
+
+    @property
+    def curvature(self) -> float | Tensor:
+        """The present value, which training changes if it is `learnable`."""
+        return self._initial if self.weights_layer is None else self.weights_layer.value
+
+    @abc.abstractmethod
+    def _to_polar(self, x: Tensor) -> poincare.Polar:
+        """Coordinates to polar form, at a curvature of -1."""
+
+    @abc.abstractmethod
+    def _from_polar(self, point: poincare.Polar) -> Tensor:
+        """Polar form to coordinates, at a curvature of -1."""
+
+    @abc.abstractmethod
+    def _with_gap(self, x: Tensor) -> poincare.Gapped:
+        """Coordinates to those of the ball, at a curvature of -1."""
+
+    @abc.abstractmethod
+    def tangent_as_velocity(self, v: Tensor) -> Tensor:
+        """Returns a tangent vector at the origin as its direction times its length."""
+
+    def distance(self, x: Point, y: Point) -> Tensor:
+        if is_polar(x) and is_polar(y):
+            return self._length(poincare.polar_distance, x, y)
+        return self._length(lambda *xs: poincare.gapped_distance(*map(self._gapped, xs)), x, y)
+
+    def pairwise_distance(self, x: Point, y: Point, *, exact: bool = True) -> Tensor:
+        if not isinstance(self._initial, float):  # Each point of `x` has a curvature of its own.
+            rows = type(self)(self._root(x)[..., None, :] ** 2)
+            return rows.distance(_with_axis(x, -2), _with_axis(y, -3))
+
+        def measure(*xs: Point) -> Tensor:
+            if exact and not all(map(is_polar, xs)):
+                return poincare.pairwise_gapped_distance(*map(self._gapped, xs))
+            return poincare.pairwise_polar_distance(*map(self._polar, xs), exact=exact)
+
+        return self._length(measure, x, y)
+
+    def radius(self, x: Point) -> Tensor:
+        return x[1] if is_polar(x) else self.from_coordinates(x)[1]
+
+    def midpoint(self, points: Point, shares: Tensor) -> Point:
+        return self._map(lambda x: poincare.midpoint(self._polar(x), shares), points)
+
+    def distance_to_planes(self, x: Point, normals: Tensor, offsets: Tensor) -> Tensor:
+        root = self._root(x)
+        unit = self._gapped(_scaled(x, root))
+        return poincare.distance_to_planes(unit, normals, clip(offsets * root, -16, 16)) / root
+
+    def from_tangent_polar(self, v: Tensor, bias: Tensor = None) -> Point:
+        """Returns `from_tangent(v)` in polar form, moved on by the tangent vector `bias`."""
+
+        def point(v: Tensor, bias: Tensor = None) -> Point:
+            found = sphere.normalize(v), clip(norm(v)[..., 0], high=poincare.MAX_RADIUS)
+            return found if bias is None else poincare.polar_add(found, bias / 2)
+
+        return self._map(point, *(self.tangent_as_velocity(x) for x in (v, bias) if x is not None))
+
+    def to_unit_polar(self, x: Point) -> poincare.Polar:
+        """Returns a point in either form as a polar one of the space of curvature -1."""
+        return self._polar(_scaled(x, self._root(x)))
+
+    def to_unit_ball(self, x: Point) -> Tensor:
+        """Returns a point in either form in the Poincaré ball of curvature -1."""
+        return self._gapped(_scaled(x, self._root(x)))[0]
+
+    def from_features(self, features: Tensor) -> Point:
+        """The features are a direction, and last the logit of the norm in the unit ball."""
+        direction, logit = namespace(features).split(features, [features.shape[-1] - 1], axis=-1)
+        point = sphere.normalize(direction), poincare.logit_to_radius(logit[..., 0])
+        return _scaled(point, 1 / self._root(point))
+
+    def to_features(self, x: Tensor) -> Tensor:
+        direction, radius = self.to_unit_polar(x)
+        logit = poincare.radius_to_logit(clip(radius, low=1e-7))  # The origin's would be infinite.
+        return namespace(direction).concatenate([direction, logit[..., None]], axis=-1)
+
+    def features_at(self, directions: np.ndarray, radii: np.ndarray) -> np.ndarray:
+        """The directions keep their lengths, as a longer one turns more slowly in training."""
+        logits = poincare.radius_to_logit(radii * self.curvature**0.5)
+        return np.concatenate([directions, logits[..., None]], axis=-1)
+
+    def to_coordinates(self, point: Point) -> Tensor:
+        return self._map(self._from_polar, point) if is_polar(point) else point
+
+    def from_coordinates(self, x: Point) -> Point:
+        return tuple(x) if is_polar(x) else self._map(self._to_polar, x)
+
+    @functools.cached_property
+    def weights_layer(self) -> "Curvature | None":
+        if not self.learnable:
+            return None
+        from keras_hyperbolic.manifolds._curvature import Curvature
+
+        return Curvature(self._initial)
+
+    def frozen(self, initial: bool = False) -> Self:
+        if not self.learnable:
+            return self
+        return type(self)(self._initial if initial else self.curvature)
+
+    def rescale(self, x: Tensor) -> Tensor:
+        return x * (self._initial**0.5 / self._root(x)) if self.learnable else x
+
+    def get_config(self) -> Config:
+        if not isinstance(self._initial, float):
+            raise ValueError(
+                "A manifold whose curvature is a tensor cannot be saved. Make it inside your "
+                "layer's `call`, from that layer's weights."
+            )
+        return {"curvature": self._initial, "learnable": self.learnable}
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(curvature={self._initial!r}, learnable={self.learnable})"
+
+    def _polar(self, x: Point) -> poincare.Polar:
+        return x if is_polar(x) else self._to_polar(x)
+
+    def _gapped(self, x: Point) -> poincare.Gapped:
+        return poincare.with_gap(x) if is_polar(x) else self._with_gap(x)
+
+    def _map(self, function: Callable[..., Point], *points: Point) -> Point:
+        """Applies a `function` of points and vectors that is written for a curvature of -1."""
+        root = self._root(*points)
+        return _scaled(function(*(_scaled(x, root) for x in points)), 1 / root)
+
+    def _length(self, function: Callable[..., Tensor], *points: Point, power: int = 1) -> Tensor:
+        """Like `_map`, for a result that has no axis of coordinates."""
+        root = self._root(*points)
+        return _times(function(*(_scaled(x, root) for x in points)), _per_point(root) ** -power)
+
+    def _root(self, *points: Point) -> float | Tensor:
+        """`√curvature`: a number, a scalar tensor, or `[..., 1]` to broadcast over coordinates."""
+        vectors = [x[0] if is_polar(x) else x for x in points]
+        xp, dtype = namespace(*vectors), vectors[0].dtype
+        if self.weights_layer is not None and xp is not np:
+            return self.weights_layer.root(dtype)
+        if isinstance(curvature := self.curvature, float):
+            return curvature**0.5
+        xp = namespace(curvature, *vectors)
+        root = xp.sqrt(curvature if xp is np else xp.cast(curvature, dtype))
+        rank = max(len(x.shape) for x in vectors)
+        return root if len(root.shape) >= rank and root.shape[-1] == 1 else root[..., None]
+
+
+def _scaled(x: Point, factor: float | Tensor) -> Point:
+    return (x[0], _times(x[1], _per_point(factor))) if is_polar(x) else _times(x, factor)
+
+
+def _times(x: Tensor, factor: float | Tensor) -> Tensor:
+    if isinstance(factor, float):
+        return x if factor == 1 else x * factor
+    return namespace(x, factor).multiply(x, factor)
+
+
+def _per_point(factor: float | Tensor) -> float | Tensor:
+    return factor[..., 0] if len(getattr(factor, "shape", ())) else factor
+
+
+def _with_axis(x: Point, axis: int) -> Point:
+    """Adds an axis at the place that `axis` counts to in the coordinates."""
+    if is_polar(x):
+        return _with_axis(x[0], axis), _with_axis(x[1], axis + 1)
+    return namespace(x).expand_dims(x, axis)
