@@ -68,7 +68,7 @@ class PointLayer(keras.layers.Layer):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        def make(config: Config) -> Self:
+        def make(config: Config) -> "PointLayer":
             if "manifold" not in config:
                 return cls(**config)
             return cls(**config | {"manifold": _sharing.restore(config["manifold"])})

@@ -113,7 +113,13 @@ class ManifoldEmbedding(_points.PointLayer, RowEmbedding):
         """
         points, manifold = _points.trained_points(vectors, manifold)
         needed = _points.form_for(manifold, points)
-        layer = cls(*points.shape, manifold=manifold, coordinates=coordinates or needed, **kwargs)
+        layer = cls(
+            len(points),
+            points.shape[1],
+            manifold=manifold,
+            coordinates=coordinates or needed,
+            **kwargs,
+        )
         if needed == "polar" and not layer.reparameterize and layer.dtype != "float64":
             expected = "True, as some points are too deep for float32 coordinates"
             raise _checks.invalid("reparameterize", expected, False)
@@ -257,7 +263,7 @@ class SphereEmbedding(ManifoldEmbedding):
         )
 
     @classmethod
-    def from_vectors(cls, vectors: _points.Rows, **kwargs: Any) -> Self:  # type: ignore[override]
+    def from_vectors(cls, vectors: _points.Rows, **kwargs: Any) -> Self:
         """Returns a table whose rows start at the directions of `Vectors` or of an array's rows."""
         points = checked(Sphere(), vectors.vectors if isinstance(vectors, Vectors) else vectors)
         return cls(*points.shape, **kwargs)._initialized_at(points)

@@ -84,7 +84,8 @@ class TreeDecoder(keras.layers.Layer):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        return cls(**config | {"hierarchy": LabelTree.from_config(config["hierarchy"])})
+        arguments = dict(config)
+        return cls(LabelTree.from_config(arguments.pop("hierarchy")), **arguments)
 
 
 def _risks_in_tree(tree: LabelTree, shares: Tensor) -> Tensor:
@@ -95,7 +96,7 @@ def _risks_in_tree(tree: LabelTree, shares: Tensor) -> Tensor:
     """
     columns, top = np.ascontiguousarray(tree.lines[0].T), len(tree.keys)
     by_class = ops.moveaxis(shares, -1, 0)
-    mass = sum(ops.segment_sum(by_class, column, top + 1) for column in columns)
+    mass: Tensor = sum(ops.segment_sum(by_class, column, top + 1) for column in columns)
     cost = ops.concatenate([1 - 2 * mass[:top], ops.zeros_like(mass[top:])])
     risks = sum(ops.take(cost, column, axis=0) for column in columns)
     return ops.moveaxis(risks, 0, -1)

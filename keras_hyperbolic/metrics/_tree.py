@@ -33,4 +33,5 @@ class TreeMetric(LabelMetric):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        return cls(**config | {"hierarchy": LabelTree.from_config(config["hierarchy"])})
+        arguments = dict(config)
+        return cls(LabelTree.from_config(arguments.pop("hierarchy")), **arguments)

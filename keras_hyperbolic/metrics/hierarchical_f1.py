@@ -87,4 +87,5 @@ def _with_ancestors(tree: LabelTree, marked: Tensor) -> Tensor:
     """`[..., classes]` marks as `[nodes, ...]` ones and zeros."""
     by_class, top = ops.moveaxis(ops.cast(marked, "float32"), -1, 0), len(tree.keys)
     columns = map(np.ascontiguousarray, tree.lines[0].T)
-    return ops.minimum(sum(ops.segment_sum(by_class, nodes, top + 1) for nodes in columns)[:top], 1)
+    counts: Tensor = sum(ops.segment_sum(by_class, nodes, top + 1) for nodes in columns)
+    return ops.minimum(counts[:top], 1)

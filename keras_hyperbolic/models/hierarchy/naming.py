@@ -43,7 +43,7 @@ def with_name_encoder(
 class SubwordMean(RowEmbedding):
     """The mean of the rows of `[batch, pieces]` ids, of which 0 is padding."""
 
-    def call(self, inputs: Tensor) -> Tensor:
+    def call(self, inputs: Tensor, training: bool = False) -> Tensor:
         present = ops.cast(inputs > 0, self.compute_dtype)[..., None]
         return ops.sum(super().call(inputs) * present, axis=-2) / ops.maximum(
             ops.sum(present, axis=-2), 1
