@@ -50,6 +50,7 @@ def trained(name, strategy):
         else:
             recipe = samples.recipe(name)
             model, dataset, options = recipe.build(), recipe.dataset(), {"steps_per_epoch": 3}
+            model._fused_step = lambda *_: None  # An accelerator takes the Keras layers.
             if name == "sentences":
                 model.jit_compile = False  # Compiling it for each replica takes half a minute.
             if name == "jose":
@@ -67,10 +68,19 @@ def save_trained(folder, strategy, names):
     np.savez(folder / f"worker-{WORKER}.npz", **results)
 
 
-def two_replicas(folder, *names):
+def two_devices(folder, *jobs):
+    """Trains each `STRATEGY:MODEL` of `jobs`, into a folder for each."""
     halves = [tf.config.LogicalDeviceConfiguration()] * 2
     tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], halves)
-    save_trained(folder, tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]), names)
+    strategies = {
+        "mirrored": tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]),
+        "central": tf.distribute.experimental.CentralStorageStrategy(["CPU:0", "CPU:1"]),
+        "one-device": tf.distribute.OneDeviceStrategy("CPU:1"),
+    }
+    for job in jobs:
+        strategy, name = job.split(":")
+        (folder / job).mkdir()
+        save_trained(folder / job, strategies[strategy], [name])
 
 
 def two_workers(folder, *names):

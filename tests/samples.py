@@ -75,6 +75,8 @@ def train(name, output=None, **options):
     return getattr(kh, f"train_{kind}")(source(), output, **{"verbose": False} | settings | options)
 
 
-def recipe(name, **changes):
+def recipe(name, data=None, **changes):
     kind, source, settings = RECIPES[name]
-    return get_recipe(kind)(source(), get_recipe(kind).settings_type.make(**settings | changes))
+    return get_recipe(kind)(
+        data or source(), get_recipe(kind).settings_type.make(**settings | changes)
+    )

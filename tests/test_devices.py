@@ -93,6 +93,6 @@ def test_near_distances_are_right_under_tf32(radius, monkeypatch):
 def test_train_names_its_device_and_a_gpu_that_it_cannot_see(tmp_path, monkeypatch):
     monkeypatch.setattr(strategies, "NVIDIA_DEVICES", tmp_path)
     monkeypatch.setattr(tf.config, "get_visible_devices", lambda _: [])
-    assert strategies.describe_device(tf.distribute.get_strategy()) == "Training on the CPU"
+    assert strategies.describe_device(None) == "Training on the CPU"
     (tmp_path / "nvidia0").touch()
-    assert "[gpu]" in strategies.describe_device(tf.distribute.get_strategy())
+    assert "[gpu]" in strategies.describe_device(None)

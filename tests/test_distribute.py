@@ -15,7 +15,10 @@ import keras_hyperbolic as kh
 JOBS, CLUSTER = TESTS / "jobs.py", TESTS / "processes.py"
 
 
-ON_REPLICAS, ON_WORKERS = ("words", "sentences", "shop"), ("hierarchy", "jose", "user")
+ON_WORKERS = ("hierarchy", "jose", "user")
+ON_DEVICES = [f"mirrored:{name}" for name in ("words", "sentences", "shop")] + [
+    f"{strategy}:{name}" for strategy in ("central", "one-device") for name in samples.KINDS
+]
 
 
 @functools.cache
@@ -40,14 +43,20 @@ def assert_alike(path, names):
             np.testing.assert_allclose(found[name], values, rtol=1e-4, atol=1e-4, err_msg=name)
 
 
-def test_two_replicas(tmp_path):
-    python(JOBS, "two_replicas", tmp_path, *ON_REPLICAS)
-    assert_alike(tmp_path / "worker-0.npz", ON_REPLICAS)
+@pytest.fixture(scope="module")
+def two_devices(tmp_path_factory):
+    python(JOBS, "two_devices", folder := tmp_path_factory.mktemp("devices"), *ON_DEVICES)
+    return folder
+
+
+@pytest.mark.parametrize("job", ON_DEVICES)
+def test_a_strategy_on_logical_devices(job, two_devices):
+    """The strategies that mirror no variables stand in for a TPU's, which takes the same path."""
+    assert_alike(two_devices / job / "worker-0.npz", [job.split(":")[1]])
 
 
 def test_one_replica_trains_a_recipe_as_no_strategy_does(runs):
     run = samples.train("hierarchy", strategy=tf.distribute.MirroredStrategy(["CPU:0"]))
-    assert run.model.jit_compile
     np.testing.assert_allclose(run.vectors.vectors, runs("hierarchy").vectors.vectors, atol=1e-4)
 
 

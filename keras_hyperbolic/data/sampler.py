@@ -1,4 +1,4 @@
-"""What all pipelines share: batches that depend on a seed and a step alone, served by tf.data."""
+"""What all pipelines share: batches that depend on a seed and a step alone."""
 
 import abc
 import itertools
@@ -78,7 +78,7 @@ class Sampler(abc.ABC):
 
     def stacks(self, step: int, count: int, share: Share = WHOLE) -> Iterator[Arrays]:
         """`count` batches from the global `step` on, in arrays of `[steps, rows, ...]`."""
-        return (self._stack(first, size, share) for first, size in self._plan(step, count))
+        return (self.stack(first, size, share) for first, size in self.plan(step, count))
 
     def dataset(
         self,
@@ -93,17 +93,38 @@ class Sampler(abc.ABC):
         The dataset's `sampler` attribute lets our models key it by their own step instead. Of
         each batch it draws only a `share`, and gives that as an element for each of `replicas`.
         """
-        import tensorflow as tf
+        import keras
+
+        from keras_hyperbolic.data.py_dataset import Batches
 
         count = self.steps_per_epoch if steps is None else steps
-        start = position or itertools.count(0, self.steps_per_epoch).__next__
+        if keras.backend.backend() == "tensorflow":
+            start = position or itertools.count(0, self.steps_per_epoch).__next__
+            dataset = self._tf_dataset(start, count, share, replicas)
+        else:
+            dataset = Batches(self._chunk_at, count, position)
+        dataset.sampler = self
+        return dataset
+
+    def _chunk_at(self, step: int) -> list[Batch | tuple[Tensor, ...]]:
+        """The batches from `step` to the end of its chunk."""
+        stack = next(self.stacks(step, self.chunk_steps))
+        typed = {k: stack[k].astype(dtype, copy=False) for k, (_, dtype) in self.shapes().items()}
+        batches = zip(*typed.values(), strict=True)
+        return [self.element(dict(zip(typed, batch, strict=True))) for batch in batches]
+
+    def _tf_dataset(
+        self, start: Callable[[], int], count: int, share: Share, replicas: int
+    ) -> "tf.data.Dataset":
+        import tensorflow as tf
+
         rows, shapes = self._rows_of(share.workers * replicas), self.shapes()
 
         def plan() -> np.ndarray:
-            return np.array(list(self._plan(start(), count)), np.int64).reshape(-1, 2)
+            return np.array(list(self.plan(start(), count)), np.int64).reshape(-1, 2)
 
         def stack(chunk: np.ndarray) -> list[np.ndarray]:
-            arrays = self._stack(int(chunk[0]), int(chunk[1]), share)
+            arrays = self.stack(int(chunk[0]), int(chunk[1]), share)
             return [arrays[name].astype(dtype, copy=False) for name, (_, dtype) in shapes.items()]
 
         def chunks(_: Tensor) -> tf.data.Dataset:
@@ -123,7 +144,7 @@ class Sampler(abc.ABC):
             tf.data.experimental.AutoShardPolicy.DATA
         )
         plain = tf.autograph.experimental.do_not_convert
-        dataset = (
+        return (
             tf.data.Dataset.range(1)
             .flat_map(plain(chunks))
             .map(plain(batches), num_parallel_calls=threads())
@@ -133,10 +154,8 @@ class Sampler(abc.ABC):
             .apply(tf.data.experimental.assert_cardinality(count * replicas))
             .with_options(options)
         )
-        dataset.sampler = self
-        return dataset
 
-    def _plan(self, step: int, count: int) -> Iterator[tuple[int, int]]:
+    def plan(self, step: int, count: int) -> Iterator[tuple[int, int]]:
         """Cuts a run of steps where chunks end."""
         while count > 0:
             within = step % self.steps_per_epoch
@@ -146,7 +165,7 @@ class Sampler(abc.ABC):
             yield step, size
             step, count = step + size, count - size
 
-    def _stack(self, step: int, count: int, share: Share) -> Arrays:
+    def stack(self, step: int, count: int, share: Share) -> Arrays:
         """Some steps of one chunk, drawn from only the lanes that `share` has rows in."""
         epoch, within = divmod(step, self.steps_per_epoch)
         skipped = within % self.chunk_steps
@@ -183,10 +202,8 @@ class RankingSampler(Sampler):
     """Batches for `SoftmaxRankingLoss`, in which the true candidate comes first."""
 
     def element(self, batch: Batch) -> tuple[Tensor, ...]:
-        import tensorflow as tf
-
         inputs = {name: ids for name, ids in batch.items() if name != "weights"}
-        targets = tf.zeros_like(batch["positives"])
+        targets = batch["positives"] * 0
         return (inputs, targets, batch["weights"]) if "weights" in batch else (inputs, targets)
 
 

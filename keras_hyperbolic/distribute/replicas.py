@@ -1,6 +1,7 @@
-"""The step of a model whose weights are mirrored on several replicas."""
+"""The step of a model under a tf.distribute strategy, which is the same for all of them."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ import keras
 
 from keras_hyperbolic import _backend
 from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic.distribute import strategies
 
 if _backend.TENSORFLOW:
     import tensorflow as tf
@@ -16,12 +18,14 @@ Logs = dict[str, Tensor]
 
 
 class MultiWorkerMixin:
-    """Makes a model's stock `fit` and `evaluate` work, and run fast, on mirrored replicas.
+    """Makes a model's stock `fit` and `evaluate` work, and run fast, under any strategy.
 
-    Under `MultiWorkerMirroredStrategy` they fail without it. Under that and `MirroredStrategy`, it
-    also lets `steps_per_execution` and `jit_compile=True` work: XLA then compiles each replica's
-    gradients and row updates, on either side of the collective. Put it before the Keras class.
-    Under any other strategy or back end it changes nothing.
+    Without it, Keras's `fit` fails under `MultiWorkerMirroredStrategy`, and `steps_per_execution`
+    and `jit_compile=True` fail under most other strategies. With it, XLA compiles each replica's
+    gradients and row updates, on either side of the point where the replicas' gradients meet.
+
+    List it before the Keras class among the bases. It changes nothing for a model that was built
+    outside a strategy's scope, or under another back end.
 
     >>> class MyModel(MultiWorkerMixin, keras.Model):
     ...     pass
@@ -37,14 +41,13 @@ class MultiWorkerMixin:
 
     @jit_compile.setter
     def jit_compile(self: Any, wanted: bool) -> None:
-        # XLA cannot hold a collective, so Keras would switch it off for the whole step.
-        several = _has_several(self)
-        self._jit_in_parts = wanted and several
-        keras.Model.jit_compile.fset(self, wanted and not several)
+        # XLA cannot hold `strategy.run`, with its collectives and its moves between devices.
+        self._jit_in_parts = wanted and bool(strategies.of(self))
+        keras.Model.jit_compile.fset(self, wanted and not strategies.of(self))
 
     def _maybe_symbolic_build(self: Any, iterator: Any = None, data_batch: Tensor = None) -> None:
         # Keras averages the replicas' first batches, which fails across workers, and on integers.
-        if iterator is not None and _is_mirrored(self):
+        if iterator is not None and strategies.of(self):
             _, _, batches = next(iter(iterator))
             data_batch = self.distribute_strategy.experimental_local_results(next(batches))[0]
             iterator = None
@@ -53,26 +56,29 @@ class MultiWorkerMixin:
     def _make_function(
         self: Any, step: Callable[[Tensor], Logs], *args: object, **kwargs: object
     ) -> Callable[[Iterator[Tensor]], Logs]:
-        if not _has_several(self):
+        if strategies.of(self) is None:
             return super()._make_function(step, *args, **kwargs)  # type: ignore[misc]
+        for variable in self.metrics_variables:
+            variable.assign_add = functools.partial(_add_in_place, variable.value)
         if self._jit_in_parts and _can_be_parted(self, step):
             step = _in_parts(self)
         return _distributed(self, step)
 
 
-def _is_mirrored(model: keras.Model) -> bool:
-    return _backend.is_mirrored(getattr(model, "distribute_strategy", None))
-
-
-def _has_several(model: keras.Model) -> bool:
-    """Whether a step needs a collective. One replica's is Keras's own, whole under XLA."""
-    return _is_mirrored(model) and model.distribute_strategy.num_replicas_in_sync > 1
+def _add_in_place(variable: "tf.Variable", value: Tensor) -> None:
+    """Keras assigns `variable + value`, so replicas that share a variable would each add it."""
+    variable.assign_add(tf.cast(value, variable.dtype))
 
 
 def _can_be_parted(model: keras.Model, step: Callable[[Tensor], Logs]) -> bool:
-    """Whether this is Keras's own training step, with no collective before the update."""
+    """Whether this is Keras's own training step, with no collective before the update.
+
+    XLA also needs each replica's variables on its own device, which central storage does not give.
+    """
+    devices = model.distribute_strategy.extended
     return (
-        getattr(step, "__func__", None) is keras.Model.train_step
+        len(devices.parameter_devices) == len(devices.worker_devices)
+        and getattr(step, "__func__", None) is keras.Model.train_step
         and all(layer.supports_jit for layer in model._flatten_layers())
         and all(variable.aggregation == "none" for variable in model.non_trainable_variables)
         and not any(getattr(layer, "synchronized", False) for layer in model._flatten_layers())
@@ -109,11 +115,11 @@ def _distributed(
     """A function that runs `steps_per_execution` of an iterator's batches, and gives the logs."""
     strategy = model.distribute_strategy
 
-    def graph(function: Callable[..., Logs], **options: bool) -> Callable[..., Logs]:
-        traced = tf.function(function, reduce_retracing=True, autograph=False, **options)
+    def graph(function: Callable[..., Logs]) -> Callable[..., Logs]:
+        traced = tf.function(function, reduce_retracing=True, autograph=False)
         return function if model.run_eagerly else traced
 
-    on_batch = graph(lambda batch: strategy.run(step, (batch,)), jit_compile=model.jit_compile)
+    on_batch = graph(lambda batch: strategy.run(step, (batch,)))
     # In one graph with the step, the optimizer would count it before the batch has come.
     fetch = graph(lambda batches: next(batches))
     mean = graph(lambda logs: {name: strategy.reduce("MEAN", x, None) for name, x in logs.items()})

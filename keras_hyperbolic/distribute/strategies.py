@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 import keras
 
@@ -16,36 +17,36 @@ from keras_hyperbolic.data.sampler import WHOLE, Sampler, Share
 if _backend.TENSORFLOW:
     import tensorflow as tf
 
+Strategy: TypeAlias = "tf.distribute.Strategy | None"
+
 STRATEGIES = ("default", "mirrored", "multi-worker", "tpu")
 STEPS_AT_ONCE = 32
 """How many steps run between two calls of the callbacks, unless one of them needs fewer."""
 NVIDIA_DEVICES = Path("/dev")
 
 
-def start(
-    strategy: "str | tf.distribute.Strategy | None" = None,
-) -> "tf.distribute.Strategy":
-    """The strategy named by one of `STRATEGIES`. A strategy itself is returned as it is."""
+def start(strategy: "str | tf.distribute.Strategy | None") -> Strategy:
+    """The strategy that one of `STRATEGIES` names, or `None` for the default, which is none."""
+    if strategy in (None, "default"):
+        return None
     if not _backend.TENSORFLOW:
-        raise ValueError("The recipes read their data with tf.data: use the TensorFlow back end.")
+        raise _checks.invalid("strategy", "None: this back end has `keras.distribution`", strategy)
     if isinstance(strategy, tf.distribute.Strategy):
         return strategy
-    name = _checks.one_of("strategy", strategy or "default", STRATEGIES)
+    name = _checks.one_of("strategy", strategy, STRATEGIES)
     if name == "mirrored":
         return tf.distribute.MirroredStrategy()
     if name == "multi-worker":
         _check_cluster()
         return tf.distribute.MultiWorkerMirroredStrategy()
-    if name == "tpu":
-        # "local" is the TPU of this host. Any other name makes the resolver ask Google Cloud.
-        resolver = tf.distribute.cluster_resolver.TPUClusterResolver(os.getenv("TPU_NAME", "local"))
-        try:
-            tf.config.experimental_connect_to_cluster(resolver)
-            tf.tpu.experimental.initialize_tpu_system(resolver)
-        except tf.errors.OpError as error:
-            raise ValueError(f"No TPU could be started: {error.message.splitlines()[0]}") from None
-        return tf.distribute.TPUStrategy(resolver)
-    return tf.distribute.get_strategy()
+    # "local" is the TPU of this host. Any other name makes the resolver ask Google Cloud.
+    resolver = tf.distribute.cluster_resolver.TPUClusterResolver(os.getenv("TPU_NAME", "local"))
+    try:
+        tf.config.experimental_connect_to_cluster(resolver)
+        tf.tpu.experimental.initialize_tpu_system(resolver)
+    except tf.errors.OpError as error:
+        raise ValueError(f"No TPU could be started: {error.message.splitlines()[0]}") from None
+    return tf.distribute.TPUStrategy(resolver)
 
 
 def _check_cluster() -> None:
@@ -62,22 +63,30 @@ def _check_cluster() -> None:
         ) from None
 
 
-def is_chief(strategy: "tf.distribute.Strategy") -> bool:
+def is_chief(strategy: Strategy) -> bool:
     """Whether this process is the one that writes."""
-    return not isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy) or bool(
-        strategy.extended.should_checkpoint
-    )
+    return not _is_multi_worker(strategy) or bool(strategy and strategy.extended.should_checkpoint)
 
 
-def is_multi_worker(model: keras.Model) -> bool:
-    return _backend.TENSORFLOW and isinstance(
-        model.distribute_strategy, tf.distribute.MultiWorkerMirroredStrategy
-    )
+def _is_multi_worker(strategy: Strategy) -> bool:
+    return strategy is not None and isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy)
 
 
-def scope_of(model: keras.Model) -> contextlib.AbstractContextManager[object]:
-    """Where to make a variable that goes with `model`."""
-    return model.distribute_strategy.scope() if _backend.TENSORFLOW else contextlib.nullcontext()
+def of(model: keras.Model) -> Strategy:
+    """The strategy in whose scope `model` was built."""
+    return getattr(model, "_distribute_strategy", None)
+
+
+def scope(strategy: Strategy) -> contextlib.AbstractContextManager[object]:
+    return contextlib.nullcontext() if strategy is None else strategy.scope()
+
+
+def row_multiple() -> int:
+    """What a table's number of rows must be a multiple of, for `ModelParallel` to split it."""
+    distribution = keras.distribution.distribution()
+    if isinstance(distribution, keras.distribution.ModelParallel):
+        return int(distribution.device_mesh.devices.size)
+    return 1
 
 
 def feed(
@@ -89,35 +98,23 @@ def feed(
 ) -> "tf.data.Dataset | tf.distribute.DistributedDataset":
     """A sampler's batches from the step that `position` gives, of which a worker draws its own."""
 
-    def own(context: tf.distribute.InputContext) -> tf.data.Dataset:
+    def own(context: "tf.distribute.InputContext") -> "tf.data.Dataset":
         mine = Share(context.input_pipeline_id, context.num_input_pipelines)
         return sampler.dataset(position, steps, mine, context.num_replicas_in_sync // mine.workers)
 
-    strategy = model.distribute_strategy
-    if strategy.num_replicas_in_sync == 1 and not _backend.is_mirrored(strategy):
+    if (strategy := of(model)) is None:
         dataset = sampler.dataset(position, steps, share)
         del dataset.sampler  # Keras hands it back to `evaluate`, which must leave it as it is.
         return dataset
-    distributed = strategy.distribute_datasets_from_function(own, _input_options(strategy))
+    distributed = strategy.distribute_datasets_from_function(own)
     distributed._cardinality = steps  # It would count each local replica's part as a step.
     return distributed
 
 
-def _input_options(strategy: "tf.distribute.Strategy") -> "tf.distribute.InputOptions | None":
-    """Spares a lone CPU replica the threads that deal out batches, which can double its step."""
-    if not isinstance(strategy, tf.distribute.MirroredStrategy):
-        return None
-    devices = strategy.extended.worker_devices
-    if len(devices) > 1 or tf.DeviceSpec.from_string(devices[0]).device_type != "CPU":
-        return None
-    return tf.distribute.InputOptions(
-        experimental_fetch_to_device=False,
-        experimental_replication_mode=tf.distribute.InputReplicationMode.PER_REPLICA,
-    )
-
-
-def describe_device(strategy: "tf.distribute.Strategy") -> str:
+def describe_device(strategy: Strategy) -> str:
     """What training runs on, and whether a GPU is going unused."""
+    if not _backend.TENSORFLOW:
+        return f"Training with {keras.backend.backend()}"
     gpus = tf.config.get_visible_devices("GPU")
     if isinstance(strategy, tf.distribute.TPUStrategy):
         device = "a TPU"
@@ -125,7 +122,7 @@ def describe_device(strategy: "tf.distribute.Strategy") -> str:
         device = tf.config.experimental.get_device_details(gpus[0]).get("device_name", "a GPU")
     else:
         device = "the CPU"
-    replicas = strategy.num_replicas_in_sync
+    replicas = strategy.num_replicas_in_sync if strategy else 1
     text = f"Training on {device}" + f", with {replicas} replicas" * (replicas > 1)
     if device == "the CPU" and any(NVIDIA_DEVICES.glob("nvidia[0-9]*")):
         text += (
@@ -137,7 +134,8 @@ def describe_device(strategy: "tf.distribute.Strategy") -> str:
 
 def local_copy(model: keras.Model) -> keras.Model:
     """A trained model outside its strategy, so that using it needs no other worker."""
-    if model.distribute_strategy.num_replicas_in_sync == 1 and not is_multi_worker(model):
+    strategy = of(model)
+    if strategy is None or (strategy.num_replicas_in_sync == 1 and not _is_multi_worker(strategy)):
         return model
     with tempfile.TemporaryDirectory() as folder:
         model.save(Path(folder) / "model.keras")

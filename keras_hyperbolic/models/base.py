@@ -3,18 +3,23 @@
 import inspect
 import math
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import keras
 from keras import ops
 
 from keras_hyperbolic import _backend, _checks, _faults
 from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic.data.sampler import Arrays, Sampler, Share
+from keras_hyperbolic.distribute import strategies
 from keras_hyperbolic.distribute.replicas import MultiWorkerMixin
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models import id_guard
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.training import shim
+
+if TYPE_CHECKING:
+    from keras_hyperbolic.training.fused.step import FusedStep
 
 
 class EmbeddingModel(MultiWorkerMixin, keras.Model):
@@ -31,6 +36,23 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
 
     def _table_sizes(self) -> id_guard.Sizes:
         return {}
+
+    def _check_ids(self, batch: Arrays) -> None:
+        sizes = self._table_sizes()
+        if any(batch[name].max() >= sizes[name] for name in sizes.keys() & batch):
+            raise id_guard.out_of_range(sizes)
+
+    def _fused_step(self, sampler: Sampler, share: Share) -> "FusedStep | None":
+        """The step in Numba that equals this model's, as it is compiled, if there is one."""
+        return None
+
+    def _prepare_to_fuse(self, sampler: Sampler) -> None:
+        """Does what Keras's first step would have done."""
+        with strategies.scope(strategies.of(self)):
+            self.optimizer.build(self.trainable_variables)
+        shapes = sampler.shapes().items()
+        inputs = tuple((name, *spec) for name, spec in shapes if name != "weights")
+        self._seen_inputs = self._seen_inputs or inputs
 
     def compile(self, *args: Any, **kwargs: Any) -> None:
         """As `keras.Model.compile`, but by default with this model's own loss, and XLA."""

@@ -36,11 +36,16 @@ class RaiseOnRefusal(keras.callbacks.Callback):
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
-        self._ranges = ", ".join(f"`{name}` in [0, {size})" for name, size in sizes.items())
+        self._sizes = sizes
 
     def on_train_batch_end(self, batch: int, logs: Scores) -> None:
         if logs["loss"] == REFUSED:
-            raise ValueError(
-                f"Expected ids of {self._ranges}. Received a batch with another, which was not "
-                "trained on. Was the model built for other data?"
-            )
+            raise out_of_range(self._sizes)
+
+
+def out_of_range(sizes: Sizes) -> ValueError:
+    ranges = ", ".join(f"`{name}` in [0, {size})" for name, size in sizes.items())
+    return ValueError(
+        f"Expected ids of {ranges}. Received a batch with another, which was not trained on. "
+        "Was the model built for other data?"
+    )

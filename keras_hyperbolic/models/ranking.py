@@ -9,13 +9,17 @@ from keras import ops
 from keras_hyperbolic import _backend
 from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Point, Tensor
+from keras_hyperbolic.data.sampler import RankingSampler, Sampler, Share
+from keras_hyperbolic.distribute.strategies import row_multiple
+from keras_hyperbolic.layers.embedding import PoincareEmbedding
 from keras_hyperbolic.losses.softmax_ranking import SoftmaxRankingLoss
-from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.manifolds import Manifold, PoincareBall
 from keras_hyperbolic.manifolds.base import map_point
 from keras_hyperbolic.models.base import EmbeddingModel
 from keras_hyperbolic.models.encoder import Encoder, embedding
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.optimizers.lazy_adam import LazyAdam
+from keras_hyperbolic.training.fused.conditions import is_plain
 
 _FAR = 1e4  # Finite, as the loss multiplies it.
 
@@ -69,6 +73,26 @@ class RankingModel(EmbeddingModel):
         first = self.encoder.steps[0]
         size = self.features_shape[0] if self.features_shape else getattr(first, "input_dim", None)
         return dict.fromkeys(self._node_inputs, size) if size else {}
+
+    def _fused_step(self, sampler: Sampler, share: Share) -> Any:
+        table, shapes = self.encoder.steps[0], sampler.shapes()
+        if not (
+            (type(self), type(self.loss)) == (RankingModel, SoftmaxRankingLoss)
+            and self.loss.reduction == "sum_over_batch_size"
+            and [type(step) for step in self.encoder.steps] == [PoincareEmbedding]
+            and (table.reparameterize, table.coordinates) == (True, "polar")
+            and repr(table.manifold) == repr(PoincareBall())
+            and is_plain(self, LazyAdam)
+            and not self.optimizer.beta_1
+            and isinstance(sampler, RankingSampler)
+            # Either a hierarchy's weighted examples, or groups of words with the matrix product.
+            and (shapes["anchors"][0] == (1,)) == ("weights" in shapes) == self.exact
+        ):
+            return None
+        from keras_hyperbolic.models import fused_ranking
+
+        self._prepare_to_fuse(sampler)
+        return fused_ranking.step_of(self, sampler, sampler.rows // share.workers)
 
     def encode(self, ids: Tensor, training: bool = False) -> Point:
         """The points of `[n]` ids."""
@@ -126,6 +150,7 @@ def table_model(
     rows: np.ndarray, manifold: Manifold, sharpness: float, exact: bool = True
 ) -> RankingModel:
     """A model whose encoder is a table that starts with the features `rows`."""
+    rows = np.pad(rows, ((0, -len(rows) % row_multiple()), (0, 0)), "edge")
     dim = rows.shape[1] - manifold.extra_features + manifold.extra_coordinates
     table = embedding(manifold, len(rows), dim)
     model = RankingModel(Encoder([table]), sharpness, exact)

@@ -1,38 +1,39 @@
 """Calls `model.fit` for a recipe: under a strategy, with progress, from where it left off."""
 
-import contextlib
 import functools
 import sys
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 from rich import progress
 from rich.console import Console
 
 from keras_hyperbolic._typing import Scores
-from keras_hyperbolic.distribute.local_steps import SyncEvery
+from keras_hyperbolic.distribute import strategies
 from keras_hyperbolic.training import shim
 from keras_hyperbolic.training.checkpoint import Checkpoints
 from keras_hyperbolic.training.recipe import Recipe
 from keras_hyperbolic.training.shim import step_of
 
+if TYPE_CHECKING:
+    from keras_hyperbolic.distribute.local_steps import SyncEvery
+
 
 def fit(
     recipe: Recipe[Any, Any],
-    strategy: tf.distribute.Strategy,
+    strategy: strategies.Strategy,
     checkpoints: Checkpoints,
     resume: bool,
     callbacks: Sequence[keras.callbacks.Callback],
     verbose: bool,
-    sync: SyncEvery | None,
+    sync: "SyncEvery | None",
 ) -> keras.Model:
     dataset, epochs = recipe.dataset(), recipe.settings.epochs
     steps = len(dataset)
-    with contextlib.nullcontext() if sync else strategy.scope():
+    with strategies.scope(None if sync else strategy):
         model = recipe.build()
         model.optimizer.build(model.trainable_variables)
         shim.hand_rate_to(callbacks, model)  # That rate is part of a checkpoint.

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from keras_hyperbolic import _checks, _outputs
+from keras_hyperbolic import _checks, _outputs, distribute
 from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data.sampler import Sampler
 from keras_hyperbolic.geometry import poincare
@@ -116,14 +116,14 @@ class Recipe(abc.ABC, Generic[S, R]):
         if sync_every is not None:
             _checks.integer("sync_every", sync_every)
         with _claimed(folder, strategy, overwrite, resume) as strategy:
-            from keras_hyperbolic.distribute import local_steps, strategies
+            from keras_hyperbolic.distribute import strategies
             from keras_hyperbolic.training import checkpoint, fitting
 
             if folder is not None and resume and (saved := resuming.saved_identity(folder)):
                 resuming.check_same(saved, {"model": cls.run_type.kind}, folder)
                 values = resuming.completed(values, saved, cls.settings_type, folder)
             settings = cls.settings_type.make(**values)
-            sync = local_steps.SyncEvery(strategy, sync_every) if sync_every else None
+            sync = distribute.SyncEvery(strategy, sync_every) if sync_every else None
             recipe = cls(source, settings)
             identity = recipe.identity() | settings.as_config()  # As given, not as read.
             identity["preset"] = values.get("preset")
@@ -156,7 +156,7 @@ def _claimed(
     strategy: "str | tf.distribute.Strategy | None",
     overwrite: bool,
     resume: bool,
-) -> "Iterator[tf.distribute.Strategy]":
+) -> "Iterator[tf.distribute.Strategy | None]":
     """Locks and checks the output, and yields the strategy. Only a cluster's chief writes."""
     alone = strategy in (None, "default", "mirrored", "tpu")
     with contextlib.ExitStack() as held:

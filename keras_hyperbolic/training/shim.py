@@ -1,7 +1,8 @@
 """All that a built-in model's `fit` adds to Keras's.
 
 Our datasets start at the optimizer's step, a schedule that `follows_fit` learns the call's length,
-and steps run several at a time where nobody could tell. All of it ends with the call.
+steps run several at a time where nobody could tell, and on a CPU they are fused. All of it ends
+with the call.
 """
 
 import contextlib
@@ -12,7 +13,7 @@ from typing import Any
 import keras
 
 from keras_hyperbolic import _backend
-from keras_hyperbolic.data.sampler import WHOLE, Share
+from keras_hyperbolic.data.sampler import WHOLE, Sampler, Share
 from keras_hyperbolic.distribute import strategies
 from keras_hyperbolic.distribute.strategies import STEPS_AT_ONCE
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
@@ -27,14 +28,12 @@ def adapted(model: keras.Model, arguments: dict[str, Any]) -> Iterator[dict[str,
     x, callbacks = arguments.get("x", ()), listed(arguments.get("callbacks"))
     steps = arguments.get("steps_per_epoch") or _count_batches(arguments)
     changes = {"validation_data": same_each_time(model, arguments.get("validation_data"))}
-    at_once = model.steps_per_execution
+    at_once, sampler = model.steps_per_execution, None
+    shares = (c.share for c in callbacks if isinstance(getattr(c, "share", None), Share))
+    share = next(shares, WHOLE)
     if hasattr(x, "sampler"):
-        share = next(
-            (c.share for c in callbacks if isinstance(getattr(c, "share", 0), Share)), WHOLE
-        )
-        changes["x"] = strategies.feed(
-            model, x.sampler.suited_to(model), lambda: step_of(model), steps, share
-        )
+        sampler = x.sampler.suited_to(model)
+        changes["x"] = strategies.feed(model, sampler, lambda: step_of(model), steps, share)
         changes |= {"steps_per_epoch": None, "shuffle": False}
         # This dataset ends with the epoch, so no execution can overshoot.
         if at_once == 1 and not arguments.get("validation_steps"):
@@ -43,10 +42,31 @@ def adapted(model: keras.Model, arguments: dict[str, Any]) -> Iterator[dict[str,
     first = step_of(model) - arguments.get("initial_epoch", 0) * (steps or 0)
     given, model.steps_per_execution = model.steps_per_execution, at_once
     try:
-        with spanning(model, first, arguments.get("epochs", 1), steps):
+        with (
+            spanning(model, first, arguments.get("epochs", 1), steps),
+            _fused(model, None if arguments.get("class_weight") else sampler, share, steps),
+        ):
             yield arguments | changes
     finally:
         model.steps_per_execution = given
+
+
+@contextlib.contextmanager
+def _fused(
+    model: keras.Model, sampler: Sampler | None, share: Share, steps: int | None
+) -> Iterator[None]:
+    """Lets the model's fused step take the place of Keras's, if it has one for this training."""
+    if not (sampler and steps and (step := model._fused_step(sampler, share))):
+        yield
+        return
+    from keras_hyperbolic.training.fused.step import TrainFunction
+
+    with contextlib.closing(TrainFunction(model, step, sampler, share, steps)) as function:
+        model.train_function = function
+        try:
+            yield
+        finally:
+            model.train_function = None
 
 
 @contextlib.contextmanager
@@ -87,7 +107,7 @@ def hand_rate_to(callbacks: Iterable[keras.callbacks.Callback], model: keras.Mod
     """For a callback that sets the rate, the decay that follows `fit` gives way to a plain rate."""
     schedule = _backend.schedule_of(model.optimizer)
     if sets_rate(callbacks) and isinstance(schedule, FitDecay) and schedule.follows_fit:
-        with strategies.scope_of(model):
+        with strategies.scope(strategies.of(model)):
             _backend.set_plain_rate(model.optimizer, schedule.rate)
         model.train_function = None
 

@@ -13,15 +13,19 @@ from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Tensor
 from keras_hyperbolic.data.cooccurrence import Cooccurrences
 from keras_hyperbolic.data.corpus import Corpus
+from keras_hyperbolic.data.sampler import Sampler, Share
+from keras_hyperbolic.distribute.strategies import row_multiple
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.layers.embedding import SphereEmbedding
 from keras_hyperbolic.losses.joint_margin import JointMarginLoss
 from keras_hyperbolic.models.base import EmbeddingModel, check_memory
 from keras_hyperbolic.models.encoder import Encoder
+from keras_hyperbolic.models.jose.sampler import JoseSampler
 from keras_hyperbolic.models.jose.settings import JoseSettings
 from keras_hyperbolic.models.spectral import spectral_directions
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 from keras_hyperbolic.optimizers.riemannian_sphere_sgd import RiemannianSphereSGD
+from keras_hyperbolic.training.fused.conditions import is_plain
 from keras_hyperbolic.vectors.table import Vectors
 
 WordVectors = Vectors | Mapping[str, ArrayLike]
@@ -69,7 +73,7 @@ def build_jose_model(
     """
     s, words = JoseSettings.of(locals(), but=["initial_vectors"]), corpus.vocabulary.words
     check_memory(2 * len(words) + len(corpus), s.dim, copies=5)
-    model = JoseModel(len(words), len(corpus), s.dim, s.margin, s.negatives, s.seed)
+    model = JoseModel(len(words), len(corpus), s.dim, s.margin, s.negatives, s.seed, row_multiple())
     if start == "spectral":
         _start_from(model, words, _spectral(corpus, dim, seed))
     if initial_vectors is not None:
@@ -114,10 +118,17 @@ class JoseModel(EmbeddingModel):
         margin: float,
         negatives: int,
         seed: int,
+        row_multiple: int = 1,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.dim, self.margin, self.negatives, self.seed = dim, margin, negatives, seed
+        self.num_words, self.num_documents, self.row_multiple = (
+            num_words,
+            num_documents,
+            row_multiple,
+        )
+        num_words, num_documents = (n + -n % row_multiple for n in (num_words, num_documents))
         self.encoder = Encoder([SphereEmbedding(num_words, dim, seed=3 * seed, name="centres")])
         self.contexts = SphereEmbedding(num_words, dim, seed=3 * seed + 1, name="contexts")
         self.documents = SphereEmbedding(num_documents, dim, seed=3 * seed + 2, name="documents")
@@ -130,13 +141,26 @@ class JoseModel(EmbeddingModel):
         return self.encoder.steps[0]
 
     def _table_sizes(self) -> dict[str, int]:
-        words = self.centres.input_dim
-        return {"words": words, "negatives": words, "documents": self.documents.input_dim}
+        words = self.num_words
+        return {"words": words, "negatives": words, "documents": self.num_documents}
+
+    def _fused_step(self, sampler: Sampler, share: Share) -> Any:
+        optimizer = self.optimizer
+        if not (
+            (type(self), type(sampler), self.loss) == (JoseModel, JoseSampler, None)
+            and is_plain(self, RiemannianSphereSGD)
+            and (optimizer.angular_multiplier, optimizer.max_step) == (True, None)
+        ):
+            return None
+        from keras_hyperbolic.models.jose import fused
+
+        self._prepare_to_fuse(sampler)
+        return fused.step_of(self, sampler)
 
     def word_vectors(self) -> np.ndarray:
         """Midway between each word's centre and context."""
         u, v = (ops.convert_to_numpy(table.embeddings) for table in (self.centres, self.contexts))
-        return sphere.normalize(np.add(u, v, dtype=float))
+        return sphere.normalize(np.add(u, v, dtype=float)[: self.num_words])
 
     def call(self, inputs: dict[str, Tensor]) -> Tensor:
         words, documents = inputs["words"], inputs["documents"]
@@ -156,12 +180,13 @@ class JoseModel(EmbeddingModel):
 
     def get_config(self) -> Config:
         return super().get_config() | {
-            "num_words": self.centres.input_dim,
-            "num_documents": self.documents.input_dim,
+            "num_words": self.num_words,
+            "num_documents": self.num_documents,
             "dim": self.dim,
             "margin": self.margin,
             "negatives": self.negatives,
             "seed": self.seed,
+            "row_multiple": self.row_multiple,
         }
 
 

@@ -56,8 +56,12 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
     def collect(self, model: "JoseModel") -> JoseData:
         corpus, words, s = self.corpus, self.corpus.vocabulary, self.settings
         centres, contexts, points = (
-            sphere.normalize(np.asarray(layer.embeddings.numpy(), float))
-            for layer in (model.centres, model.contexts, model.documents)
+            sphere.normalize(np.asarray(layer.embeddings.numpy()[: len(keys)], float))
+            for layer, keys in [
+                (model.centres, words),
+                (model.contexts, words),
+                (model.documents, corpus),
+            ]
         )
         rows = {"words": model.word_vectors(), "centres": centres, "contexts": contexts}
         lengths, contributions = corpus.known_lengths(), None

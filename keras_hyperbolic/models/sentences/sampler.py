@@ -104,11 +104,15 @@ class SentenceSampler(Sampler):
 
     def element(self, batch: Batch) -> Batch:
         """Cuts the padding down to the shortest bucket that holds the batch."""
-        import tensorflow as tf
+        from keras import ops
 
-        longest = tf.reduce_max(tf.math.count_nonzero(batch["sentences"], 1, dtype=tf.int32))
-        width = tf.gather(BUCKETS, tf.searchsorted(BUCKETS, longest[None])[0])
-        return batch | {"sentences": batch["sentences"][:, :width]}
+        ids, buckets = batch["sentences"], np.array(BUCKETS, np.int32)
+        if isinstance(ids, np.ndarray):
+            width = buckets[buckets >= np.count_nonzero(ids, 1).max()][0]
+        else:
+            longest = ops.max(ops.count_nonzero(ids, 1))
+            width = ops.min(ops.where(longest <= buckets, buckets, MAX_LENGTH))
+        return batch | {"sentences": ids[:, :width]}
 
     def _spans(self, rng: np.random.Generator, count: int) -> np.ndarray:
         sentences = self._sentences

@@ -1,0 +1,31 @@
+"""When a fused step computes just what the Keras layers would."""
+
+import keras
+
+from keras_hyperbolic import _backend
+from keras_hyperbolic.optimizers.fit_decay import FitDecay
+
+_OPTIMIZER_OPTIONS = (
+    *("clipnorm", "clipvalue", "global_clipnorm", "weight_decay", "use_ema"),
+    *("loss_scale_factor", "gradient_accumulation_steps"),
+)
+
+
+def is_plain(model: keras.Model, optimizer_type: type) -> bool:
+    """Whether `model` trains float32 tables on one CPU, with none of `compile`'s extras."""
+    if not _backend.TENSORFLOW or type(model.optimizer) is not optimizer_type:
+        return False
+    strategy, config = model.distribute_strategy, model.get_compile_config()
+    local = [strategy.experimental_local_results(v.value)[0] for v in model.weights]
+    return (
+        strategy.num_replicas_in_sync == 1
+        and (model.jit_compile or model._jit_in_parts)
+        and not model.run_eagerly
+        and "train_step" not in vars(model)
+        and not any(config.get(name) for name in ("metrics", "weighted_metrics", "loss_weights"))
+        and not any(getattr(model.optimizer, name) for name in _OPTIMIZER_OPTIONS)
+        and isinstance(_backend.schedule_of(model.optimizer), FitDecay | keras.Variable)
+        and all(v.trainable and v.dtype == "float32" and not v.regularizer for v in model.weights)
+        and all(layer.trainable for layer in model._flatten_layers())
+        and all("CPU" in variable.device for variable in local)
+    )

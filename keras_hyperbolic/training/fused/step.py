@@ -1,0 +1,157 @@
+"""Takes a model's fused steps in Keras's `fit`, on threads, and in the variables' own memory."""
+
+import collections
+import contextlib
+import ctypes
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import keras
+import numba
+import numpy as np
+import scipy.linalg  # noqa: F401 (Numba's products use its BLAS, which must be loaded to be limited.)
+import tensorflow as tf
+from threadpoolctl import ThreadpoolController
+
+from keras_hyperbolic import _backend
+from keras_hyperbolic._typing import Scores, Tensor
+from keras_hyperbolic.data import sampler as sampling
+from keras_hyperbolic.data.sampler import Arrays, Sampler, Share
+from keras_hyperbolic.training.fused.rows import link_repeats
+
+_FLOATS_A_THREAD = 50_000  # With a smaller part of a step, waking the thread takes longer.
+
+Batch = tuple[np.ndarray, np.ndarray]
+"""The ids `[examples, places]`, and one more array with a row for each example."""
+
+
+class FusedStep(NamedTuple):
+    """A model's step, in the two phases that `rows` describes."""
+
+    variables: Sequence[keras.Variable]
+    """What both phases take as `tables`. All have the same width."""
+    arrange: Callable[[Arrays], Batch]
+    """Turns a stack of the sampler's batches into a stack of `Batch`."""
+    gradients: Callable[..., None]
+    """The first phase: `(tables, *batch, gradients, losses)`, for some of the examples."""
+    update: Callable[..., None]
+    """The second phase: `(tables, rows, first, later, gradients, rate)`, for some of the ids."""
+    correction: Callable[[np.ndarray], Any] = np.ones_like
+    """For some steps, counted from 0, the optimizer's factor on the learning rate."""
+
+
+class TrainFunction:
+    """Stands in for `model.train_function`, for epochs of `steps` batches.
+
+    It draws the batches itself, and leaves Keras's iterator, which has the same ones, unread.
+    """
+
+    def __init__(
+        self, model: keras.Model, step: FusedStep, sampler: Sampler, share: Share, steps: int
+    ) -> None:
+        self._model, self._step, self._sampler, self._share = model, step, sampler, share
+        self._epoch, self._taken, self._next = steps, 0, -1
+        self._first = np.full(sum(v.shape[0] for v in step.variables), -1, np.int32)
+        self._gradients = np.empty(0, np.float32)
+        self._blas = ThreadpoolController().select(user_api="blas")
+        self._workers = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
+        self._drawers = ThreadPoolExecutor(sampling.threads())
+        self._count = tf.function(
+            self._counted, input_signature=[tf.TensorSpec([None])], autograph=False
+        )
+        self._rates = tf.function(
+            self._scheduled, input_signature=[tf.TensorSpec([None], tf.int64)], autograph=False
+        )
+
+    def __call__(self, _: object) -> Scores:
+        count = min(self._model.steps_per_execution, self._epoch - self._taken % self._epoch)
+        if (start := _backend.batches_seen(self._model.optimizer)) != self._next:
+            self._batches = self._batches_from(start)
+        self._taken, self._next = self._taken + count, start + count
+        steps = np.arange(start, self._next)
+        rates = (self._rates(steps).numpy() * self._step.correction(steps)).astype(np.float32)
+        batches, losses = list(itertools.islice(self._batches, count)), list[float]()
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(self._blas.limit(limits=1))
+            tables = tuple(stack.enter_context(self._memory(v)) for v in self._step.variables)
+            for batch, rate in zip(batches, rates, strict=True):
+                losses.append(self._take(tables, batch, rate))
+        return self._count(np.float32(losses))
+
+    def close(self) -> None:
+        self._workers.shutdown()
+        self._drawers.shutdown(cancel_futures=True)
+
+    def _take(self, tables: tuple[np.ndarray, ...], batch: Batch, rate: float) -> float:
+        ids, flat = batch[0], batch[0].reshape(-1)
+        if self._gradients.shape[:2] != ids.shape:
+            self._gradients = np.empty((*ids.shape, tables[0].shape[1]), np.float32)
+        gradients, losses = self._gradients, np.empty(len(ids))
+        later, distinct = np.empty((2, ids.size), np.int32)
+        count = link_repeats(flat, self._first, later, distinct)
+        self._in_parts(functools.partial(self._step.gradients, tables), *batch, gradients, losses)
+        chains = self._first, later, gradients.reshape(ids.size, -1)
+        self._in_parts(
+            lambda rows: self._step.update(tables, rows, *chains, rate), distinct[:count]
+        )
+        return losses.sum()
+
+    def _in_parts(self, phase: Callable[..., None], *arrays: np.ndarray) -> None:
+        """Calls `phase` on each thread, with a part of the rows of `arrays`.
+
+        Numba's own threads spin while they wait, which triples a step on a busy machine.
+        """
+        useful = math.ceil(self._gradients.size / _FLOATS_A_THREAD)
+        parts, rows = min(numba.config.NUMBA_NUM_THREADS, useful), len(arrays[0])
+        own, *others = (
+            [x[part * rows // parts : (part + 1) * rows // parts] for x in arrays]
+            for part in range(parts)
+        )
+        pending = [self._workers.submit(phase, *part) for part in others]
+        try:
+            phase(*own)
+        finally:  # The variables' memory must outlast every thread, even after Ctrl-C.
+            for future in pending:
+                future.result()
+
+    def _batches_from(self, step: int) -> Iterator[Batch]:
+        """The batches from `step` on, whose chunks are drawn ahead on other threads."""
+        drawing: collections.deque[Any] = collections.deque()
+        for chunk in self._sampler.plan(step, 2**62):
+            drawing.append(self._drawers.submit(self._draw, *chunk))
+            if len(drawing) > sampling.threads():
+                yield from zip(*drawing.popleft().result(), strict=True)
+
+    def _draw(self, step: int, count: int) -> Batch:
+        stack = self._sampler.stack(step, count, self._share)
+        self._model._check_ids(stack)  # The kernels check no bounds.
+        ids, extra = self._step.arrange(stack)
+        return np.ascontiguousarray(ids, np.int32), np.ascontiguousarray(extra)
+
+    @contextlib.contextmanager
+    def _memory(self, variable: keras.Variable) -> Iterator[np.ndarray]:
+        """The variable's own buffer, to write to, so that any callback sees it with no copy."""
+        (local,) = self._model.distribute_strategy.experimental_local_results(variable.value)
+        with tf.device(local.device):
+            # A sparse read gives the variable a buffer that no other tensor shares, but would
+            # make each later read a copy.
+            local.sparse_read([0])
+            tf.raw_ops.DisableCopyOnRead(resource=local.handle)
+            shared = np.asarray(memoryview(local.value()))
+        writable = (ctypes.c_float * shared.size).from_address(shared.ctypes.data)
+        yield np.frombuffer(writable, np.float32).reshape(shared.shape)
+
+    def _scheduled(self, steps: Tensor) -> Tensor:
+        rate = _backend.schedule_of(self._model.optimizer)
+        return tf.broadcast_to(rate(steps) if callable(rate) else rate.value, tf.shape(steps))
+
+    def _counted(self, losses: Tensor) -> Scores:
+        """Advances the optimizer's step and the mean loss, and returns the logs."""
+        model = self._model
+        model.optimizer.iterations.assign_add(tf.size(losses, tf.int64))
+        model.distribute_strategy.run(model.metrics[0].update_state, (losses,))
+        return model.get_metrics_result()
