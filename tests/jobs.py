@@ -1,5 +1,6 @@
 """Training jobs that tests run in processes of their own: `jobs.py JOB FOLDER [STRATEGY]`."""
 
+import contextlib
 import gc
 import json
 import os
@@ -14,6 +15,7 @@ import shop
 import tensorflow as tf
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.distribute.cluster import Cluster
 
 WORKER = json.loads(os.getenv("TF_CONFIG", "{}")).get("task", {}).get("index", 0)
 LONG = {"epochs": 3, "min_steps": 100, "checkpoint_seconds": 0, "resume": True}
@@ -100,6 +102,13 @@ def two_workers(folder, *names):
     np.savez(folder / f"merged-{WORKER}.npz", *model.get_weights())
 
     samples.train("hierarchy", folder / f"run-{WORKER}", strategy=strategy, **LOCAL)
+    own = samples.train("jose", folder / f"jose-{WORKER}", strategy=strategy, **LOCAL)
+    np.save(folder / f"own-{WORKER}.npy", own.tables["documents"].keys)
+    stop = keras.callbacks.LambdaCallback(on_epoch_end=lambda epoch, _: 1 / (1 - epoch))
+    with contextlib.suppress(ZeroDivisionError):  # Both workers stop at the second epoch's end.
+        samples.train("jose", folder / "stopped", strategy=strategy, callbacks=[stop], **LOCAL)
+    Cluster(strategy).sum(0)  # Waits until the chief has written its checkpoint.
+    samples.train("jose", folder / "stopped", strategy=strategy, **LOCAL)
     lose_a_worker(folder, strategy)
 
 

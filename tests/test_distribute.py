@@ -99,6 +99,26 @@ def test_local_steps_learn_and_only_the_chief_writes(two_workers):
     assert not (two_workers / "run-1").exists()
 
 
+def test_each_worker_holds_its_own_documents_and_the_chief_writes_all(two_workers):
+    posts, run = samples.posts(), kh.load(two_workers / "jose-0")
+    assert np.load(two_workers / "own-1.npy").tolist() == list(posts)[1::2]
+    documents, corpus = run.tables["documents"], kh.data.Corpus.from_texts(posts)
+    assert documents.keys == tuple(posts) and run.vocabulary.words == corpus.vocabulary.words
+    np.testing.assert_array_equal(run.vocabulary.counts, corpus.vocabulary.counts)
+    # One process composes the same vectors from the stored model.
+    alone = samples.recipe("jose").collect(run.model).tables["documents"]
+    np.testing.assert_allclose(documents.vectors, alone.vectors, atol=1e-6)
+    topics = np.array([key.split("/")[0] for key in posts])
+    trained = run.model.documents.embeddings.numpy()
+    nearest = np.argsort(-trained @ trained.T)[:, 1]
+    assert (topics[nearest] == topics).mean() > 0.9 and run.model.step == 300
+
+
+def test_workers_with_their_own_documents_resume_exactly(two_workers):
+    resumed, whole = (kh.load(two_workers / name).model for name in ("stopped", "jose-0"))
+    np.testing.assert_equal(resumed.get_weights(), whole.get_weights())
+
+
 def test_a_killed_worker_costs_only_the_steps_since_the_last_merge(two_workers):
     assert isolated(CLUSTER, JOBS, "lose_a_worker", two_workers).stdout.split()[0] == "176"
     resumed, whole = (kh.load(two_workers / name).vectors.vectors for name in ("killed", "run-0"))

@@ -53,9 +53,9 @@ def test_settings_have_the_defaults_of_the_functions_that_take_them(kind):
 def test_every_setting_is_checked_before_the_input_is_read(kind):
     for field in dataclasses.fields(get_recipe(kind).settings_type):
         with pytest.raises(ValueError, match=rf"`{field.name}`. Expected .* Received: .*-1"):
-            get_recipe(kind).train("no such file", **{field.name: -1})
+            getattr(kh, f"train_{kind}")("no such file", **{field.name: -1})
     with pytest.raises(ValueError, match="Did you mean `epochs`"):
-        get_recipe(kind).train("no such file", epoch=1)
+        getattr(kh, f"train_{kind}")("no such file", epoch=1)
 
 
 @pytest.mark.parametrize("kind", PARTS)
@@ -64,10 +64,10 @@ def test_a_huge_setting_is_refused_before_the_input_is_read(kind):
     for field in dataclasses.fields(get_recipe(kind).settings_type):
         for value in huge.get(field.metadata["type"], []):
             with pytest.raises(ValueError, match=f"`{field.name}`"):
-                get_recipe(kind).train("no such file", **{field.name: value})
+                getattr(kh, f"train_{kind}")("no such file", **{field.name: value})
     for name in ("dim", "batch_size"):
         with pytest.raises(ValueError, match=f"GB.*--{name.replace('_', '-')}"):
-            get_recipe(kind).train("no such file", **{name: 2 * 10**9})
+            getattr(kh, f"train_{kind}")("no such file", **{name: 2 * 10**9})
 
 
 def test_a_loss_that_is_not_finite_stops_training(tmp_path):

@@ -9,12 +9,13 @@ import samples
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.runs.registry import get_recipe
+from keras_hyperbolic.training import train as training
 
 
 @pytest.mark.parametrize("kind", samples.KINDS)
 def test_a_train_function_declares_every_option_and_its_run(kind):
     recipe, train = get_recipe(kind), getattr(kh, f"train_{kind}")
-    keywords = inspect.signature(recipe.train).parameters.values()
+    keywords = inspect.signature(training.train).parameters.values()
     taken = {p.name for p in keywords if p.kind == p.KEYWORD_ONLY} | {"preset", "source", "output"}
     taken |= {field.name for field in dataclasses.fields(recipe.settings_type)}
     assert inspect.signature(train).parameters.keys() == taken

@@ -12,6 +12,7 @@ from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.keys import printable
 from keras_hyperbolic.placement import answers, queries
 from keras_hyperbolic.runs.registry import get_recipe
+from keras_hyperbolic.training import train as training
 from keras_hyperbolic.training.settings import read_settings
 from keras_hyperbolic.vectors import exchange
 
@@ -37,7 +38,7 @@ def train(
     kind: str, inputs: list[Path], output: Path, settings: Path | None = None, **options: Any
 ) -> None:
     """Train a model, and save the run"""
-    get_recipe(kind).train(inputs, output, **read_settings(settings) | options)
+    training.train(get_recipe(kind), inputs, output, **read_settings(settings) | options)
     log.info("The run is in %s", output)
 
 

@@ -12,6 +12,7 @@ from keras_hyperbolic.data.scripts import warn_of_unsegmented
 from keras_hyperbolic.data.token_store import TokenStore
 from keras_hyperbolic.data.tokenizer import MODES
 from keras_hyperbolic.data.vocabulary import Vocabulary
+from keras_hyperbolic.data.workers import ALONE, Workers
 from keras_hyperbolic.io import documents, files
 from keras_hyperbolic.io.prose import Document
 from keras_hyperbolic.io.tables import Columns, Reading
@@ -94,6 +95,7 @@ class Corpus:
         min_count: int = 5,
         max_size: int | None = None,
         vocabulary: Vocabulary | None = None,
+        _workers: Workers = ALONE,
     ) -> "Corpus":
         """Tokenizes `(key, pieces of text)` pairs.
 
@@ -106,17 +108,18 @@ class Corpus:
         """
         _checks.one_of("tokenizer", tokenizer, MODES)
         Vocabulary.from_counts([], [], min_count, max_size)  # Checks them before the slow part.
-        store = TokenStore(documents, tokenizer)
-        if len(set(store.keys)) < len(store.keys):
-            key, times = collections.Counter(store.keys).most_common(1)[0]
+        store = TokenStore(_own(documents, _workers), tokenizer)
+        keys, types, counts = _of_all_workers(store, _workers)
+        if len(set(keys)) < len(keys):
+            key, times = collections.Counter(keys).most_common(1)[0]
             raise ValueError(f"{times} documents have the id {key!r}. {_WITHOUT_IDS}")
-        warn_of_unsegmented(store.types, store.counts)
+        warn_of_unsegmented(types, counts)
         if vocabulary is None:
-            vocabulary = Vocabulary.from_counts(store.types, store.counts, min_count, max_size)
+            vocabulary = Vocabulary.from_counts(types, counts, min_count, max_size)
             if not len(vocabulary):
                 raise ValueError(
-                    f"No word occurs {min_count} times or more in the {len(store.keys):,} "
-                    f"documents and {len(store.ids):,} tokens read. Check the input, or lower "
+                    f"No word occurs {min_count} times or more in the {len(keys):,} "
+                    f"documents and {counts.sum():,} tokens read. Check the input, or lower "
                     "--min-count."
                 )
         return cls(store, vocabulary, tokenizer)
@@ -202,3 +205,24 @@ class Corpus:
     def known_lengths(self) -> np.ndarray:
         """How many of each document's tokens are in the vocabulary."""
         return self.sums(np.ones(len(self.vocabulary), int))
+
+
+def _own(documents: Iterable[Document], workers: Workers) -> Iterator[Document]:
+    """This worker's documents, as the workers take them in turns."""
+    worker, count = workers.share
+    for number, document in enumerate(documents):
+        if number % count == worker:
+            yield document
+        else:  # Its reader may be in the middle of a stream.
+            collections.deque(document[1], maxlen=0)
+
+
+def _of_all_workers(store: TokenStore, workers: Workers) -> tuple[list[str], list[str], np.ndarray]:
+    """The keys of all documents, and their distinct tokens with the count of each."""
+    if workers is ALONE:
+        return store.keys, store.types, store.counts
+    keys, totals = [], collections.Counter[str]()
+    for own, types, counts in workers.gather([store.keys, store.types, store.counts.tolist()]):
+        keys += own
+        totals.update(dict(zip(types, counts, strict=True)))
+    return keys, list(totals), np.array(list(totals.values()), np.int64)

@@ -1,36 +1,40 @@
 """Workers that take steps alone, and now and then merge what each has changed."""
 
+from collections.abc import Sequence
+
 import keras
 import numpy as np
 import tensorflow as tf
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Scores, Tensor
-from keras_hyperbolic.data.sampler import Share
+from keras_hyperbolic.data.sampler import WHOLE
+from keras_hyperbolic.distribute.cluster import Cluster
 from keras_hyperbolic.distribute.merging import Table, merge
 from keras_hyperbolic.distribute.strategies import STEPS_AT_ONCE
 
 
 class SyncEvery(keras.callbacks.Callback):
-    """Lets each worker train its own copy of a model, and merges the copies every `steps` steps.
+    """A callback that lets each worker train its own copy of a model, and merges them now and then.
 
-    Build the model *outside* `strategy.scope()`, and put this first among `fit`'s callbacks. Our
-    datasets then give each worker its share of every batch. Shard your own by `worker` and
-    `workers`, into parts of equal length. The copies start from the first worker's weights, and
-    are equal after each merge, which also comes before validation and at the end of each epoch.
+    Build the model *outside* `strategy.scope()`, and put this first among the callbacks of `fit`.
+    The datasets of `kh.data` then give each worker its share of every batch. Shard a dataset of
+    your own by `worker` and `workers`, into parts of equal length. The copies start from the first
+    worker's weights. They are also merged before validation and at the end of each epoch.
 
-    Only rows that changed are sent. A row moves by the sum `S` of the workers' changes `d`, times
-    `min(1, Σ|d|² / |S|²)`. So unrelated changes add up, and those that all workers made alike are
-    made once, however many workers there are. Optimizer state is averaged. The changes of
-    trained weights travel as bfloat16, which rounds each by at most 0.4% of itself.
+    Only the rows that changed are sent. A row moves by the sum `S` of the workers' changes `d`,
+    times `min(1, Σ|d|² / |S|²)`. So unrelated changes add up, and a change that all workers made
+    alike is made once. The optimizer's state is averaged. The changes of trained weights travel as
+    bfloat16, which rounds each by at most 0.4% of itself.
 
     Args:
-        strategy: A `MultiWorkerMirroredStrategy`, whose collectives carry the merge.
-        steps: How many steps a worker takes alone.
+        strategy: The `MultiWorkerMirroredStrategy` whose collectives carry the merge.
+        steps: The number of steps between two merges.
 
     Attributes:
-        worker, workers: This worker's number, from 0, and how many there are.
-        bytes_reduced: The size of all that has been all-reduced.
+        worker: This worker's number, from 0.
+        workers: The number of workers.
+        bytes_reduced: The total size of what the merges have sent.
     """
 
     def __init__(self, strategy: tf.distribute.Strategy, steps: int) -> None:
@@ -40,27 +44,12 @@ class SyncEvery(keras.callbacks.Callback):
             raise _checks.invalid("strategy", "a multi-worker one, to sync every N steps", strategy)
         self.steps_between_calls = max(n for n in range(1, STEPS_AT_ONCE + 1) if not steps % n)
         self.bytes_reduced = self._unmerged = self._batches = 0
-        local = len(strategy.extended.worker_devices)
-        replica = strategy.experimental_distribute_values_from_function(
-            lambda context: context.replica_id_in_sync_group
-        )
-        self.share = Share(
-            int(strategy.experimental_local_results(replica)[0]) // local,
-            strategy.num_replicas_in_sync // local,
-        )
-        self.worker, self.workers = self.share
+        self._cluster, self._own = Cluster(strategy), set[int]()
+        self.worker, self.workers = self.share = self._cluster.share
 
-        def all_reduce(x: Tensor) -> Tensor:
-            # Each of a worker's replicas brings the same numbers.
-            return tf.distribute.get_replica_context().all_reduce("SUM", x / local)
-
-        def run(x: Tensor) -> Tensor:
-            return strategy.experimental_local_results(strategy.run(all_reduce, (x,)))[0]
-
-        self._all_reduce = {
-            dtype: tf.function(run, input_signature=[tf.TensorSpec([None], dtype)], autograph=False)
-            for dtype in (tf.float32, tf.bfloat16)
-        }
+    def _keep_apart(self, variables: Sequence[keras.Variable]) -> None:
+        """For workers with inputs of their own: no batch is shared, nor any of `variables`."""
+        self.share, self._own = WHOLE, set(map(id, variables))
 
     @property
     def merged(self) -> bool:
@@ -74,6 +63,7 @@ class SyncEvery(keras.callbacks.Callback):
         if not model.optimizer.built:
             model.optimizer.build(model.trainable_variables)
         weights = [v for v in model.weights if keras.backend.is_float_dtype(v.dtype)]
+        weights = [v for v in weights if id(v) not in self._own]
         state = [v for v in model.optimizer.variables if keras.backend.is_float_dtype(v.dtype)]
         firsts = self._sum([v.value * (1 if self.worker == 0 else 0) for v in weights])
         for weight, first in zip(weights, firsts, strict=True):
@@ -108,5 +98,5 @@ class SyncEvery(keras.callbacks.Callback):
             return []
         flat = tf.concat([tf.cast(tf.reshape(x, [-1]), dtype) for x in tensors], 0)
         self.bytes_reduced += dtype.size * len(flat)
-        parts = tf.split(self._all_reduce[dtype](flat), [x.shape.num_elements() for x in tensors])
+        parts = tf.split(self._cluster.all_reduce(flat), [x.shape.num_elements() for x in tensors])
         return [tf.reshape(part, x.shape) for part, x in zip(parts, tensors, strict=True)]

@@ -14,6 +14,7 @@ import numpy as np
 
 from keras_hyperbolic import _atomic
 from keras_hyperbolic._typing import Config, Scores
+from keras_hyperbolic.data.workers import ALONE
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.training import resuming
 from keras_hyperbolic.training.shim import STEPS_AT_ONCE, step_of
@@ -35,6 +36,8 @@ class Checkpoints(keras.callbacks.Callback):
         self.history: dict[str, list[float]] = {}
         self.is_consistent: Callable[[], bool] = lambda: True
         """Whether this process's weights are every worker's."""
+        self.workers, self.own = ALONE, list[keras.Variable]()
+        """The tables of which each worker has its own rows. The checkpoint has all of them."""
         self._identity, self._seconds, self._write = identity, seconds, write
         self._saved_at, self._interrupted = time.monotonic(), False
 
@@ -56,9 +59,13 @@ class Checkpoints(keras.callbacks.Callback):
                 f"{self.path} holds other variables than this model's. If a callback set the "
                 "learning rate before, one has to now, and the reverse."
             )
+        worker, workers = self.workers.share
         with run_folder.reporting_damage(self.path):
             for i, variable in enumerate(self._variables()):
-                variable.assign(arrays[f"arr_{i}"])
+                if self._is_own(variable):
+                    variable.assign(arrays[f"arr_{i}"][worker::workers])
+                elif not (self.own and "scratch" in variable.name):  # Its size follows the table's.
+                    variable.assign(arrays[f"arr_{i}"])
         self.history = state["history"]
         log.info("Resuming from step %d", step_of(model))
 
@@ -92,13 +99,19 @@ class Checkpoints(keras.callbacks.Callback):
 
     def _is_due(self) -> bool:
         due = self._interrupted or time.monotonic() - self._saved_at >= self._seconds
-        return due and self.is_consistent()
+        return self.path is not None and self.is_consistent() and bool(self.workers.sum(int(due)))
+
+    def _is_own(self, variable: keras.Variable) -> bool:
+        return any(variable is own for own in self.own)
 
     def _save(self) -> None:
+        arrays = [
+            self.workers.joined(v.numpy()) if self._is_own(v) else v.numpy()
+            for v in self._variables()
+        ]
         if self.path is not None and self._write:
             version = run_folder.FORMAT_VERSION
             state = {"format_version": version, "identity": self._identity, "history": self.history}
-            arrays = map(keras.ops.convert_to_numpy, self._variables())
             with _atomic.replacing(self.path) as draft:
                 np.savez(draft, *arrays, keras_hyperbolic=json.dumps(state))
         self._saved_at = time.monotonic()

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from keras_hyperbolic.training import train as training
 from keras_hyperbolic.training.recipe import Recipe
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -23,7 +24,7 @@ _OPTIONS = {
 
 def documented(recipe: type[Recipe[Any, Any]]) -> Callable[[F], F]:
     """Spells out `**settings`, for `help`, a notebook's completion and the reference."""
-    options, presets = inspect.signature(recipe.train).parameters, recipe.settings_type.presets
+    options, presets = inspect.signature(training.train).parameters, recipe.settings_type.presets
     keywords = {"preset": (None, f"a named set of settings{_choices(presets)}")}
     for field in dataclasses.fields(recipe.settings_type):
         text = field.metadata["help"] + _choices(field.metadata.get("choices", ()))

@@ -12,6 +12,7 @@ from rich import progress
 from rich.console import Console
 
 from keras_hyperbolic._typing import Scores
+from keras_hyperbolic.data.workers import ALONE
 from keras_hyperbolic.distribute import strategies
 from keras_hyperbolic.training import shim
 from keras_hyperbolic.training.checkpoint import Checkpoints
@@ -37,6 +38,9 @@ def fit(
         model = recipe.build()
         model.optimizer.build(model.trainable_variables)
         shim.hand_rate_to(callbacks, model)  # That rate is part of a checkpoint.
+        if sync and recipe.workers is not ALONE:
+            sync._keep_apart(recipe.own_weights(model))
+            checkpoints.workers, checkpoints.own = recipe.workers, recipe.own_weights(model)
         checkpoints.start(model, steps, resume)
     done, within = divmod(step_of(model), steps)
     bar = _Progress(epochs, steps, verbose)

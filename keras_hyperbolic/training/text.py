@@ -8,6 +8,7 @@ from keras_hyperbolic._checks import MAX_INT64
 from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data import tokenizer
 from keras_hyperbolic.data.corpus import Corpus
+from keras_hyperbolic.data.workers import ALONE, Workers
 from keras_hyperbolic.io import documents
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.training.recipe import digest
@@ -39,11 +40,11 @@ class TextSettings(Settings):
 T = TypeVar("T", bound=TextSettings)
 
 
-def read_corpus(source: Texts | Corpus, settings: T) -> tuple[Corpus, T]:
+def read_corpus(source: Texts | Corpus, settings: T, workers: Workers = ALONE) -> tuple[Corpus, T]:
     """The corpus, and the settings as they hold for it."""
     if isinstance(source, Corpus):
         return source, as_tokenized(settings, source)
-    return Corpus.read(source, **settings.reading), settings
+    return Corpus.read(source, **settings.reading, _workers=workers), settings
 
 
 def as_tokenized(settings: T, corpus: Corpus) -> T:

@@ -23,6 +23,7 @@ from keras_hyperbolic.placement.storage import StoredPlacer
 from keras_hyperbolic.placement.texts import Examples, node_texts
 from keras_hyperbolic.training.documenting import documented
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace, digest
+from keras_hyperbolic.training.train import train
 
 if TYPE_CHECKING:
     from keras_hyperbolic.models.ranking import RankingModel
@@ -137,7 +138,7 @@ def train_hierarchy(
     Args:
         source: A path, a list of `Path`s, `(child, parent)` pairs or a `kh.data.Hierarchy`.
         output: A folder for the run and its checkpoints. Without one, nothing is saved.
-        **settings: Any field of `HierarchySettings`, and the options of `Recipe.train`.
+        **settings: Any field of `HierarchySettings`, and the options of `training.train`.
 
     Returns:
         A `kh.runs.HierarchyRun`, whose `vectors` has a point for each node.
@@ -146,4 +147,4 @@ def train_hierarchy(
     >>> run.neighbors("dog", k=1)[0][0]
     'mammal'
     """
-    return HierarchyRecipe.train(source, output, **settings)
+    return train(HierarchyRecipe, source, output, **settings)

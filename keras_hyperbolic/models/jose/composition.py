@@ -7,6 +7,7 @@ learned. A sum needs no steps and no sampling, so it also serves for texts that 
 import numpy as np
 
 from keras_hyperbolic.data.corpus import Corpus
+from keras_hyperbolic.data.workers import Workers
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.models.jose.sampler import NEGATIVE_POWER, keep_probabilities
 
@@ -29,7 +30,7 @@ def pulls(words: np.ndarray, counts: np.ndarray, subsample: float) -> np.ndarray
     return centred @ (axes * scales @ axes.T) * keep_probabilities(counts, subsample)[:, None]
 
 
-def topical(own: np.ndarray, corpus: Corpus, known: np.ndarray) -> np.ndarray:
+def topical(own: np.ndarray, corpus: Corpus, known: np.ndarray, workers: Workers) -> np.ndarray:
     """Adds to each word's `own` pull the mean of the documents that it occurs in, times its IDF.
 
     A word that keeps to one topic then counts for much, and one that is everywhere for nothing.
@@ -37,8 +38,10 @@ def topical(own: np.ndarray, corpus: Corpus, known: np.ndarray) -> np.ndarray:
     """
     counts = np.maximum(corpus.vocabulary.counts, 1)
     documents = sphere.normalize(corpus.sums(own))
-    totals = corpus._word_sums(documents - documents[known].mean(axis=0))
-    usual = totals * (np.log1p(known.sum() / counts) / counts)[:, None]
+    size = workers.sum(known.sum())
+    documents -= workers.sum(known @ documents) / size
+    totals = workers.sum(corpus._word_sums(documents))
+    usual = totals * (np.log1p(size / counts) / counts)[:, None]
 
     def to_unit_token(rows: np.ndarray) -> np.ndarray:
         return rows / np.sqrt(np.average(np.sum(rows**2, axis=1), weights=counts) + 1e-12)
@@ -46,13 +49,17 @@ def topical(own: np.ndarray, corpus: Corpus, known: np.ndarray) -> np.ndarray:
     return to_unit_token(usual) + _OWN_SHARE * to_unit_token(own)
 
 
-def blended(composed: np.ndarray, trained: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def blended(
+    composed: np.ndarray, trained: np.ndarray, lengths: np.ndarray, workers: Workers
+) -> np.ndarray:
     """The longer a document, the more its trained vector knows that the sum does not."""
     weights = (np.maximum(lengths - _SHORT, 0) / _EVEN) ** 2
-    if not weights.any():
+    trust = np.minimum(weights, 1)
+    if not (total := workers.sum(trust.sum())):
         return composed
     # Sampling leaves noise on all axes alike, so those on which documents vary most are surest.
-    spread = np.cov(trained.T, aweights=np.minimum(weights, 1), bias=True)
+    mean = workers.sum(trust @ trained) / total
+    spread = workers.sum(trained.T @ (trained * trust[:, None])) / total - np.outer(mean, mean)
     variances, axes = np.linalg.eigh(spread)
     scales = np.maximum(variances, 0.05 * variances.mean() + 1e-12) ** 0.5
     denoised = sphere.normalize(trained @ (axes * scales @ axes.T))

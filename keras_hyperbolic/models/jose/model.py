@@ -157,6 +157,14 @@ class JoseModel(EmbeddingModel):
         self._prepare_to_fuse(sampler)
         return fused.step_of(self, sampler)
 
+    def with_documents(self, rows: np.ndarray) -> "JoseModel":
+        """A copy of this compiled model whose table of documents is `rows`."""
+        model = JoseModel.from_config(self.get_config() | {"num_documents": len(rows)})
+        model.compile_from_config(self.get_compile_config())
+        model.optimizer.iterations.assign(self.optimizer.iterations)
+        model.set_weights([self.centres.embeddings.numpy(), self.contexts.embeddings.numpy(), rows])
+        return model
+
     def word_vectors(self) -> np.ndarray:
         """Midway between each word's centre and context."""
         u, v = (ops.convert_to_numpy(table.embeddings) for table in (self.centres, self.contexts))

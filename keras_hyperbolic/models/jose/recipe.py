@@ -1,7 +1,7 @@
 """From documents to a JoSE run."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -9,10 +9,12 @@ from keras_hyperbolic import data, vectors
 from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data import labels
 from keras_hyperbolic.data.stop_words import resolve
+from keras_hyperbolic.data.workers import ALONE, Workers
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.jose import composition
 from keras_hyperbolic.models.jose.data import JoseData
+from keras_hyperbolic.models.jose.joining import joined
 from keras_hyperbolic.models.jose.run import JoseRun
 from keras_hyperbolic.models.jose.sampler import JoseSampler
 from keras_hyperbolic.models.jose.settings import JoseSettings
@@ -20,6 +22,7 @@ from keras_hyperbolic.runs.data import StoredModel
 from keras_hyperbolic.training.documenting import documented
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace
 from keras_hyperbolic.training.text import Texts, fingerprint, read_corpus
+from keras_hyperbolic.training.train import train
 from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
@@ -33,12 +36,22 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
     settings_type = JoseSettings
     objective = ("val_nmi", "max")
 
-    def __init__(self, source: Texts | data.Corpus, settings: JoseSettings) -> None:
+    def __init__(
+        self, source: Texts | data.Corpus, settings: JoseSettings, workers: Workers = ALONE
+    ) -> None:
+        self.workers = workers
         path = settings.initial_vectors
         self.initial_vectors = vectors.load_word2vec(path) if path else None
         stop_words = resolve(settings.stop_words)
-        corpus, self.settings = read_corpus(source, settings)
+        corpus, self.settings = read_corpus(source, settings, workers)
         self.corpus = corpus._without(stop_words) if stop_words else corpus
+
+    @classmethod
+    def for_worker(cls, source: Any, settings: JoseSettings, workers: Workers) -> Self:
+        return cls(source, settings, ALONE if isinstance(source, data.Corpus) else workers)
+
+    def own_weights(self, model: "JoseModel") -> list[Any]:
+        return [model.documents.embeddings]
 
     def build(self) -> "JoseModel":
         from keras_hyperbolic.models.jose.model import build_jose_model
@@ -48,12 +61,16 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
         )
 
     def sampler(self) -> JoseSampler:
-        return JoseSampler(self.corpus, self.settings)
+        return JoseSampler(self.corpus, self.settings, self.workers)
 
     def fingerprint(self) -> Config:
         return fingerprint(self.corpus)
 
     def collect(self, model: "JoseModel") -> JoseData:
+        own = self._of_own_documents(model)
+        return own if self.workers is ALONE else joined(own, self.workers)
+
+    def _of_own_documents(self, model: "JoseModel") -> JoseData:
         corpus, words, s = self.corpus, self.corpus.vocabulary, self.settings
         centres, contexts, points = (
             sphere.normalize(np.asarray(layer.embeddings.numpy()[: len(keys)], float))
@@ -68,7 +85,7 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
         known = lengths > 0
         if s.documents == "composed":
             own = composition.pulls(centres + contexts, words.counts, s.subsample)
-            contributions = composition.topical(own, corpus, known).astype(np.float32)
+            contributions = composition.topical(own, corpus, known, self.workers).astype(np.float32)
         result = JoseData(
             settings=s.as_config(),
             tables={name: Vectors(words.words, x, "sphere") for name, x in rows.items()},
@@ -77,7 +94,7 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
             contributions=contributions,
         )
         if s.documents == "composed":
-            points = composition.blended(result.composed(corpus), points, lengths)
+            points = composition.blended(result.composed(corpus), points, lengths, self.workers)
         elif (lone := lengths == 1).any():  # It has no context, so training never moved it.
             points[lone] = result.composed(corpus)[lone]
         points *= known[:, None]
@@ -118,9 +135,9 @@ def train_jose(
         source: The documents: a path, a list of `Path`s, a list of texts, a dict from ids to
             texts, or a `kh.data.Corpus`.
         output: A folder for the run and its checkpoints. Without one, nothing is saved.
-        **settings: Any field of `JoseSettings`, and the options of `Recipe.train`.
+        **settings: Any field of `JoseSettings`, and the options of `training.train`.
 
     Returns:
         A `kh.runs.JoseRun`, which can search and cluster the documents and embed new ones.
     """
-    return JoseRecipe.train(source, output, **settings)
+    return train(JoseRecipe, source, output, **settings)

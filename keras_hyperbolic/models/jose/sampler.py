@@ -10,6 +10,7 @@ from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.drawing import UnigramTable, WeightedShuffle, uniform_integers
 from keras_hyperbolic.data.sampler import Arrays, Draw, Sampler, batch_for
+from keras_hyperbolic.data.workers import ALONE, Workers
 from keras_hyperbolic.models.jose.settings import JoseSettings
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def keep_probabilities(counts: np.ndarray, subsample: float) -> np.ndarray:
 
 
 class JoseSampler(Sampler):
-    def __init__(self, corpus: Corpus, s: JoseSettings) -> None:
+    def __init__(self, corpus: Corpus, s: JoseSettings, workers: Workers = ALONE) -> None:
         self.corpus, self.window, self.negatives = corpus, s.window, s.block_negatives
         self.block = block = s.block
         counts = corpus.vocabulary.counts
@@ -75,22 +76,25 @@ class JoseSampler(Sampler):
         self._unigrams = UnigramTable(counts**NEGATIVE_POWER)
 
         lengths = np.diff(corpus.offsets)
-        if lengths.max(initial=0) < 2:
-            raise ValueError("No document has two words, so no word has a context.")
+        worker, count = workers.share
+        if workers.sum(int(lengths.max(initial=0) < 2)):
+            where = "" if count == 1 else " in one worker's part of the input"
+            raise ValueError(f"No document has two words{where}, so no word has a context.")
         segments = ragged.cut(corpus.offsets[:-1], lengths * (lengths > 1), _SEGMENT)
         self._owners, self._starts, self._lengths = segments
 
         # A slot costs about half a token, and a segment wastes half a slot on average.
-        kept = self._lengths * float(self._keep[:-1] @ counts / corpus.offsets[-1])
+        kept = self._lengths * float(self._keep[:-1] @ counts / workers.sum(corpus.offsets[-1]))
         self.slots = min(
             (1, 2, 4, 8), key=lambda s: (block + s) * (1 + block / s / 2 / kept.mean())
         )
         slot = block // self.slots
         blocks = np.maximum(kept + (slot - 1) / 2, slot) / block
-        rows = s.batch_size or batch_for(blocks.sum(), 400, 8, 128)
-        steps = max(math.ceil(blocks.sum() / rows), s.min_steps)
-        super().__init__(s.seed, rows, steps, chunk_steps=_CHUNK // (rows * block))
-        self._segments = WeightedShuffle(s.seed, blocks, steps * rows)
+        total = float(workers.sum(blocks.sum()))
+        self.rows = s.batch_size or batch_for(total, 400, 8, 128)
+        steps, rows = max(math.ceil(total / self.rows), s.min_steps), self._rows_of(count)
+        super().__init__(s.seed + worker, rows, steps, chunk_steps=_CHUNK // (rows * block))
+        self._segments = WeightedShuffle(self.seed, blocks, steps * rows)
 
     def shapes(self) -> dict[str, tuple[Shape, str]]:
         widths = {"words": self.block, "windows": self.block, "documents": self.slots}

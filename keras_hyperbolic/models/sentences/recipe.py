@@ -17,6 +17,7 @@ from keras_hyperbolic.runs.data import StoredModel
 from keras_hyperbolic.training.documenting import documented
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace, digest
 from keras_hyperbolic.training.text import Texts, as_tokenized, fingerprint
+from keras_hyperbolic.training.train import train
 from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
@@ -107,9 +108,9 @@ def train_sentences(
         source: Running text: a path, a list of `Path`s, a list of documents or a
             `kh.data.Sentences`.
         output: A folder for the run and its checkpoints. Without one, nothing is saved.
-        **settings: Any field of `SentenceSettings`, and the options of `Recipe.train`.
+        **settings: Any field of `SentenceSettings`, and the options of `training.train`.
 
     Returns:
         A `kh.runs.SentenceRun`, whose `embed` encodes new sentences.
     """
-    return SentenceRecipe.train(source, output, **settings)
+    return train(SentenceRecipe, source, output, **settings)

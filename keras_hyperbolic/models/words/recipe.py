@@ -14,6 +14,7 @@ from keras_hyperbolic.runs.data import StoredModel, TextData
 from keras_hyperbolic.training.documenting import documented
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace
 from keras_hyperbolic.training.text import Texts, fingerprint, read_corpus
+from keras_hyperbolic.training.train import train
 from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
@@ -84,9 +85,9 @@ def train_words(
     Args:
         source: The text: a path, a list of `Path`s, a list of texts or a `kh.data.Corpus`.
         output: A folder for the run and its checkpoints. Without one, nothing is saved.
-        **settings: Any field of `WordSettings`, and the options of `Recipe.train`.
+        **settings: Any field of `WordSettings`, and the options of `training.train`.
 
     Returns:
         A `kh.runs.WordRun`, whose `vectors` has a point for each word.
     """
-    return WordRecipe.train(source, output, **settings)
+    return train(WordRecipe, source, output, **settings)
