@@ -53,8 +53,9 @@ def trained(name, strategy):
             recipe = samples.recipe(name)
             model, dataset, options = recipe.build(), recipe.dataset(), {"steps_per_epoch": 3}
             model._fused_step = lambda *_: None  # An accelerator takes the Keras layers.
-            if name == "sentences":
-                model.jit_compile = False  # Compiling it for each replica takes half a minute.
+            # Compiling sentences for each replica takes half a minute. The words' product cancels,
+            # and so shows XLA's other rounding beside a strategy that cannot use XLA.
+            model.jit_compile = name not in ("sentences", "words")
             if name == "jose":
                 options["validation_data"] = dataset.sampler.dataset(None, 2)
     # Adam would take a full step along a gradient that is nothing but rounding.

@@ -23,7 +23,7 @@ from keras_hyperbolic.runs.checksums import StoredFile
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "run.json"
 CHECKPOINT = "checkpoint.npz"
 

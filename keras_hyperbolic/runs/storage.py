@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from keras_hyperbolic._typing import Config
+from keras_hyperbolic.manifolds.base import describe
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.data import Part, RunData, Writers
 from keras_hyperbolic.vectors.table import Vectors
@@ -24,7 +25,8 @@ def writers(data: RunData) -> Writers:
     values, tables, files = {}, {}, {}
     for name, table in data.tables.items():
         arrays |= {f"{name}.vectors": table.vectors, f"{name}.known": table.known}
-        tables[name] = {f: getattr(table, f) for f in ("keys", "geometry", "metric", "names")}
+        tables[name] = {field: getattr(table, field) for field in ("keys", "metric", "names")}
+        tables[name]["geometry"] = describe(table.manifold)  # Formats 1 and 2 have only its name.
     for name, value in data.to_fields().items():
         if isinstance(value, Part):
             files |= value.writers()

@@ -28,6 +28,7 @@ def documented(recipe: type[Recipe[Any, Any]]) -> Callable[[F], F]:
     keywords = {"preset": (None, f"a named set of settings{_choices(presets)}")}
     for field in dataclasses.fields(recipe.settings_type):
         text = field.metadata["help"] + _choices(field.metadata.get("choices", ()))
+        text += ", or a `kh.manifolds.Manifold`" * (field.name == "geometry")
         keywords[field.name] = field.default, text
     keywords |= {name: (options[name].default, text) for name, text in _OPTIONS.items()}
 

@@ -93,6 +93,8 @@ def tune(
     if not done:
         raise ValueError("The loss was not finite in any trial. Fix a lower learning rate.")
     best = model.settings(done[0].hyperparameters)
+    if "geometry" in best:
+        best["geometry"] = fixed.as_config()["geometry"]
     with _atomic.replacing(folder / _RESULT) as draft:
         draft.write_text(json.dumps(best, indent=2, default=str) + "\n")
     scores = [float(trial.score) for trial in done]

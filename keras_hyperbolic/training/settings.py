@@ -14,7 +14,8 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Config
-from keras_hyperbolic.manifolds.base import MANIFOLDS, Manifold
+from keras_hyperbolic.manifolds import Product
+from keras_hyperbolic.manifolds.base import MANIFOLDS, Geometry, get_manifold
 
 T = TypeVar("T")
 
@@ -47,12 +48,18 @@ def choice(default: str | None, help: str, *options: str) -> Any:
 
 
 def space() -> Any:
-    """A manifold or its name. The table is read at each check, so that one added later counts."""
+    """A manifold's name, or its config, which is what a `Manifold` object is kept as."""
+    return _field("poincare", str, "the space to embed in", _check_space, choices=MANIFOLDS.keys())
 
-    def check(name: str, value: object) -> object:
-        return value if isinstance(value, Manifold) else _checks.one_of(name, value, MANIFOLDS)
 
-    return _field("poincare", str, "the space to embed in", check, choices=MANIFOLDS.keys())
+def _check_space(name: str, value: Geometry) -> str | Config:
+    manifold = get_manifold(value)
+    if isinstance(value, str):
+        return value
+    if isinstance(manifold, Product):  # Its own config would tie it to its factors' weights.
+        factors = [[_check_space(name, factor), dim] for factor, dim in manifold.factors]
+        return {"name": manifold.name, "factors": factors}
+    return {"name": manifold.name} | manifold.get_config()
 
 
 def switch(default: bool | None, help: str) -> Any:

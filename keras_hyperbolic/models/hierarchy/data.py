@@ -38,7 +38,7 @@ class HierarchyData(RunData):
 
     @classmethod
     def of(cls, model: "RankingModel", hierarchy: Hierarchy, **fields: Any) -> "HierarchyData":
-        points, manifold = model.points(len(hierarchy)), model.encoder.manifold
+        points, manifold = model.points(len(hierarchy)), model.encoder.manifold.frozen()
         tables = {"nodes": Vectors(hierarchy.keys, points, manifold, names=hierarchy.names)}
         return cls(tables=tables, model=StoredModel(model), hierarchy=hierarchy, **fields)
 

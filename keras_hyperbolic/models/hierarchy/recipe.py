@@ -116,7 +116,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
             raise _checks.invalid("validation", "None, and a `holdout` above 0", validation)
 
         def score(model: "RankingModel") -> float:
-            points, geometry = model.points(len(self.hierarchy)), self.settings.geometry
+            points, geometry = model.points(len(self.hierarchy)), model.encoder.manifold.frozen()
             scores = evaluation.link_prediction(points, self.hierarchy, self.held_out, geometry)
             return scores["map"]
 

@@ -4,6 +4,7 @@ import dataclasses
 from typing import ClassVar
 
 from keras_hyperbolic import _checks
+from keras_hyperbolic._typing import Config
 from keras_hyperbolic.io import formats
 from keras_hyperbolic.manifolds.base import Manifold, get_manifold
 from keras_hyperbolic.training.settings import (
@@ -46,7 +47,7 @@ class HierarchySettings(Settings):
 
     dim: int = count(10, "the dimension of the space")
     epochs: int = count(10, "the number of passes over the edges", minimum=0)
-    geometry: str = space()
+    geometry: str | Config = space()
     encoder: str = text(
         "table",
         "table; text, which also learns the names; or for `place`, a pretrained encoder: "

@@ -63,7 +63,7 @@ class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
         sentences, words, manifold = (
             self.sentences,
             self.sentences.vocabulary,
-            model.encoder.manifold,
+            model.encoder.manifold.frozen(),
         )
         model.whiten(sentences)
         rows = range(0, len(sentences), 1 + len(sentences) // _SAMPLE)

@@ -4,6 +4,7 @@ import dataclasses
 from typing import ClassVar
 
 from keras_hyperbolic._checks import MAX_INT64
+from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data import sentence_splitter, tokenizer
 from keras_hyperbolic.training.settings import MAX_STEPS, choice, count, number, space, switch
 from keras_hyperbolic.training.text import TOKENIZER, TextSettings
@@ -38,7 +39,7 @@ class SentenceSettings(TextSettings):
     dim: int = count(100, "the dimension of the space", minimum=2)
     word_dim: int = count(100, "the width of the word tables")
     epochs: int = count(1, "the number of passes over the sentences", minimum=0)
-    geometry: str = space()
+    geometry: str | Config = space()
     holdout: float = number(0.05, "the share of documents kept for perplexity", 1, "[)")
     span_share: float = number(0.25, "the share of triples that are any spans of words", 1, "[)")
     negatives: int = count(256, "the number of words that are sampled for the softmax")

@@ -68,7 +68,7 @@ def classification(
     ]
     table = data.embed([line for lines in classes for line in lines])
     labels = np.repeat(np.arange(len(classes)), list(map(len, classes)))
-    return evaluation.kernel_classification(table.vectors, labels, table.geometry)
+    return evaluation.kernel_classification(table.vectors, labels, table.manifold)
 
 
 def inference(

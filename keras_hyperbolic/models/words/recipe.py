@@ -45,7 +45,7 @@ class WordRecipe(Recipe[WordSettings, WordRun]):
         return fingerprint(self.graph.corpus)
 
     def collect(self, model: "RankingModel") -> TextData:
-        words, manifold = self.graph.vocabulary, model.encoder.manifold
+        words, manifold = self.graph.vocabulary, model.encoder.manifold.frozen()
         table = Vectors(words.words, model.points(len(words)), manifold, metric="cosine")
         return TextData(
             settings=self.settings.as_config(),

@@ -3,6 +3,7 @@
 import dataclasses
 from typing import ClassVar
 
+from keras_hyperbolic._typing import Config
 from keras_hyperbolic.training.settings import MAX_STEPS, choice, count, number, space, switch, text
 from keras_hyperbolic.training.text import TextSettings
 
@@ -30,7 +31,7 @@ class WordSettings(TextSettings):
 
     dim: int = count(100, "the dimension of the space", minimum=2)
     epochs: int = count(1, "the number of passes over the pairs of words", minimum=0)
-    geometry: str = space()
+    geometry: str | Config = space()
     window: int = count(3, "the largest distance between the words of a pair", maximum=10_000)
     stop_words: str | None = text("english", "words to leave out: english, none, or a file of them")
     count_power: float = number(0.5, "the power of its count by which a pair is drawn", 1, "[]")
