@@ -33,7 +33,7 @@ class Cluster(Workers):
             context = tf.distribute.get_replica_context()
             # Each of a worker's replicas brings the same numbers, and only the first one's count.
             counts = tf.cast(context.replica_id_in_sync_group % self._local == 0, x.dtype)
-            return context.all_reduce("SUM", x * counts if self._local > 1 else x)
+            return context.all_reduce("SUM", x * counts)
 
         def run(x: Tensor) -> Tensor:
             return self._strategy.experimental_local_results(self._strategy.run(reduce, (x,)))[0]
