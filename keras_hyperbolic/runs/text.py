@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from keras_hyperbolic import evaluation
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.data.word_pairs import read_word_pairs
-from keras_hyperbolic.evaluation import lexical
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs.data import Task, TextData
 from keras_hyperbolic.runs.run import Run
@@ -33,7 +33,7 @@ class TextRun(Run[D]):
 def similarity(data: TextData, pairs: PathLike, *more: PathLike, **reading: Any) -> Scores:
     """Give files of rated word pairs, such as WordSim-353, MEN or SimLex-999."""
     return {
-        name: lexical.word_similarity(data.tables["words"], read_word_pairs(path, **reading))
+        name: evaluation.word_similarity(data.tables["words"], read_word_pairs(path, **reading))
         for name, path in by_name(pairs, *more).items()
     }
 
