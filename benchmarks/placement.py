@@ -1,34 +1,33 @@
-"""Placing new terms and records: SemEval-2016, held-out leaves, NAICS, and what each part adds.
+"""Placing new concepts: SemEval-2016, held-out leaves, and what each part adds.
 
     python benchmarks/placement.py DATA [STAGE ...] --work FOLDER
 
 The encoder's features are kept in the work folder, so that each text is encoded once.
 """
 
-import csv
 import dataclasses
-import functools
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
 import common
 import numpy as np
+from coding import features
 from common import Folders, report
 
 from keras_hyperbolic.data import Hierarchy
 from keras_hyperbolic.manifolds.base import get_manifold
 from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
+from keras_hyperbolic.placement import asking
 from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.classes import USUAL
+from keras_hyperbolic.placement.encoders import loading
 from keras_hyperbolic.placement.head_training import HeadTrainer
 from keras_hyperbolic.placement.placer import Placer
-from keras_hyperbolic.placement.text_encoder import TextEncoder
-from keras_hyperbolic.placement.texts import Examples, Text, node_texts
+from keras_hyperbolic.placement.texts import ENGLISH, Examples, Text, node_texts
 from keras_hyperbolic.placement.training import train_placer
 
-ENCODER = "hf://sentence-transformers/all-MiniLM-L6-v2"
 DOMAINS = ("environment", "science", "food")
 TAXONOMIES = {"Google": "google_product/taxonomy.en-US.txt", "SO": "sequence_ontology/so.obo"}
 DIM = HierarchySettings().head_dim
@@ -41,30 +40,6 @@ class Task(NamedTuple):
     queries: list[Text]
     answers: list[set[str]]
     inner: bool = False
-
-
-class CachedEncoder(TextEncoder):
-    path: Path
-
-    def encode(self, texts: Sequence[str]) -> np.ndarray:
-        if new := [text for text in dict.fromkeys(texts) if text not in self.cache]:
-            self.cache.update(zip(new, super().encode(new), strict=True))
-            np.savez(self.path, json.dumps(list(self.cache)), np.array(list(self.cache.values())))
-        return np.array([self.cache[text] for text in texts], np.float32).reshape(-1, self.width)
-
-    @functools.cached_property
-    def cache(self) -> dict[str, np.ndarray]:
-        if not self.path.exists():
-            return {}
-        texts, features = np.load(self.path).values()
-        return dict(zip(json.loads(texts.item()), features, strict=True))
-
-
-@functools.cache
-def encoder(folders: Folders) -> TextEncoder:
-    cached = CachedEncoder.from_preset(ENCODER)
-    cached.path = folders.work / "features.npz"
-    return cached
 
 
 def semeval_task(folders: Folders, domain: str) -> Task:
@@ -89,16 +64,6 @@ def leaves_task(folders: Folders, name: str) -> Task:
     answers = [{whole.keys[parent] for parent in parents[children == leaf]} for leaf in held]
     seed = whole.without(whole.keys[leaf] for leaf in held)
     return Task(name, Candidates(seed), [texts[leaf] for leaf in held], answers, inner=True)
-
-
-def naics_task(folders: Folders) -> Task:
-    with (folders.data / "naics2012/index.csv").open() as file:
-        records = [(Text(row["text"].strip()), row["code"]) for row in csv.DictReader(file)]
-    order = np.random.default_rng(0).permutation(len(records))
-    test, train = ([records[i] for i in part] for part in np.split(order, [len(order) // 5]))
-    tree = Hierarchy.from_file(folders.data / "naics2012/tree.csv")
-    queries, answers = [text for text, _ in test], [{code} for _, code in test]
-    return Task("NAICS", Candidates(tree, Examples.of(train)), queries, answers)
 
 
 def scores(task: Task, ranked: list[list[str]]) -> dict[str, float]:
@@ -150,12 +115,19 @@ def by_logits(task: Task, keys: Sequence[str], logits: np.ndarray) -> dict[str, 
 
 
 def trained(folders: Folders, task: Task, geometry: str = "poincare", dim: int = DIM) -> Placer:
-    return train_placer(task.candidates, encoder(folders), get_manifold(geometry), dim)
+    encoder, journal = (
+        features(folders, ENGLISH).encoder,
+        folders.work / "all-MiniLM-L6-v2.features",
+    )
+    h = task.candidates.hierarchy
+    placer = train_placer(h, Examples(), encoder, get_manifold(geometry), dim, journal=journal)
+    placer.features.journal_in(journal)
+    return placer
 
 
 def evaluate(task: Task, placer: Placer, label: str) -> tuple[np.ndarray, np.ndarray]:
     """Reports the scores, and returns the first answers' probabilities and which are right."""
-    placed = placer.place(task.queries, RANKS, task.inner)
+    placed = asking.place(placer, task.queries, RANKS, task.inner, USUAL).placements
     probabilities = np.array([answers[0].probability for answers in placed])
     right = np.array([a[0].key in keys for a, keys in zip(placed, task.answers, strict=True)])
     ranked = [[answer.key for answer in answers] for answers in placed]
@@ -170,17 +142,21 @@ def evaluate(task: Task, placer: Placer, label: str) -> tuple[np.ndarray, np.nda
     return probabilities, right
 
 
+def head_alone(task: Task, placer: Placer) -> dict[str, float]:
+    head, queries = placer.parents.head, placer.features.read(task.queries)
+    return by_logits(task, head.keys, head(queries.whole_features).numpy())
+
+
 def with_baselines(folders: Folders, task: Task, outsiders: Task) -> tuple[np.ndarray, np.ndarray]:
     placer = trained(folders, task)
-    features, c = placer.encoder.read(task.queries).whole_features, task.candidates
-    cosines = features @ placer.known.whole_features[c.nodes].T
+    queries, c = placer.features.read(task.queries).whole_features, task.candidates
+    cosines = queries @ placer.features.read(c.texts).whole_features.T
     report(f"{task.name}, encoder alone", **by_logits(task, c.keys, cosines))
-    head = by_logits(task, placer.head.keys, placer.head(features).numpy())
-    report(f"{task.name}, poincare head alone", **head)
+    report(f"{task.name}, poincare head alone", **head_alone(task, placer))
     rows = ("qwertyuiop", "asdfghjkl", "zxcvbnm", "1234567890")
     gibberish = [Text(f"{a[i : i + 4]} {b[i:]}") for a in rows for b in rows for i in range(4)]
     for name, texts in (("gibberish", gibberish), (outsiders.name, outsiders.queries[:300])):
-        top = np.array([answers[0].probability for answers in placer.place(texts, 1)])
+        top = placer.rank(texts, 1).probabilities[:, 0]
         report(
             f"{task.name}, given {name}", mean_probability=top.mean(), over_half=np.mean(top > 0.5)
         )
@@ -201,23 +177,6 @@ def leaves(folders: Folders) -> None:
     with_baselines(folders, google, ontology)
 
 
-def naics(folders: Folders) -> None:
-    with_baselines(folders, naics_task(folders), leaves_task(folders, "SO"))
-
-
-def naics_linear(folders: Folders) -> None:
-    """Logistic regression on the same features. The best of these by the test set is quoted."""
-    from sklearn.linear_model import LogisticRegression
-
-    task = naics_task(folders)
-    examples = task.candidates.examples
-    train, test = (encoder(folders).read(t).whole_features for t in (examples.texts, task.queries))
-    for c in (30, 100, 300):
-        model = LogisticRegression(C=c, tol=1e-5, max_iter=60).fit(train, examples.keys)
-        figures = by_logits(task, model.classes_, model.decision_function(test))
-        report(f"NAICS, logistic regression, C={c}", **figures)
-
-
 def parts(folders: Folders) -> None:
     """The evidence with no head, and with a head in each other space."""
     for task in (leaves_task(folders, "SO"), semeval_task(folders, "food")):
@@ -225,23 +184,27 @@ def parts(folders: Folders) -> None:
             evaluate(task, trained(folders, task), "evidence alone")
         for geometry in ("sphere", "euclidean"):
             placer = trained(folders, task, geometry)
-            logits = placer.head(placer.encoder.read(task.queries).whole_features).numpy()
-            report(
-                f"{task.name}, {geometry} head alone", **by_logits(task, placer.head.keys, logits)
-            )
+            report(f"{task.name}, {geometry} head alone", **head_alone(task, placer))
             evaluate(task, placer, f"evidence and {geometry} head")
 
 
 def fine_tuned(folders: Folders) -> None:
-    task, fresh = leaves_task(folders, "SO"), TextEncoder.from_preset(ENCODER)
-    placer = train_placer(task.candidates, fresh, get_manifold("poincare"), DIM, tune_encoder=True)
+    task, fresh = leaves_task(folders, "SO"), loading.pretrained(ENGLISH)
+    placer = train_placer(
+        task.candidates.hierarchy,
+        Examples(),
+        fresh,
+        get_manifold("poincare"),
+        DIM,
+        tune_encoder=True,
+    )
     evaluate(task, placer, "fine-tuned")
 
 
 def shopify(folders: Folders) -> None:
     source, run = folders.data / "hierarchies/shopify/categories.txt", folders.work / "shopify"
-    report("Shopify", **common.train("hierarchy", source, run, "--encoder", ENCODER))
+    report("Shopify", **common.train("hierarchy", source, run, "--encoder", ENGLISH))
 
 
 if __name__ == "__main__":
-    common.main(__doc__, semeval, leaves, naics, naics_linear, parts, fine_tuned, shopify)
+    common.main(__doc__, semeval, leaves, parts, fine_tuned, shopify)

@@ -11,7 +11,7 @@ import keras_hyperbolic as kh
 PRODUCTS = "hierarchies/google_product/taxonomy.en-US.txt"
 
 
-def placement(whole: kh.data.Hierarchy, **settings: object) -> None:
+def placement(whole: kh.data.Hierarchy) -> None:
     """Holds out a tenth of the leaves, each of whose parents keeps a child."""
     parent = {whole.keys[a]: whole.keys[b] for a, b in whole.links}
     kept = {above: child for child, above in parent.items()}
@@ -34,19 +34,12 @@ def placement(whole: kh.data.Hierarchy, **settings: object) -> None:
         for key, size in zip(rest.keys, rest.sizes, strict=True)
     ]
     score("TF-IDF nearest name", [list(dict.fromkeys(parents_of[i] for i in row)) for row in order])
-    for geometry in ("poincare", "euclidean"):
-        run = kh.train_hierarchy(rest, encoder="text", geometry=geometry, verbose=False, **settings)
-        placed = run.model.place(names)[1]
-        # Not `run.parents`, which would look a name up if another node happens to have it too.
-        found = iter(run._placements(np.array(names)[placed].tolist(), 5))
-        score(geometry, [[key for key, _ in next(found)] if ok else [] for ok in placed])
+    run = kh.train_hierarchy(rest, encoder="text", epochs=0, verbose=False)
+    score("text", [[answer.key for answer in found] for found in run.place(names, inner=True)])
 
 
 def names(folders: Folders) -> None:
-    whole = kh.data.Hierarchy.from_file(folders.data / PRODUCTS)
-    for dim in (10, 50):
-        report("placing names", dim=dim)
-        placement(whole, dim=dim)
+    placement(kh.data.Hierarchy.from_file(folders.data / PRODUCTS))
 
 
 def search(folders: Folders) -> None:

@@ -106,13 +106,13 @@ def test_exports_have_the_names(goods, tmp_path):
 def test_served_parents_are_pythons_in_a_deep_graph(linked):
     import tensorflow as tf
 
-    from keras_hyperbolic.models.hierarchy.served_parents import Nodes
+    from keras_hyperbolic.models.hierarchy.serving import Nodes
 
     with np.load(Path(__file__).parent / "stored/caterpillar.npz") as file:
         keys, points, links = file["keys"].tolist(), file["points"], file["links"]
     links = np.vstack([links, [[9, 200], [9, 100]]]) if linked else ()
     nodes = Vectors(keys, points, names={key: [f"Straße {key}"] for key in keys}, links=links)
-    ks = 1 + np.arange(len(keys), dtype=np.int32) % 7 * 9
+    ks = 1 + np.arange(len(keys), dtype=np.int32) % 7 * 3
     parents = tf.function(Nodes(nodes).parents, autograph=False)
     served = parents(tf.constant([f"STRASSE_{key}" for key in keys]), tf.constant(ks))
     served = {name: x.numpy() for name, x in served.items()}

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 import samples
+import tiny
 from processes import TESTS
 
 
@@ -51,12 +52,9 @@ def test_classify_into_a_tree(guide, write, tmp_path):
 
 
 def test_place_in_a_taxonomy(guide, write, tmp_path):
-    pytest.importorskip("keras_hub", reason="needs the `pretrained` extra")
-    from test_placement import taxonomy, tiny_embedder
-
-    tiny_embedder().save_to_preset(tmp_path / "encoder")
+    tiny.encoder(tmp_path / "encoder")
     options = ("--encoder", tmp_path / "encoder", "--epochs", 0, "--output", tmp_path / "out")
-    printed = guide("place_in_a_taxonomy", write(taxonomy(), "tree.csv"), *options)
+    printed = guide("place_in_a_taxonomy", write(tiny.taxonomy(), "tree.csv"), *options)
     assert figures(printed, "run.place")[0] >= 0.9 > figures(printed, "nearest name")[0]
     # The scorer's start ranks most of these rightly, but only training makes it sure.
     sureness = [int(percent) for percent in re.findall(r"goes under .* \((\d+)%\)", printed)]

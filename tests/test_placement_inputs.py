@@ -1,13 +1,10 @@
 """What `place` and `--examples` read, and what is refused. None of it needs keras-hub."""
 
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.models.hierarchy.name_sampler import names_of
 from keras_hyperbolic.placement import answers, queries
 from keras_hyperbolic.placement.candidates import Candidates
 from keras_hyperbolic.placement.examples import read_examples
@@ -43,7 +40,7 @@ def test_columns_that_cannot_be_told_apart_are_asked_for(write):
     path = write("what,where\nfig,shop\n", "a.csv")
     with pytest.raises(ValueError, match="--columns TEXT,ID,DESCRIPTION"):
         list(queries.from_files(path))
-    assert list(queries.from_files(path, columns="what,where")) == [("shop", ("fig", ""))]
+    assert list(queries.from_files(path, columns="what,where")) == [("shop", ("fig", ""), False)]
 
 
 def test_a_data_frame_with_missing_cells():
@@ -80,9 +77,8 @@ def test_a_held_out_node_takes_its_subtree_with_it(tree):
     assert [tree.keys[node] for node in np.flatnonzero(hidden)] == ["011", "0111"]
 
 
-def test_synonyms_are_read_by_a_pretrained_encoder_alone(tree):
+def test_synonyms_describe_a_node(tree):
     assert node_texts(tree)[tree.index("011")] == Text("fruit", "produce")
-    assert names_of(tree)[tree.index("011")] == "fruit"
 
 
 def test_a_large_input_is_placed_in_chunks_as_it_is_read(tmp_path):
@@ -90,11 +86,11 @@ def test_a_large_input_is_placed_in_chunks_as_it_is_read(tmp_path):
 
     def place(texts):
         sizes.append(len(texts))
-        return [[answers.Placement("k", "n", "p", 0.5)] for _ in texts]
+        return answers.Answers([[answers.Placement("k", "n", "p", 0.5)] for _ in texts], 0, 0)
 
-    assert answers.write_placements(tmp_path / "out.csv", stream, place) == 2500
+    assert answers.write_placements(tmp_path / "out.csv", stream, place)["placed"] == 2500
     assert sizes == [1024, 1024, 452]
-    assert (tmp_path / "out.csv").read_text().splitlines()[-1] == "2499,1,k,n,p,0.5"
+    assert (tmp_path / "out.csv").read_text().splitlines()[-1] == "2499,1,k,n,p,0.5,fig"
 
 
 def test_a_run_with_no_encoder_says_how_to_get_one(cli, folders, write, tmp_path):
@@ -103,13 +99,24 @@ def test_a_run_with_no_encoder_says_how_to_get_one(cli, folders, write, tmp_path
     assert "--encoder hf://" in notes
 
 
-def test_a_missing_keras_hub_is_told_with_the_install_command(tree, monkeypatch):
-    monkeypatch.setitem(sys.modules, "keras_hub", None)
-    with pytest.raises(ImportError, match=r"pip install .*\[pretrained\]"):
-        kh.train_hierarchy(tree, encoder="hf://owner/name")
+@pytest.mark.parametrize(
+    ("content", "columns", "expected"),
+    [
+        ("name,brand,description\nfig,Acme,dried\n", None, Text("fig", "Acme; dried")),
+        ("name,aisle,note\nfig,Sweets,dried\n", "name+note+aisle", Text("fig", "dried; Sweets")),
+        ("name,category\nfig,Sweets\n", "name", Text("fig")),
+    ],
+)
+def test_a_records_other_text_columns_describe_it(write, content, columns, expected):
+    assert queries.read_whole(write(content, "a.csv"), columns=columns) == [expected]
 
 
-@pytest.mark.parametrize("options", [{"fine_tune": True}, {"examples": "a.csv", "encoder": "text"}])
-def test_examples_and_fine_tuning_need_a_pretrained_encoder(tree, options):
-    with pytest.raises(ValueError, match="a pretrained one"):
+def test_a_column_that_gives_an_examples_class_away_is_no_part_of_its_text(write, tree):
+    source = write("text,category,brand,code\nfig,fruit,Acme,0111\n", "a.csv")
+    assert read_examples(source, tree).texts == (Text("fig", "Acme"),)
+
+
+@pytest.mark.parametrize("options", [{"fine_tune": True, "encoder": "text"}, {"examples": "a.csv"}])
+def test_examples_and_fine_tuning_need_an_encoder(tree, options):
+    with pytest.raises(ValueError, match="one such as hf://"):
         kh.train_hierarchy(tree, **options)

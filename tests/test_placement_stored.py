@@ -21,9 +21,9 @@ def assert_same(found, expected):
         np.testing.assert_allclose([a[-1] for a in ours], [value for _, value in theirs], 1e-3)
 
 
+@pytest.mark.filterwarnings("ignore:.*(are unread|were cut)")
 @pytest.mark.parametrize("name", ["placing", "coding"])
 def test_a_run_with_a_pretrained_encoder(name):
-    pytest.importorskip("keras_hub", reason="needs the `pretrained` extra")
     old = answers(name)
     assert_same(kh.load(STORED / "format-2" / name).place(old["texts"], 3), old["place"])
 

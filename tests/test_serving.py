@@ -5,7 +5,9 @@ import json
 import keras
 import numpy as np
 import pytest
+import serve
 import tensorflow as tf
+import tensorflow_text
 from processes import TESTS, python
 
 import keras_hyperbolic as kh
@@ -27,7 +29,7 @@ def requests(name):
     asked = {
         "one": ("serving_default", {"text": texts[:1]}),
         "empty": ("serving_default", {"text": [""]}),
-        "many": ("serving_default", {"text": (texts * 200)[:1000]}),
+        "many": ("serving_default", {"text": texts * 40}),
         "distance": ("distance", {"a": texts[:2], "b": texts[1:3]}),
     }
     more = {
@@ -35,8 +37,9 @@ def requests(name):
         "hierarchy": ["parents"],
         "named": ["parents"],
     }
+    k = {"k": [3] * len(texts)}  # One for each text, as a batching server needs.
     for signature in ["neighbors"] * (name != "sentences") + more.get(name, []):
-        asked[signature] = signature, {"text": texts} | ({} if signature == "words" else {"k": 3})
+        asked[signature] = signature, {"text": texts} | ({} if signature == "words" else k)
     return asked
 
 
@@ -123,9 +126,20 @@ def test_a_users_model_exports_plainly(served, users_model):
         np.testing.assert_allclose(answer["output_0"], users_model(np.array(USERS_INPUT)), 1e-5)
 
 
+@pytest.mark.parametrize("name", [*TEXTS, "user"])
+def test_every_op_is_one_that_tf_serving_runs(served, name):
+    assert not served[name]["unserved"]
+
+
+def test_an_op_that_a_server_lacks_is_found(tmp_path):
+    module = tf.Module()
+    module.fold = tf.function(tensorflow_text.case_fold_utf8, [table.TEXT])
+    tf.saved_model.save(module, tmp_path)
+    assert serve.unserved(tmp_path) == ["CaseFoldUTF8"]
+
+
 @pytest.mark.parametrize("name", TEXTS)
-def test_no_python_op_and_no_optimizer_state(served, name):
-    assert not [op for op in served[name]["ops"] if "PyFunc" in op]
+def test_no_optimizer_state(served, name):
     assert not [variable for variable in served[name]["variables"] if "optimizer" in variable]
 
 
@@ -145,8 +159,8 @@ def test_k_may_be_one_a_row_and_huge_requests_meet_their_limits(runs, monkeypatc
 
 
 @pytest.mark.parametrize("name", TEXTS)
-def test_a_graph_needs_no_icu_data_and_every_input_may_have_a_batch_axis(served, name):
-    assert "CaseFoldUTF8" not in served[name]["ops"] and not served[name]["scalar_inputs"]
+def test_every_input_may_have_a_batch_axis(served, name):
+    assert not served[name]["scalar_inputs"]
 
 
 def test_the_served_tokenizer_is_that_of_training():

@@ -28,6 +28,9 @@ def test_a_released_checkpoint_opens_whole_and_needs_no_setting_repeated(stored,
         getattr(kh, f"train_{kind}")(source(), tmp_path, resume=True, callbacks=[Opened()])
     model = stopped.value.args[0]
     with np.load(path) as file:
-        for i, variable in enumerate([*model.variables, *model.optimizer.variables]):
+        variables = [*model.variables, *model.optimizer.variables]
+        # The weights of the name encoder are passed over, as a placer has taken its job.
+        places = [1, 6, 7, 12] if stored.stem == "named" else range(len(variables))
+        for i, variable in zip(places, variables, strict=True):
             np.testing.assert_array_equal(variable, file[f"arr_{i}"])
     assert model.step > 0

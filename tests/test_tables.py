@@ -278,7 +278,7 @@ def test_values_settle_what_names_do_not(write):
     with pytest.raises(ValueError, match="cannot tell") as error:
         list(queries.from_files(path))
     assert suggested(error) == "Beschwerde"
-    assert queries.read_whole(path, columns="name+beschwerde")[0].name.startswith("Ulm Der")
+    assert queries.read_whole(path, columns="name+beschwerde")[0].whole.startswith("Ulm: Der")
 
 
 @pytest.mark.parametrize(

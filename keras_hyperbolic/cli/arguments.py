@@ -44,7 +44,13 @@ def parser() -> argparse.ArgumentParser:
         sub.add_argument("--sync-every", type=int, metavar="N", help="workers merge after N steps")
 
     sub = command(commands.update)
-    sub.add_argument("inputs", metavar="TAXONOMY", nargs="+", type=Path, help="as it is now")
+    sub.add_argument(
+        "inputs", metavar="TAXONOMY", nargs="*", type=Path, default=[], help="as it is now"
+    )
+    sub.add_argument(
+        "--examples", metavar="FILE", type=Path, help="labels, or place's corrected CSV"
+    )
+    sub.add_argument("--example-columns", help="its TEXT,KEY[,DESCRIPTION], by name or from 1")
     _output(sub, "NEW_RUN")
     _flag(sub, "--overwrite", "replace a run that is there")
     sub.add_argument(
@@ -62,8 +68,12 @@ def parser() -> argparse.ArgumentParser:
     sub = command(commands.evaluate)
     sub.add_argument("task", metavar="TASK", help=_tasks())
     sub.add_argument("data", metavar="DATA", nargs="*", default=[], help="the task's files")
-    sub.add_argument("--columns", help="WORD1,WORD2,SCORE of word pairs, or LABEL,ID of labels")
+    sub.add_argument(
+        "--columns",
+        help="WORD1,WORD2,SCORE of word pairs, LABEL,ID of labels, or TEXT,KEY of records",
+    )
     _file_flags(sub)
+    _class_flags(sub)
     _flag(sub, "--json", "print JSON", dest="as_json")
 
     sub = command(commands.neighbors)
@@ -86,6 +96,8 @@ def parser() -> argparse.ArgumentParser:
     _output(sub, "FILE.csv")
     sub.add_argument("-k", type=int, metavar="N", help="how many for each text (default: 5)")
     _flag(sub, "--inner", "answer only with nodes that have children")
+    _class_flags(sub)
+    sub.add_argument("--precision", type=float, metavar="P", help="mark what to accept, as for 0.9")
     sub.add_argument("--format", choices=("lines", "table"), help="if the input is misread")
     sub.add_argument("--columns", help="a table's TEXT,ID,DESCRIPTION, by name or from 1")
     _file_flags(sub)
@@ -151,6 +163,11 @@ def _setting(group: argparse._ArgumentGroup, field: dataclasses.Field[Any]) -> N
         options["metavar"] = {int: "N", float: "X", str: "TEXT"}[kind]
     flag = "--" + field.name.replace("_", "-")
     group.add_argument(flag, help=field.metadata["help"] + default, **options)
+
+
+def _class_flags(sub: argparse.ArgumentParser) -> None:
+    _flag(sub, "--leaves", "the texts are records, and their classes are the leaves")
+    sub.add_argument("--depth", type=int, metavar="N", help="or the nodes this deep; a root is 1")
 
 
 def _flag(sub: argparse.ArgumentParser, name: str, help: str, **more: Any) -> None:

@@ -10,7 +10,6 @@ from typing import Any
 import keras_hyperbolic as kh
 from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.keys import printable
-from keras_hyperbolic.placement import answers, queries
 from keras_hyperbolic.runs.registry import get_recipe
 from keras_hyperbolic.training import train as training
 from keras_hyperbolic.training.settings import read_settings
@@ -43,9 +42,9 @@ def train(
 
 
 def update(run: str, inputs: list[Path], output: Path, long: bool = False, **options: Any) -> None:
-    """Bring a hierarchy's run up to date, and train only what has changed"""
+    """Bring a hierarchy's run up to date with its taxonomy, or with corrections"""
     old = kh.load(run, kh.runs.HierarchyRun)
-    new = old.update(inputs, output, renamed=dict(options.pop("renamed", ())), **options)
+    new = old.update(inputs or None, output, renamed=dict(options.pop("renamed", ())), **options)
     for change, entries in new.changes._asdict().items():
         index = (old if change == "removed" else new).vectors.key_index
         for keys in entries if change == "renamed" else zip(entries):
@@ -84,15 +83,11 @@ def embed(run: str, inputs: list[Path], output: Path, **options: Any) -> None:
     log.info("Wrote %d rows to %s; %d are unknown", len(table), output, (~table.known).sum())
 
 
-def place(
-    run: str, inputs: list[Path], output: Path, k: int = 5, inner: bool = False, **reading: Any
-) -> None:
-    """Write the likeliest parents or classes of new texts"""
-    loaded = kh.load(run, kh.runs.HierarchyRun)
-    loaded._data.check_output(output, answers.KIND, inputs)
-    placing = loaded._placing(k, inner)
-    count = answers.write_placements(output, queries.from_files(inputs, **reading), placing)
-    log.info("Wrote the placements of %d texts to %s", count, output)
+def place(run: str, inputs: list[Path], output: Path, **options: Any) -> None:
+    """Write the likeliest parents of new concepts, or classes of records"""
+    counts = kh.load(run, kh.runs.HierarchyRun)._write_placements(inputs, output, **options)
+    accepted = f", of which {counts['accepted']:,} are accepted" * ("precision" in options)
+    log.info("Wrote the placements of %s texts to %s%s", f"{counts['placed']:,}", output, accepted)
 
 
 def search(run: str, text: str, **options: Any) -> None:

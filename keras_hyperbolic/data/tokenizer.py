@@ -41,19 +41,3 @@ def tokenize(
         texts = replace(replace(replace(texts, "[‘’]", "'"), "[“”]|``|''", '"'), "--+|–", "—")
         texts = replace(texts, f"([^{_LETTER} ])", r" \1 ")
     return tf.strings.split(replace(texts, _UNSPACED, r" \1 "))
-
-
-def subwords(words: Tensor) -> Tensor:
-    """Hashes each text's words, and their character 3- to 5-grams, to ragged int32."""
-    import tensorflow as tf
-    import tensorflow_text as text
-
-    marked = "<" + words.flat_values + ">"
-    characters = tf.strings.unicode_split(marked, "UTF-8")
-    grams = [
-        text.ngrams(characters, n, reduction_type=text.Reduction.STRING_JOIN, string_separator="")
-        for n in (3, 4, 5)
-    ]
-    pieces = tf.concat([tf.RaggedTensor.from_tensor(marked[:, None]), *grams], axis=1)
-    ids = tf.cast(tf.strings.to_hash_bucket_fast(pieces.flat_values, 2**31 - 1), tf.int32)
-    return tf.RaggedTensor.from_row_splits(ids, tf.gather(pieces.row_splits, words.row_splits))

@@ -12,9 +12,9 @@ from keras_hyperbolic.placement.texts import Examples, Text, node_texts
 
 @dataclasses.dataclass(frozen=True)
 class Candidates:
-    """A candidate's *members* are its children, or with `examples`, the records of its class.
+    """A candidate's *members* are its children, and each matrix has a column for each of `texts`.
 
-    Each matrix has a column for each of `texts`.
+    In 0.2.0's runs with `examples`, the candidates are classes, and their members are the records.
     """
 
     hierarchy: Hierarchy
@@ -77,6 +77,11 @@ class Candidates:
     def placed(self) -> np.ndarray:
         """The texts that are some candidate's member: those to learn from."""
         return np.unique(self.members.indices)
+
+    def with_parents(self) -> list[tuple[Text, list[str]]]:
+        """Each of the `placed` texts, with the keys of its candidates."""
+        parents = np.split(self._memberships.indices, self._memberships.indptr[1:-1])
+        return [(self.texts[row], [self.keys[c] for c in parents[row]]) for row in self.placed]
 
     def answers(self, rows: np.ndarray) -> np.ndarray:
         """`[rows, candidates]`: where each of these texts belongs."""

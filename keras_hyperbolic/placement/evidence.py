@@ -1,26 +1,18 @@
 """What speaks for each candidate: how like a query it is, and its members and kin are."""
 
-from typing import NamedTuple
-
 import numpy as np
 import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.features import Encoded
+from keras_hyperbolic.placement.scorer import Findings
 from keras_hyperbolic.placement.sparse_matrix import Sparse
 from keras_hyperbolic.placement.spelling import Likeness, Spelling
-from keras_hyperbolic.placement.text_encoder import Encoded, strings
 from keras_hyperbolic.serving.table import constant
 
 _SHARPNESS = 20.0  # Of a soft maximum of similarities.
 _PAIRS = 1 << 18  # Compared at once.
-
-
-class Findings(NamedTuple):
-    pairs: Tensor
-    """`[queries, kinds, candidates]`."""
-    nearest: Tensor
-    """`[queries, 4]`: how like each query the nearest text is, which is low for an outsider."""
 
 
 class Evidence(tf.Module):
@@ -33,14 +25,17 @@ class Evidence(tf.Module):
         self.names, self.wholes = constant(known.name_features), constant(known.whole_features)
         # The mean cosine of two texts, which differs by encoder. Cosines are rescaled from it.
         self.typical = min(float(np.square(known.whole_features.mean(axis=0)).sum()), 0.95)
-        self.spelling = Spelling(strings([text.name for text in candidates.texts]))
+        self.spelling = Spelling(tf.constant(known.names))
         self.members, self.namesakes = map(Sparse.of, (candidates.members, candidates.namesakes))
         self.ancestors = Sparse.of(candidates.ancestors)
         self.descendants = Sparse.of(candidates.descendants)
         self.parents = Sparse.of(candidates.links[candidates.nodes])
         self.children = Sparse.of(candidates.links.T)
         # Traced once, for training, placing and serving alike.
-        inputs = [known.spec(), tf.TensorSpec([len(candidates.texts), None])]
+        inputs = [
+            Encoded.spec(known.name_features.shape[1]),
+            tf.TensorSpec([len(candidates.texts), None]),
+        ]
         self.find = tf.function(self._find, inputs, autograph=False)
         self._kinds: tuple[str, ...] = ()
 

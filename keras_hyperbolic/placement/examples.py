@@ -1,17 +1,21 @@
 """Reads labelled records: a table of texts, and the key of each one's node."""
 
+import copy
+import dataclasses
+import functools
 import logging
 import re
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import KeyIndex, UnknownKeyError
-from keras_hyperbolic.io import files, schema
+from keras_hyperbolic.io import files, schema, tables
 from keras_hyperbolic.io.formats import titles
 from keras_hyperbolic.io.formats.steps import SEPARATOR
 from keras_hyperbolic.io.schema import Role, Roles, Schema
 from keras_hyperbolic.io.tables import Columns, Reading, Table, simplify
-from keras_hyperbolic.placement import queries
-from keras_hyperbolic.placement.texts import Examples, Text
+from keras_hyperbolic.placement import queries, reviews
+from keras_hyperbolic.placement.answers import paths
+from keras_hyperbolic.placement.texts import Examples, Text, main_name
 
 log = logging.getLogger(__name__)
 
@@ -31,25 +35,73 @@ def read_examples(
     columns: Columns = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    flag: str = _SCHEMA.flag,
+    whole: bool = False,
 ) -> Examples:
-    """A node is given by its key, by a name that only it has, or by a column for each level."""
-    table, nodes = _SCHEMA.whole(path, Reading(columns, encoding, sheet)), _Nodes(hierarchy)
-    roles = _SCHEMA.settle(table, columns, None if columns else _by_nodes(table, nodes))
+    """A node is given by its key, by a name that only it has, or by a column for each level.
+
+    Of a table from `place`, only the reviewed rows are read, unless it is to be read `whole`.
+    """
+    reader, nodes = copy.copy(_SCHEMA), _Nodes(hierarchy)
+    reader.flag = flag
+    table = reader.whole(path, Reading(columns, encoding, sheet))
+    if reviews.is_review(table):
+        rows = reviews.reviewed(table, nodes.is_suggested, whole or bool(columns))
+        table, roles = dataclasses.replace(table, head=rows), reviews.roles(table)
+    else:
+        found = None if columns else _by_nodes(table, nodes)
+        roles = queries.settle(
+            reader, table, columns, found, lambda c: not nodes.fill(table.column(c))
+        )
     pairs: list[tuple[Text, str]] = []
-    for line, (name, cell, description) in _SCHEMA.records(table, roles):
+    for line, (name, cell, description) in reader.records(table, roles):
         if cell and (text := queries.text_of(name, description)).name:
             if not (rows := nodes.named_by(cell)):
                 raise _unknown(table, roles, line, cell, nodes.index)
             pairs += [(text, hierarchy.keys[row]) for row in rows]
     if not pairs:
-        raise ValueError(f"{path}: no row has both a text and a node. See --example-columns.")
+        raise ValueError(f"{path}: no row has both a text and a node. See {flag}.")
     log.info("%s: read %d examples in %d rows", path, len(pairs), len(table.head))
     return Examples.of(pairs)
+
+
+def records_in(
+    source: object, hierarchy: Hierarchy, columns: Columns, encoding: str | None, sheet: str | None
+) -> Examples:
+    """The rows of a taxonomy's own file, if that is one of records with a column for each level."""
+    found = files.as_paths(source) if files.is_paths(source) else []  # type: ignore[arg-type]
+    if len(found) != 1 or not {*tables.SUFFIXES, ".xlsx"} & {x.lower() for x in found[0].suffixes}:
+        return Examples()
+    try:
+        table = _SCHEMA.whole(found[0], Reading(None, encoding, sheet))
+    except ValueError:  # It has been read as a taxonomy, in a form that records do not have.
+        return Examples()
+    levels = _levels(table)
+    classes = set(zip(*map(table.column, levels), strict=True))
+    titled = columns or table.find([*queries.TEXT.titles, *queries.TEXT.hints]) is not None
+    if len(levels) < 2 or not titled or len(table.head) < max(len(hierarchy), len(classes) + 1):
+        return Examples()
+    return read_examples(found[0], hierarchy, columns, encoding, sheet)
 
 
 class _Nodes:
     def __init__(self, hierarchy: Hierarchy) -> None:
         self.index, self.depths = KeyIndex(hierarchy.keys, hierarchy.names), hierarchy.depths
+        self._hierarchy = hierarchy
+
+    @functools.cached_property
+    def _paths(self) -> list[str]:
+        return paths(self._hierarchy)
+
+    def is_suggested(self, key: str, shown: str) -> bool:
+        """Whether the path or name that `place` has `shown` beside a key is still that key's."""
+        rows, h = self.named_by(key), self._hierarchy
+        return len(rows) == 1 and shown in (self._paths[rows[0]], main_name(h, h.keys[rows[0]]))
+
+    def fill(self, cells: list[str]) -> bool:
+        """Whether most of these cells name nodes, so that they would give a record's class away."""
+        cells = list(filter(None, cells[:: 1 + len(cells) // 1000]))
+        return 2 * sum(bool(self.named_by(cell)) for cell in cells) > len(cells)
 
     def named_by(self, cell: str) -> list[int]:
         """The node that a cell names, or each of several that it lists, or none."""
@@ -67,16 +119,18 @@ class _Nodes:
         return next((row for row in map(self.index.get, spellings) if row is not None), None)
 
 
+def _levels(table: Table) -> tuple[int, ...]:
+    """The columns whose titles are those of levels, from the top down."""
+    depths = enumerate(titles.level(simplify(title)) for title in table.header or [])
+    return tuple(c for _, c in sorted((depth, c) for c, depth in depths if depth is not None))
+
+
 def _by_nodes(table: Table, nodes: _Nodes) -> Roles:
     """The key is in the column whose values are the deepest nodes, or in those of the levels."""
-    header = [simplify(title) for title in table.header or []]
     texts = table.find(schema.TEXT_TITLES)
     choices: list[tuple[int, ...]] = [(column,) for column in table.free([texts])]
-    depths = {
-        c: depth for c, title in enumerate(header) if (depth := titles.level(title)) is not None
-    }
-    if len(depths) > 1:
-        choices.append(tuple(sorted(depths, key=depths.__getitem__)))
+    if len(levels := _levels(table)) > 1:
+        choices.append(levels)
 
     def evidence(choice: tuple[int, ...]) -> tuple[bool, float, float, bool]:
         rows = list(zip(*(table.column(column) for column in choice), strict=True))

@@ -29,7 +29,8 @@ class Head(keras.Model):
     ) -> None:
         super().__init__(dtype="float32")
         self.keys, self.dim, self.manifold = keys, dim, manifold
-        candidates, size = len(keys), dim + manifold.extra_features
+        self._directions = manifold.direction_size(dim)
+        candidates, size = len(keys), self._directions + manifold.extra_features
         self.dropout = keras.layers.Dropout(_DROPOUT, seed=seed, dtype="float32")
         self.texts = self.add_weight((candidates, width), "zeros", trainable=False, name="texts")
         self.trained = self.add_weight((candidates,), "zeros", trainable=False, name="trained")
@@ -43,9 +44,9 @@ class Head(keras.Model):
     def initialize(self, features: np.ndarray) -> None:
         """Resets the weights to the principal axes of `features`: near texts are near points."""
         centred = features - features.mean(axis=0)
-        axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, : self.dim]
+        axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, : self._directions]
         axes = axes / max(np.linalg.norm(centred @ axes, axis=1).mean(), 1e-3)
-        origin = self.manifold.features_at(np.zeros(self.dim), np.array(_RADIUS))
+        origin = self.manifold.features_at(np.zeros(self._directions), np.array(_RADIUS))
         self.centre.assign(features.mean(axis=0))
         self.kernel.assign(np.pad(axes, [(0, 0), (0, len(origin) - axes.shape[1])]))
         self.biases.assign(np.stack([origin, origin]))

@@ -5,8 +5,8 @@ import numpy as np
 import tensorflow as tf
 
 from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.features import Encoded
 from keras_hyperbolic.placement.head import Head
-from keras_hyperbolic.placement.text_encoder import Encoded
 
 _BATCH, _EPOCHS, _RATE = 256, 12, 0.005
 _MAX_STEPS, _STEPS_AT_ONCE = 1500, 10

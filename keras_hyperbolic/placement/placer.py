@@ -2,126 +2,161 @@
 
 import dataclasses
 import functools
-import json
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
-import keras
 import numpy as np
+import tensorflow as tf
 
+from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.manifolds.base import get_manifold
-from keras_hyperbolic.placement.answers import Placement, paths
+from keras_hyperbolic.placement.answers import paths
 from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.classes import USUAL, Tree
+from keras_hyperbolic.placement.coding import training as coding
+from keras_hyperbolic.placement.coding.coder import Coder, Fit
+from keras_hyperbolic.placement.coding.evidence import Evidence as ClassEvidence
+from keras_hyperbolic.placement.encoders.base import Coverage, traced
+from keras_hyperbolic.placement.encoders.simple import Subwords
 from keras_hyperbolic.placement.evidence import Evidence
+from keras_hyperbolic.placement.features import Encoded, Features
 from keras_hyperbolic.placement.head import Head
 from keras_hyperbolic.placement.ranker import Ranker
 from keras_hyperbolic.placement.scorer import Scorer
-from keras_hyperbolic.placement.text_encoder import (
-    Encoded,
-    TextEncoder,
-    import_keras_hub,
-)
-from keras_hyperbolic.placement.texts import Examples, Text, spelled_out
-from keras_hyperbolic.runs.folder import reporting_damage
+from keras_hyperbolic.placement.scores import HeldOut
+from keras_hyperbolic.placement.texts import Examples, Text, main_name, own_texts
+
+log = logging.getLogger(__name__)
 
 
-@dataclasses.dataclass(frozen=True)
-class Placer:
-    """A trained head and scorer, with the encoder and the `known` texts that they rest on."""
+class Parents(NamedTuple):
+    """What a taxonomy's own links have taught. Runs of 0.2.0 learned their examples so too."""
 
-    candidates: Candidates
-    known: Encoded
-    encoder: TextEncoder
     head: Head
     scorer: Scorer
-    evidence: Evidence | None = None
-    """That of the candidates, if training has built it already."""
 
-    def place(self, texts: Sequence[Text], k: int, inner: bool = False) -> list[list[Placement]]:
-        """Each text's `k` likeliest candidates. An empty text has none."""
-        if inner and self.ranker.leaves.numpy().all():
-            raise ValueError("This run's classes are all leaves, so none is an inner node.")
-        queries, block, found = self.encoder.read(texts), self.ranker.evidence.block, []
-        for at in range(0, len(texts), block):
-            part = queries.take(slice(at, at + block))
-            ranked = self.ranker.best(
-                part, np.full(len(part.names), inner), min(k, len(self.candidates))
-            )
-            for best, probabilities in zip(*(x.numpy().tolist() for x in ranked), strict=True):
-                pairs = zip(best, probabilities, strict=True)
-                found.append([Placement._make((*self.labels[i], p)) for i, p in pairs if p > 0])
-        return found
 
-    def updated(self, hierarchy: Hierarchy, renamed: Mapping[str, str]) -> "Placer":
-        """The placer of a changed hierarchy. Only new and changed texts are encoded.
+class Ranking(NamedTuple):
+    nodes: np.ndarray
+    """`[texts, k]`, the likeliest first. A probability of 0 marks a place that has no answer."""
+    probabilities: np.ndarray
+    coverage: Coverage
 
-        Nothing is trained: the evidence is that of the new tree, and the head keeps its rows.
-        """
-        examples = self.candidates.examples.within(hierarchy, renamed)
-        if self.candidates.examples and not examples:
+
+@dataclasses.dataclass
+class Placer:
+    """Places new concepts under `parents`, and codes records into classes by its `fit`."""
+
+    hierarchy: Hierarchy
+    examples: Examples
+    features: Features
+    parents: Parents | None = None
+    fit: Fit | None = None
+    seed: int = 0
+
+    def rank(
+        self, texts: Sequence[Text], k: int, inner: bool = False, depth: int = USUAL
+    ) -> Ranking:
+        """Each text's `k` likeliest nodes: its classes at a `depth`, or what the run learned."""
+        by_parents, k = depth == USUAL and self.parents is not None, min(k, len(self.hierarchy))
+        classes = self.classes(depth)
+        if inner and not (classes & (self.hierarchy.sizes > 1)).any():
+            raise ValueError("These classes are all leaves, so none is an inner node.")
+        queries, coverage = self.features.read(texts, keep=False), self.features.covers(texts)
+        belief = self.features.encoder.belief(coverage).numpy() * (queries.names != b"")
+        graph, model = (self._ranking, self.ranker) if by_parents else (self._coding, self.coder)
+        nodes, probabilities = np.zeros((len(texts), k), int), np.zeros((len(texts), k), np.float32)
+        for block in queries.blocks(model.evidence.block):
+            ones = np.ones(len(belief[block]), np.int32)
+            found = graph(queries.take(block), belief[block], ones * inner > 0, ones * depth)
+            probabilities[block], nodes[block] = tf.math.top_k(found, k)
+        return Ranking(nodes, probabilities, coverage)
+
+    def classes(self, depth: int) -> np.ndarray:
+        """A mask of the nodes that may be answers."""
+        if depth != USUAL:
+            return self.tree.cut(depth)
+        if self.parents is None:
+            return self.coder.evidence.classes
+        return np.isin(np.arange(len(self.hierarchy)), self.candidates.nodes)
+
+    def held_out(self, depth: int) -> HeldOut | None:
+        """How the coder answered held-out examples, if it has any and is what answers."""
+        if not self.examples or (depth == USUAL and self.parents is not None):
+            return None
+        return self.fitted().held_out.get(depth)
+
+    def updated(self, hierarchy: Hierarchy, renamed: Mapping[str, str], new: Examples) -> "Placer":
+        """The placer of a changed hierarchy, with `new` labels. Only new texts are encoded."""
+        examples = self.examples.within(hierarchy, renamed).with_labels(new)
+        if self.examples and not examples:
             raise ValueError("None of the examples' classes is left in the taxonomy. Train anew.")
-        candidates = Candidates(hierarchy, examples)
-        seen = dict(zip(spelled_out(self.candidates.texts), self._features, strict=True))
-        known = self.encoder.read(candidates.texts, seen)
-        nodes = candidates.nodes[candidates.filled]
-        head = self.head.updated(
-            [hierarchy.keys[n] for n in nodes], known.whole_features[nodes], renamed
-        )
-        return Placer(candidates, known, self.encoder, head, self.scorer)
+        features = Features(self.features.encoder, dict(self.features.known))
+        if isinstance(features.encoder, Subwords):
+            features.encoder = Subwords([text.whole for text in own_texts(hierarchy, examples)])
+        features.read(own_texts(hierarchy, examples))
+        placer = Placer(hierarchy, examples, features, seed=self.seed)
+        if not examples and self.parents is not None:
+            nodes = placer.candidates.nodes[placer.candidates.filled]
+            texts = features.read([placer.candidates.texts[node] for node in nodes])
+            keys, (head, scorer) = [hierarchy.keys[node] for node in nodes], self.parents
+            placer.parents = Parents(head.updated(keys, texts.whole_features, renamed), scorer)
+        elif (
+            hierarchy is self.hierarchy and self.fit and not coding.is_outgrown(self.fit, examples)
+        ):
+            before, after = self.examples.by_text(), examples.by_text()
+            changed = np.flatnonzero([before.get(text) != keys for text, keys in after.items()])
+            placer.evidence = ClassEvidence(placer.tree, examples, features, self.fit.fitted)
+            labels = np.unique(self.tree.nodes(self.examples.keys))
+            placer.fit = coding.corrected(self.fit, labels, placer.evidence, changed)
+            log.info("Took in %d new or changed labels", len(changed))
+        elif examples:
+            log.info("%s", placer.fitted().held_out[USUAL])
+        return placer
+
+    def fitted(self, fresh: np.ndarray | None = None) -> Fit:
+        if self.fit is None:
+            self.fit = coding.fit(self.tree, self.evidence, self.features, self.seed, fresh)
+        return self.fit
+
+    @functools.cached_property
+    def tree(self) -> Tree:
+        return Tree(self.hierarchy)
+
+    @functools.cached_property
+    def candidates(self) -> Candidates:
+        return Candidates(self.hierarchy, self.examples)
 
     @functools.cached_property
     def ranker(self) -> Ranker:
-        evidence = self.evidence or Evidence(self.candidates, self.known)
-        return Ranker(self.candidates, evidence, self.head, self.scorer)
+        assert self.parents is not None
+        evidence = Evidence(self.candidates, self.features.read(self.candidates.texts))
+        return Ranker(self.candidates, evidence, *self.parents)
+
+    @functools.cached_property
+    def evidence(self) -> ClassEvidence:
+        fitted = self.fit.fitted if self.fit else len(self.examples.by_text())
+        return ClassEvidence(self.tree, self.examples, self.features, fitted)
+
+    @functools.cached_property
+    def coder(self) -> Coder:
+        return Coder(self.tree, self.evidence, self.fitted())
 
     @functools.cached_property
     def labels(self) -> list[tuple[str, str, str]]:
-        """Each candidate's key, name and path."""
-        c, found = self.candidates, paths(self.candidates.hierarchy)
-        return [(c.hierarchy.keys[node], c.texts[node].name, found[node]) for node in c.nodes]
+        """Each node's key, name and path."""
+        h = self.hierarchy
+        return [(key, main_name(h, key), path) for key, path in zip(h.keys, paths(h), strict=True)]
 
-    @property
-    def variables(self) -> list[keras.Variable]:
-        return [*self.encoder.embedder.variables, *self.head.variables, *self.scorer.variables]
+    @functools.cached_property
+    def _ranking(self) -> Callable[..., Tensor]:
+        return self._traced(self.ranker)
 
-    def save_arrays(self, path: Path) -> None:
-        """Writes all but the encoder."""
-        described = {
-            "examples": dataclasses.asdict(self.candidates.examples),
-            "head": {"keys": list(self.head.keys), "dim": self.head.dim},
-            "kinds": list(self.scorer.kinds),
-        }
-        # A text with no description is its name, and is stored once.
-        texts = np.array(spelled_out(self.candidates.texts), object)
-        _, first, rows = np.unique(texts, return_index=True, return_inverse=True)
-        weights = {
-            f"{part}.{weight.name}": weight.numpy()
-            for part, model in (("head", self.head), ("scorer", self.scorer))
-            for weight in model.weights
-        }
-        text = np.frombuffer(json.dumps(described).encode(), np.uint8)
-        arrays = {"json": text, "features": self._features[first], "rows": rows}
-        np.savez(path, allow_pickle=False, **arrays, **weights)
+    @functools.cached_property
+    def _coding(self) -> Callable[..., Tensor]:
+        return self._traced(self.coder)
 
-    @classmethod
-    def load(cls, encoder: Path, arrays: Path, hierarchy: Hierarchy, geometry: str) -> "Placer":
-        import_keras_hub()
-        with reporting_damage(encoder):
-            text_encoder = TextEncoder.load(encoder)
-        with reporting_damage(arrays), np.load(arrays, allow_pickle=False) as stored:
-            described = json.loads(stored["json"].tobytes())
-            texts, keys = described["examples"].values()
-            examples = Examples(tuple(Text(*text) for text in texts), tuple(keys))
-            candidates = Candidates(hierarchy, examples)
-            known = Encoded.of(candidates.texts, stored["features"][stored["rows"]])
-            manifold = get_manifold(geometry)
-            head = Head(width=text_encoder.width, manifold=manifold, **described["head"])
-            scorer = Scorer(described["kinds"])
-            for part, model in (("head", head), ("scorer", scorer)):
-                model.set_weights([stored[f"{part}.{weight.name}"] for weight in model.weights])
-        return cls(candidates, known, text_encoder, head, scorer)
-
-    @property
-    def _features(self) -> np.ndarray:
-        return np.concatenate([self.known.name_features, self.known.whole_features])
+    def _traced(self, model: Ranker | Coder) -> Callable[..., Tensor]:
+        asked = (tf.TensorSpec([None], dtype) for dtype in (tf.float32, tf.bool, tf.int32))
+        return traced(model.probabilities, Encoded.spec(self.features.encoder.width), *asked)

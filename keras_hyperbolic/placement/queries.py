@@ -1,7 +1,8 @@
 """Reads the texts to place, one at a time, from files and from Python's objects."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from keras_hyperbolic import _checks
@@ -12,22 +13,27 @@ from keras_hyperbolic.io.schema import Role, Schema
 from keras_hyperbolic.io.values import as_text
 from keras_hyperbolic.placement.texts import Text
 
+log = logging.getLogger(__name__)
+
 FORMATS = ("lines", "table")
 
 _NAMES = ("name", "term", "title", "product", "item", "productname", "itemname", "*text", "*name")
 TEXT = Role("text", schema.TEXT_TITLES, schema.holds_text, True, (*_NAMES, *titles.DESCRIPTION))
-DESCRIPTION = Role("description", titles.DESCRIPTION)
+DESCRIPTION = Role("description", titles.DESCRIPTION, joiner="; ")
+_CONTEXT = ("category", "categorytext", "shopcategory", "storecategory", "breadcrumb", "brand")
 SCHEMA = Schema(
     TEXT._replace(hints=(*_NAMES, "label", *titles.DESCRIPTION)),
     Role("id", (*schema.ID_TITLES, *titles.ID), schema.holds_ids),
     DESCRIPTION,
-    others=("category", "date"),
+    others=(*_CONTEXT, "date"),
 )
 
 
 class Query(NamedTuple):
     id: str
     text: Text
+    described: bool = False
+    """Whether its table has a column for descriptions."""
 
 
 def from_files(
@@ -62,11 +68,38 @@ def read_whole(texts: Any, **reading: Any) -> list[Text]:
     if isinstance(texts, Mapping) or not isinstance(texts, Iterable):
         raise _checks.invalid("texts", "a list of strings, pairs or records", texts)
     items = list(records.items(texts, "texts", SCHEMA.knows))
-    if not items or not isinstance(items[0], Mapping):
+    if not items or not all(isinstance(item, Mapping) for item in items):
         return list(map(_as_text, items))
     (table,) = SCHEMA.tables(items, tables.Reading(columns))
-    rows = SCHEMA.records(table, SCHEMA.settle(table, columns))
+    rows = SCHEMA.records(table, settle(SCHEMA, table, columns))
     return [text_of(text, description) for _, (text, _, description) in rows]
+
+
+def settle(
+    reader: Schema,
+    table: tables.Table,
+    columns: tables.Columns,
+    found: schema.Roles | None = None,
+    is_text: Callable[[int], bool] = lambda column: True,
+) -> schema.Roles:
+    """A record's first text column is its name, and its others describe it.
+
+    Unless the `columns` are given, those include the ones that say where the record was filed.
+    """
+    roles = reader.settle(table, columns, found)
+    name, *others = roles["text"]
+    free = [] if columns else table.free(column for taken in roles.values() for column in taken)
+    context = [
+        column
+        for column in free
+        if tables.simplify(table.title(column)) in _CONTEXT
+        and any(map(str.isalpha, "".join(table.column(column))))
+        and is_text(column)
+    ]
+    if context:
+        log.info("%s: the text also has `%s`", table.name, "+".join(map(table.title, context)))
+    described = (*others, *context, *roles.get("description", ()))
+    return roles | {"text": (name,)} | ({"description": described} if described else {})
 
 
 def text_of(name: str, description: str) -> Text:
@@ -80,7 +113,7 @@ def _is_table(file: files.File, head: str) -> bool:
 
 def _rows(table: tables.Table, columns: tables.Columns, prefix: str) -> Iterator[Query]:
     try:
-        roles = SCHEMA.settle(table, columns)
+        roles = settle(SCHEMA, table, columns)
     except ValueError as error:
         hint = "" if table.header else " If each line is one text, give --format lines."
         raise ValueError(f"{error}{hint}") from None
@@ -91,9 +124,11 @@ def _rows(table: tables.Table, columns: tables.Columns, prefix: str) -> Iterator
             raise table.error(line, f"the id {key!r} comes twice. To read no ids, give {others}.")
         if key and not columns:
             seen.add(key)
-        yield Query(key or f"{prefix}{line}", text_of(text, description))
+        yield Query(key or f"{prefix}{line}", text_of(text, description), "description" in roles)
 
 
 def _as_text(item: object) -> Text:
+    if isinstance(item, Mapping):
+        return read_whole([item])[0]
     parts = item if isinstance(item, list | tuple) and len(item) == 2 else (item, "")
     return text_of(*(clean(as_text(part, "texts")) for part in parts))

@@ -1,7 +1,6 @@
 """From encoded queries to the likeliest candidates, in ops that Python and a server share."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import tensorflow as tf
@@ -9,35 +8,30 @@ import tensorflow as tf
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.placement.candidates import Candidates
 from keras_hyperbolic.placement.evidence import Evidence
+from keras_hyperbolic.placement.features import Encoded
 from keras_hyperbolic.placement.head import FLOOR, Head
-from keras_hyperbolic.placement.scorer import Scorer
-from keras_hyperbolic.placement.text_encoder import Encoded
+from keras_hyperbolic.placement.scorer import EXCLUDED, Scorer, scorer_inputs
 from keras_hyperbolic.serving.table import constant
 
-EXCLUDED = -1e4
-"""A logit that leaves no probability."""
 
-_OUTSIDE = 0.05  # The share of queries that are expected not to belong in the taxonomy.
-
-
-def scorer_inputs(
+def inputs(
     evidence: Evidence, queries: Encoded, visible: Tensor, from_head: Tensor
 ) -> dict[str, Tensor]:
     """What a `Scorer` takes. The log-probabilities `from_head` are the last kind of evidence."""
-    pairs, nearest = evidence.find(queries, visible)
-    return {
-        "pairs": tf.concat([pairs, tf.maximum(from_head, FLOOR)[:, None]], axis=1),
-        "offsets": EXCLUDED * (1 - tf.transpose(tf.gather(visible, evidence.nodes))),
-        "nearest": nearest,
-        "odds": tf.fill([tf.size(queries.names)], math.log(_OUTSIDE / (1 - _OUTSIDE))),
-        "described": tf.cast(tf.not_equal(queries.descriptions, ""), tf.float32),
-    }
+    found = evidence.find(queries, visible)
+    pairs = tf.concat([found.pairs, tf.maximum(from_head, FLOOR)[:, None]], axis=1)
+    offsets = EXCLUDED * (1 - tf.transpose(tf.gather(visible, evidence.nodes)))
+    return scorer_inputs(found._replace(pairs=pairs), queries.descriptions, offsets)
 
 
 def head_columns(candidates: Candidates, head_keys: list[str]) -> np.ndarray:
     """Each candidate's column in the head's output, or the one after the last."""
-    columns = {key: column for column, key in enumerate(head_keys)}
-    return np.array([columns.get(key, len(columns)) for key in candidates.keys])
+    return _places(candidates.keys, head_keys)
+
+
+def _places(keys: Sequence[str], among: Sequence[str]) -> np.ndarray:
+    places = {key: place for place, key in enumerate(among)}
+    return np.array([places.get(key, len(places)) for key in keys])
 
 
 def head_scores(log_probabilities: Tensor, columns: Tensor) -> Tensor:
@@ -55,19 +49,17 @@ class Ranker(tf.Module):
         super().__init__()
         self.evidence, self.texts = evidence, len(candidates.texts)
         self.columns = constant(head_columns(candidates, head.keys))
+        self.places = constant(_places(candidates.hierarchy.keys, candidates.keys))
         self.leaves = constant(candidates.hierarchy.sizes[candidates.nodes] == 1)
         # The models are hidden from a SavedModel's tracking, which needs only their weights.
         self._models: Callable[[], tuple[Head, Scorer]] = lambda: (head, scorer)
 
-    def best(self, queries: Encoded, inner: Tensor, k: Tensor) -> tuple[Tensor, Tensor]:
-        """Each query's `k` likeliest candidates and their probabilities; if `inner`, no leaf."""
-        queries = Encoded(*map(tf.convert_to_tensor, queries))
+    def probabilities(self, queries: Encoded, belief: Tensor, inner: Tensor, _: Tensor) -> Tensor:
+        """`[queries, nodes]`, times each query's `belief`. Where `inner`, no leaf has any."""
         head, scorer = self._models()
         visible = tf.ones((self.texts, tf.size(queries.names)))
         from_head = head_scores(head(queries.whole_features), self.columns)
-        inputs = scorer_inputs(self.evidence, queries, visible, from_head)
-        barred = tf.logical_and(inner[:, None], self.leaves)
-        inputs["offsets"] = tf.where(barred, EXCLUDED, 0.0)
-        found = scorer(inputs)[:, :-1]
-        found = tf.math.top_k(tf.where(barred | (queries.names == "")[:, None], EXCLUDED, found), k)
-        return found.indices, tf.exp(found.values)
+        offsets = tf.where(inner[:, None] & self.leaves, EXCLUDED, 0.0)
+        found = scorer(inputs(self.evidence, queries, visible, from_head) | {"offsets": offsets})
+        found = tf.pad(tf.exp(found[:, :-1]) * belief[:, None], [(0, 0), (0, 1)])
+        return tf.gather(found, self.places, axis=1)

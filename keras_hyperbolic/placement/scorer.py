@@ -1,7 +1,11 @@
 """Weighs the evidence for each candidate, and for the query belonging in the taxonomy at all."""
 
+import math
+from typing import NamedTuple
+
 import keras
 import numpy as np
+import tensorflow as tf
 from keras import ops
 
 from keras_hyperbolic._typing import Tensor
@@ -17,11 +21,38 @@ PRIOR = {
     "members": 0.3,
     "has members": 1.0,
     "head": 0.2,
+    # The classes of records. With no examples, these are the weights.
+    "described": 2.0,
+    "best item": 5.0,
+    "mean item": 2.0,
+    "best item for the name": 2.0,
+    "parents' mean item": 4.0,
+    "described by spelling": 2.5,
+    "best item by spelling": 2.0,
+    "best item for the name by spelling": 1.0,
+    "ridge": 5.0,
 }
 """The weights to start from and to fall back on, where there is little to learn from."""
 
+EXCLUDED = -1e4
+"""A logit that leaves no probability."""
+
+_OUTSIDE = 0.05  # The share of queries that are expected not to belong in the taxonomy.
 _GATE_SCALE = 5.0  # So that the weights of "none" need no larger steps than the others.
 _UNITS = 24
+
+
+class Findings(NamedTuple):
+    pairs: Tensor
+    """`[queries, kinds, candidates]`."""
+    nearest: Tensor
+    """`[queries, 4]`: how like each query the nearest text is, which is low for an outsider."""
+
+
+def scorer_inputs(found: Findings, descriptions: Tensor, offsets: Tensor) -> dict[str, Tensor]:
+    described = tf.cast(tf.not_equal(descriptions, ""), tf.float32)
+    odds = tf.zeros_like(described) + math.log(_OUTSIDE / (1 - _OUTSIDE))
+    return found._asdict() | {"offsets": offsets, "odds": odds, "described": described}
 
 
 def prior_weights(kinds: list[str]) -> np.ndarray:

@@ -4,75 +4,139 @@ import numpy as np
 import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic.placement.classes import USUAL
+from keras_hyperbolic.placement.encoders.simple import Custom
+from keras_hyperbolic.placement.features import Encoded, worded
 from keras_hyperbolic.placement.placer import Placer
-from keras_hyperbolic.placement.text_encoder import Encoded
-from keras_hyperbolic.placement.texts import SEPARATOR
+from keras_hyperbolic.placement.scores import HeldOut
 from keras_hyperbolic.serving import text as strings
-from keras_hyperbolic.serving.table import MAX_K, TEXT, K, Outputs, Signatures, constant
+from keras_hyperbolic.serving.table import TEXT, K, Outputs, Signatures, clipped, constant
 
-INNER = tf.TensorSpec(None, tf.bool)
-"""A scalar, or one for each text."""
+# Each is a scalar, or one for each text.
+INNER, DEPTH, PRECISION = (tf.TensorSpec(None, dtype) for dtype in (tf.bool, tf.int32, tf.float32))
 
-_BLOCK = 32  # Texts encoded at once, each padded to the longest.
+_BLOCK = 16  # Texts encoded at once. Attention pads each to the longest.
 
 
 class Placing(tf.Module):
-    """Adds `place` and `place_described` to the signatures of a run's `nodes`."""
+    """The signatures `place`, `place_described` and `classify`."""
 
-    def __init__(self, nodes: tf.Module, placer: Placer) -> None:
+    def __init__(self, placer: Placer) -> None:
         super().__init__()
-        self.nodes, self.ranker = nodes, placer.ranker
-        self.weights = [variable.value for variable in placer.variables]
-        self.labels = constant(np.array(placer.labels, object))
-        self._encoder = placer.encoder
-        # One function for both signatures, so that the encoder is traced and stored once.
-        flags, counts = tf.TensorSpec([None], tf.bool), tf.TensorSpec([], tf.int32)
-        self.rank = tf.function(self._rank, [TEXT, TEXT, flags, counts], autograph=False)
+        if isinstance(placer.features.encoder, Custom):
+            raise ValueError(
+                "This run's encoder runs only in Python, so no SavedModel can hold it. Train with "
+                "a named encoder, or export the table in another format."
+            )
+        self.encoder, self.coder = placer.features.encoder, placer.coder
+        self.ranker = placer.ranker if placer.parents else None
+        models = [placer.fitted().scorer, *(placer.parents or ())]
+        self.weights = [variable.value for model in models for variable in model.variables]
+        self.labels, self.deepest = constant(np.array(placer.labels, object)), placer.tree.deepest
+        self.thresholds, self.precisions = _curves(list(map(placer.held_out, placer.tree.depths)))
+        self.block = min(self.coder.evidence.block, _BLOCK)
+        self.block = min(self.block, self.ranker.evidence.block if self.ranker else _BLOCK)
+        # One function for all signatures, so that it is traced, stored and optimized once.
+        each = [tf.TensorSpec([None], dtype) for dtype in (tf.bool, tf.int32)]
+        specs = [TEXT, TEXT, *each, tf.TensorSpec([], tf.int32)]
+        self.rank_block = tf.function(
+            self._rank_block, specs, autograph=False, experimental_attributes={"_noinline": True}
+        )
 
     def signatures(self) -> Signatures:
-        described = {"text": TEXT, "description": TEXT, "inner": INNER, "k": K}
-        return self.nodes.signatures() | {
+        described = {"text": TEXT, "description": TEXT, "k": K}
+        return {
             "place": (self.place, {"text": TEXT, "k": K}),
-            "place_described": (self.place_described, described),
+            "place_described": (self.place_described, described | {"inner": INNER}),
+            "classify": (self.classify, described | {"depth": DEPTH, "precision": PRECISION}),
         }
 
     def place(self, text: Tensor, k: Tensor) -> Outputs:
-        return self.place_described(text, tf.zeros_like(text), tf.constant(False), k)
+        return self._answers(text, tf.zeros_like(text), False, USUAL, k)
 
     def place_described(
         self, text: Tensor, description: Tensor, inner: Tensor, k: Tensor
     ) -> Outputs:
-        """The answers are as wide as the largest `k`, and a shorter row is filled up."""
-        k = tf.clip_by_value(tf.reshape(k, (-1, 1)), 0, min(self.labels.shape[0], MAX_K))
-        width = tf.maximum(tf.reduce_max(k), 0)
-        text, description = strings.cleaned(text), strings.cleaned(description)
-        names = tf.where(text == "", description, text)
-        inner = tf.broadcast_to(tf.reshape(inner, [-1]), tf.shape(text))
-        best, probabilities = self.rank(names, tf.where(text == "", "", description), inner, width)
-        asked = (tf.range(width) < k) & (probabilities > 0)
-        labels = tf.where(asked[..., None], tf.gather(self.labels, best), "")
-        return {
-            **dict(zip(("keys", "names", "paths"), tf.unstack(labels, axis=-1), strict=True)),
-            "probabilities": tf.where(asked, probabilities, 0.0),
-            "known": names != "",
-        }
+        return self._answers(text, description, inner, USUAL, k)
 
-    def _rank(self, names: Tensor, descriptions: Tensor, inner: Tensor, k: Tensor) -> list[Tensor]:
-        """A block at a time. `in_blocks` would hold a second copy of this large graph."""
-        wholes = tf.where(descriptions == "", names, names + SEPARATOR + descriptions)
-        block = min(self.ranker.evidence.block, _BLOCK)
+    def classify(
+        self, text: Tensor, description: Tensor, depth: Tensor, precision: Tensor, k: Tensor
+    ) -> Outputs:
+        depth = tf.clip_by_value(_each(depth, text), -1, self.deepest)
+        found, rows = self._answers(text, description, False, depth, k), depth % (self.deepest + 2)
+        reached = tf.gather(self.precisions, rows) >= _each(precision, text)[:, None]
+        threshold = tf.reduce_min(tf.where(reached, tf.gather(self.thresholds, rows), np.inf), 1)
+        return found | {"accepted": tf.reduce_max(found["probabilities"], axis=1) >= threshold}
+
+    def rank(
+        self, text: Tensor, description: Tensor, inner: Tensor, depth: Tensor, width: Tensor
+    ) -> list[Tensor]:
+        """Each text's `width` likeliest nodes, their probabilities, and whether it was read."""
+        text, description = strings.cleaned(text), strings.cleaned(description)
+        parts = [tf.where(text == "", description, text), tf.where(text == "", "", description)]
+        parts += [_each(inner, text), _each(depth, text)]
 
         def step(at: Tensor, *done: Tensor) -> tuple[Tensor, ...]:
-            rows = slice(at, at + block)
-            distinct, repeats = tf.unique(tf.concat([names[rows], wholes[rows]], 0))
-            features = tf.split(tf.gather(self._encoder(distinct), repeats), 2)
-            queries = Encoded(names[rows], descriptions[rows], *features)
-            found = self.ranker.best(queries, inner[rows], k)
-            return at + block, *(tf.concat(pair, 0) for pair in zip(done, found, strict=True))
+            """`in_blocks` would hold a second copy of this large graph."""
+            found = self.rank_block(*(part[at : at + self.block] for part in parts), width)
+            return at + self.block, *(tf.concat(x, 0) for x in zip(done, found, strict=True))
 
-        start = (0, tf.zeros((0, k), tf.int32), tf.zeros((0, k)))
-        shapes = tuple(map(tf.TensorShape, ([], [None, None], [None, None])))
+        start = 0, tf.zeros((0, width), tf.int32), tf.zeros((0, width)), tf.zeros([0], tf.bool)
+        shapes = tuple(map(tf.TensorShape, ([], [None, None], [None, None], [None])))
         _, *ranked = tf.while_loop(
-            lambda at, *_: at < tf.size(names), step, start, shapes, parallel_iterations=1
+            lambda at, *_: at < tf.size(text), step, start, shapes, parallel_iterations=1
         )
         return ranked
+
+    def _answers(
+        self, text: Tensor, description: Tensor, inner: Tensor, depth: Tensor, k: Tensor
+    ) -> Outputs:
+        """The answers are as wide as the largest `k`, and a shorter row is filled up."""
+        k, width = clipped(k, self.labels.shape[0])
+        nodes, probabilities, read = self.rank(text, description, inner, depth, width)
+        asked = (tf.range(width) < k) & (probabilities > 0)
+        labels = tf.where(asked[..., None], tf.gather(self.labels, nodes), "")
+        return {
+            **dict(zip(("keys", "names", "paths"), tf.unstack(labels, 3, axis=2), strict=True)),
+            "probabilities": tf.where(asked, probabilities, 0.0),
+            "known": read,
+        }
+
+    def _rank_block(
+        self, names: Tensor, descriptions: Tensor, inner: Tensor, depth: Tensor, width: Tensor
+    ) -> list[Tensor]:
+        texts = worded(names, descriptions, self.encoder)
+        distinct, repeats = tf.unique(texts)
+        features = tf.split(tf.gather(self.encoder(distinct), repeats), 2)
+        coverage, filled = self.encoder.coverage(tf.split(texts, 2)[1]), names != ""
+        belief = self.encoder.belief(coverage) * tf.cast(filled, tf.float32)
+        asked = Encoded(names, descriptions, *features), belief, inner, depth
+        if (ranker := self.ranker) is None:
+            probabilities = self.coder.probabilities(*asked)
+        else:
+            usual, none = (
+                (depth == USUAL)[:, None],
+                tf.zeros((tf.size(names), self.labels.shape[0])),
+            )
+            parents = tf.cond(
+                tf.reduce_any(usual), lambda: ranker.probabilities(*asked), lambda: none
+            )
+            classes = tf.cond(
+                tf.reduce_all(usual), lambda: none, lambda: self.coder.probabilities(*asked)
+            )
+            probabilities = tf.where(usual, parents, classes)
+        best = tf.math.top_k(probabilities, width)
+        return [best.indices, best.values, filled & ~coverage.unread]
+
+
+def _each(value: Tensor, text: Tensor) -> Tensor:
+    return tf.broadcast_to(tf.reshape(value, [-1]), tf.shape(text))
+
+
+def _curves(held_out: list[HeldOut | None]) -> list[tf.Variable]:
+    """For each depth, the thresholds and the precisions that they reach."""
+    curves = [np.array(x.precisions()) if x else np.zeros((2, 0)) for x in held_out]
+    table = np.full((2, len(curves), 1 + max(x.shape[1] for x in curves)), np.inf, np.float32)
+    for row, curve in enumerate(curves):
+        table[:, row, : curve.shape[1]] = curve
+    return list(map(constant, table))

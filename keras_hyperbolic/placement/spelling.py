@@ -5,12 +5,14 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.data.tokenizer import subwords, tokenize
+from keras_hyperbolic.placement.encoders.base import as_words, start_of
 from keras_hyperbolic.placement.sparse_matrix import Sparse
-from keras_hyperbolic.placement.text_encoder import readable
+from keras_hyperbolic.placement.subwords import subwords
 from keras_hyperbolic.serving.table import constant
+from keras_hyperbolic.serving.text import Tokenizer
 
 _BUCKETS = 1 << 15
+_CHARACTERS = 1000
 _DECAY = 0.95  # For each word of a description, which most often names the genus early on.
 
 
@@ -36,8 +38,8 @@ class _Bag(NamedTuple):
     in_last_word: Tensor
 
     @classmethod
-    def of(cls, texts: Tensor) -> "_Bag":
-        words = tokenize(readable(texts))
+    def of(cls, texts: Tensor, tokenize: Tokenizer) -> "_Bag":
+        words = tokenize(as_words(start_of(texts, _CHARACTERS)))
         starts = tf.range(tf.size(words.values, tf.int64) + 1)
         pieces = subwords(tf.RaggedTensor.from_row_splits(words.values, starts, validate=False))
         word = pieces.value_rowids()
@@ -62,7 +64,8 @@ class Spelling(tf.Module):
 
     def __init__(self, names: Tensor) -> None:
         super().__init__()
-        bag, size = _Bag.of(names), len(names)
+        self.tokenize = Tokenizer("words")
+        bag, size = _Bag.of(names, self.tokenize), len(names)
         counts = tf.math.bincount(bag.cells[:, 1], minlength=_BUCKETS, dtype=tf.float32)
         self.idf = constant(tf.math.log((size + 1.0) / (counts + 1)) + 1)
 
@@ -74,7 +77,7 @@ class Spelling(tf.Module):
         self.shares = matrix(bag.parts()[0], norm=1)
 
     def __call__(self, names: Tensor, descriptions: Tensor) -> Likeness:
-        bag, size = _Bag.of(tf.concat([names, descriptions], 0)), 2 * tf.size(names)
+        bag, size = _Bag.of(tf.concat([names, descriptions], 0), self.tokenize), 2 * tf.size(names)
 
         def columns(values: Tensor) -> list[Tensor]:
             """A column for each name, and apart from them, one for each description."""

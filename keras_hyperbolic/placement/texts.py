@@ -2,10 +2,14 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
+
+ENGLISH = "hf://sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+"""The encoders that messages suggest."""
 
 SEPARATOR = ": "
 SYNSET = re.compile(r"(.+)\.[nv]\.\d\d")
@@ -39,15 +43,22 @@ class Examples:
         """Repeats are dropped, as a copy would give a held-out record's class away."""
         return cls(*zip(*dict.fromkeys(pairs), strict=True))
 
+    def by_text(self) -> dict[Text, list[str]]:
+        """Each distinct text's classes, in the order in which the texts first come."""
+        found: dict[Text, list[str]] = {}
+        for text, key in zip(self.texts, self.keys, strict=True):
+            found.setdefault(text, []).append(key)
+        return found
+
+    def with_labels(self, new: "Examples") -> "Examples":
+        """These examples and then the `new` ones, whose classes replace those of the same text."""
+        merged = self.by_text() | new.by_text()
+        return self.of((text, key) for text, keys in merged.items() for key in keys)
+
     def within(self, hierarchy: Hierarchy, renamed: Mapping[str, str]) -> "Examples":
         """The examples whose classes a changed hierarchy still has, under their new keys."""
         keys, labels = set(hierarchy.keys), (renamed.get(key, key) for key in self.keys)
         return self.of(pair for pair in zip(self.texts, labels, strict=True) if pair[1] in keys)
-
-
-def spelled_out(texts: Sequence[Text]) -> list[str]:
-    """What the encoder reads: each name, and then each whole text."""
-    return [text.name for text in texts] + [text.whole for text in texts]
 
 
 def main_name(hierarchy: Hierarchy, key: str) -> str:
@@ -67,3 +78,20 @@ def node_texts(hierarchy: Hierarchy) -> list[Text]:
         return Text(name, "; ".join(filter(None, parts)))
 
     return [text(key) for key in hierarchy.keys]
+
+
+def node_items(hierarchy: Hierarchy) -> list[list[str]]:
+    """What each node is said to hold: its main name, its synonyms and its listed items."""
+
+    def items(key: str) -> list[str]:
+        others = (*hierarchy.names.get(key, ())[1:], *hierarchy.items.get(key, ()))
+        worded = (other for other in others if other and not _IDENTIFIER.fullmatch(other))
+        return list(dict.fromkeys([main_name(hierarchy, key), *worded]))
+
+    return [items(key) for key in hierarchy.keys]
+
+
+def own_texts(hierarchy: Hierarchy, examples: Examples) -> list[Text]:
+    """All that a run compares new texts with."""
+    items = (Text(item) for items in node_items(hierarchy) for item in items)
+    return list(dict.fromkeys([*node_texts(hierarchy), *items, *examples.texts]))

@@ -1,76 +1,118 @@
-"""Trains a placer on a taxonomy's own links, or on labelled records.
+"""Trains a placer on labelled records, or where there are none, on a taxonomy's own links.
 
 The scorer must see what it will see of a new text. So each of its queries is hidden from the
 evidence, and the head that scores it was trained without it.
 """
 
 import logging
+from pathlib import Path
 
 import numpy as np
 
+from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.manifolds import Manifold
-from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement import ranker
+from keras_hyperbolic.placement.answers import report_coverage
+from keras_hyperbolic.placement.classes import USUAL
+from keras_hyperbolic.placement.encoders.base import Encoder
+from keras_hyperbolic.placement.encoders.pretrained import Pretrained
+from keras_hyperbolic.placement.evidence import Evidence
+from keras_hyperbolic.placement.features import Encoded, Features
 from keras_hyperbolic.placement.fine_tuning import fine_tune
 from keras_hyperbolic.placement.head import Head
 from keras_hyperbolic.placement.head_training import HeadTrainer
 from keras_hyperbolic.placement.outsiders import outsiders
-from keras_hyperbolic.placement.placer import Placer
-from keras_hyperbolic.placement.scorer_training import TrainingQueries, fit_scorer
-from keras_hyperbolic.placement.text_encoder import TextEncoder
+from keras_hyperbolic.placement.placer import Parents, Placer
+from keras_hyperbolic.placement.scorer_training import HELD_OUT, Lessons
+from keras_hyperbolic.placement.texts import Examples, Text, main_name, own_texts
 
 log = logging.getLogger(__name__)
 
 _FOLDS = 5
-_HELD_OUT = 2500  # The scorer has few weights, and needs no more queries than this.
-_OUTSIDERS = 300
 
 
 def train_placer(
-    candidates: Candidates,
-    encoder: TextEncoder,
+    hierarchy: Hierarchy,
+    examples: Examples,
+    encoder: Encoder,
     manifold: Manifold,
     dim: int,
     tune_encoder: bool = False,
     seed: int = 0,
+    journal: Path | None = None,
 ) -> Placer:
-    rng = np.random.default_rng(seed)
-    folds = _folds(rng.permutation(candidates.placed), tune_encoder)
-    if tune_encoder:
-        log.info("Fine-tuning the encoder")
-        _fine_tune(encoder, candidates, np.setdiff1d(candidates.placed, np.hstack(folds)), seed)
-    log.info("Encoding %s texts", f"{len(candidates.texts):,}")
-    known = encoder.read(candidates.texts)
+    """The encoder's features are kept in the file `journal` as they are computed."""
+    rng, placer = (
+        np.random.default_rng(seed),
+        Placer(hierarchy, examples, Features(encoder), seed=seed),
+    )
+    members = list(examples.by_text().items()) or placer.candidates.with_parents()
+    fresh = rng.permutation(len(members))
+    if tune_encoder:  # It is tuned once, so half of the texts are kept to calibrate on.
+        fresh, seen = np.split(fresh, [min(max(len(fresh) // 2, 1), HELD_OUT)])
+        _tune(placer, [members[row] for row in seen])
+    placer.features.journal_in(journal)
+    texts = own_texts(hierarchy, examples)
+    placer.features.read(texts)
+    coverage = placer.features.covers(texts)
+    report_coverage(coverage.unread.sum(), coverage.cut.sum(), len(texts))
+    if examples:
+        log.info("Learning from the examples")
+        log.info("%s", placer.fitted(fresh).held_out[USUAL])
+    else:
+        log.info("Training the head and weighing the evidence")
+        folds = _folds(placer.candidates.placed[fresh], tune_encoder)
+        _learn_parents(placer, manifold, dim, folds, rng)
+    placer.features.journal_in(None)
+    return placer
 
-    log.info("Training the head and weighing the evidence")
+
+def _tune(placer: Placer, members: list[tuple[Text, list[str]]]) -> None:
+    encoder, worded = placer.features.encoder, placer.features.worded
+    assert isinstance(encoder, Pretrained)
+    texts = worded([text for text, keys in members for _ in keys])
+    nodes = worded([Text(main_name(placer.hierarchy, key)) for _, keys in members for key in keys])
+    fine_tune(encoder, texts[len(texts) // 2 :], nodes[: len(nodes) // 2], placer.seed)
+
+
+def _learn_parents(
+    placer: Placer, manifold: Manifold, dim: int, folds: list[np.ndarray], rng: np.random.Generator
+) -> None:
+    candidates, features = placer.candidates, placer.features
+    known = features.read(candidates.texts)
     keys = [candidates.keys[candidate] for candidate in candidates.filled]
-    head = Head(keys, encoder.width, dim, manifold, seed)
-    trainer = HeadTrainer(head, candidates, known, seed)
-    queries = TrainingQueries(candidates, known, head, rng)
+    head = Head(keys, features.encoder.width, dim, manifold, placer.seed)
+    trainer = HeadTrainer(head, candidates, known, placer.seed)
+    evidence, columns = Evidence(candidates, known), ranker.head_columns(candidates, head.keys)
+    lessons = Lessons([*evidence.kinds, "head"], rng)
+
+    def learn(queries: Encoded, visible: np.ndarray, answers: np.ndarray) -> None:
+        from_head = ranker.head_scores(head(queries.whole_features), columns)
+        inputs = ranker.inputs(evidence, queries, visible.T.astype(np.float32), from_head)
+        lessons.add(inputs, answers, alone=(~visible).sum(axis=1) <= 1)
+
     for fold in folds:
         trainer.fit(np.setdiff1d(candidates.placed, fold))
-        queries.add_held_out(fold)
+        for block in known.take(fold).blocks(evidence.block):
+            queries, visible = known.take(fold[block]), ~candidates.hidden_with(fold[block])
+            answers, described = candidates.answers(fold[block]), queries.descriptions != b""
+            learn(queries, visible, answers)
+            if described.any():  # A new concept may well come without its description.
+                learn(queries.take(described).bare(), visible[described], answers[described])
     trainer.fit(candidates.placed)
-    described = np.mean(known.descriptions[candidates.placed] != b"") / 2
-    queries.add_outsiders(encoder.read(outsiders(encoder.words(), _OUTSIDERS, described, rng)))
-    return Placer(candidates, known, encoder, head, fit_scorer(queries, seed), queries.evidence)
+    texts = outsiders(features.encoder.words(), known.take(candidates.placed), rng, 0.5)
+    strangers = features.read(texts, keep=False)
+    for block in strangers.blocks(evidence.block):
+        size = len(strangers.names[block])
+        visible, answers = np.ones((size, len(known.names)), bool), np.zeros((size, len(columns)))
+        learn(strangers.take(block), visible, answers > 0)
+    placer.parents = Parents(head, lessons.fit(placer.seed))
+    placer.ranker = ranker.Ranker(candidates, evidence, *placer.parents)
 
 
-def _folds(rows: np.ndarray, tune_encoder: bool) -> list[np.ndarray]:
-    """The texts to hold out in turn. The encoder is tuned once, so then half are kept for it."""
-    if tune_encoder:
-        rows = rows[: max(len(rows) // 2, 1)][:_HELD_OUT]
-        return [rows] if len(rows) == _HELD_OUT else _split(rows, 3)
-    folds = _split(rows, _FOLDS)
-    return [fold[:_HELD_OUT] for fold in folds[: max(round(_HELD_OUT / len(folds[0])), 1)]]
-
-
-def _split(rows: np.ndarray, parts: int) -> list[np.ndarray]:
-    return np.array_split(rows, min(parts, len(rows)))
-
-
-def _fine_tune(encoder: TextEncoder, candidates: Candidates, rows: np.ndarray, seed: int) -> None:
-    if len(rows) < 2:
-        raise ValueError("There are too few links or examples to fine-tune the encoder on.")
-    nodes, members = candidates.members[:, rows].nonzero()
-    texts = [candidates.texts[row].whole for row in rows[members]]
-    fine_tune(encoder, texts, [candidates.texts[n].name for n in candidates.nodes[nodes]], seed)
+def _folds(rows: np.ndarray, tuned: bool) -> list[np.ndarray]:
+    """The texts to hold out in turn."""
+    if tuned:
+        return [rows] if len(rows) == HELD_OUT else np.array_split(rows, min(3, len(rows)))
+    folds = np.array_split(rows, min(_FOLDS, len(rows)))
+    return [fold[:HELD_OUT] for fold in folds[: max(round(HELD_OUT / len(folds[0])), 1)]]

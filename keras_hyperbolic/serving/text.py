@@ -1,6 +1,5 @@
 """Strings to rows, inside a SavedModel."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,8 +8,7 @@ import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.data.tokenizer import tokenize
-
-_UNCHANGED = "A"  # No character folds to a capital.
+from keras_hyperbolic.serving.characters import CaseFold
 
 MAX_BYTES = 1_000_000
 """A longer text is answered as unknown. An error would fail every request in its batch."""
@@ -45,8 +43,7 @@ class Tokenizer(tf.Module):
     def __init__(self, mode: str, max_bytes: int = MAX_BYTES) -> None:
         super().__init__()
         self.mode, self.max_bytes = mode, max_bytes
-        initializer = tf.lookup.KeyValueTensorInitializer(*_foldings())
-        self.foldings = tf.lookup.StaticHashTable(initializer, _UNCHANGED)
+        self.fold = CaseFold()
 
     def ids(self, text: Tensor, table: tf.lookup.StaticHashTable) -> tf.RaggedTensor:
         """Each text's tokens as a ragged row of what `table` has for them."""
@@ -54,23 +51,3 @@ class Tokenizer(tf.Module):
 
     def __call__(self, text: Tensor) -> tf.RaggedTensor:
         return tokenize(valid_text(text, self.max_bytes), self.mode, self.fold)
-
-    def fold(self, text: Tensor) -> Tensor:
-        """NFKC_Casefold, as Unicode defines it: each character is mapped, and then NFC applied."""
-        import tensorflow_text
-
-        characters = tf.strings.unicode_split(text, "UTF-8")
-        mapped = self.foldings.lookup(characters.values)
-        mapped = characters.with_values(tf.where(mapped == _UNCHANGED, characters.values, mapped))
-        return tensorflow_text.normalize_utf8(tf.strings.reduce_join(mapped, axis=1), "NFC")
-
-
-@functools.cache
-def _foldings() -> tuple[Tensor, Tensor]:
-    """The characters that case folding changes, and what each becomes."""
-    import tensorflow_text
-
-    codes = np.r_[1:0xD800, 0xE000:0x30000, 0xE0000:0xE1000].astype(np.int32)
-    characters = tf.strings.unicode_encode(codes[:, None], "UTF-8")
-    folded = tensorflow_text.case_fold_utf8(characters)
-    return characters[folded != characters], folded[folded != characters]

@@ -3,6 +3,7 @@
 import abc
 import hashlib
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -42,6 +43,8 @@ class Recipe(abc.ABC, Generic[S, R]):
     tuning_defaults: ClassVar[Config] = {}
     """Settings that a search needs, to have something to score on."""
     settings: S
+    folder: Path | None = None
+    """Where the run will be saved, and where unfinished work may be kept until then."""
     workers: Workers = ALONE
     """The workers that hold the input between them, if this recipe has only a part of it."""
 

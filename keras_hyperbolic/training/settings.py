@@ -66,8 +66,11 @@ def switch(default: bool | None, help: str) -> Any:
     return _field(default, bool, help, functools.partial(_checks.one_of, options=(False, True)))
 
 
-def text(default: str | None, help: str) -> Any:
-    return _field(default, str, help, _check_text)
+def text(default: str | None, help: str, or_function: bool = False) -> Any:
+    def check(name: str, value: object) -> object:
+        return value if or_function and callable(value) else _check_text(name, value)
+
+    return _field(default, str, help, check)
 
 
 def _check_text(name: str, value: object) -> str | list[str]:

@@ -71,6 +71,7 @@ def train(
             return finished
         log.info("%s", strategies.describe_device(strategy))
         chief = strategies.is_chief(strategy)
+        recipe.folder = folder if chief else None
         checkpoints = checkpoint.Checkpoints(folder, identity, checkpoint_seconds, write=chief)
         model = fitting.fit(
             recipe, strategy, checkpoints, resume, callbacks, verbose and chief, sync

@@ -68,10 +68,6 @@ class Revision:
             found[child[reached]] = True
         return found
 
-    def retitled(self) -> np.ndarray:
-        old, new = self.old.names, self.new.names
-        return np.array([list(old.get(k, ())) != list(new.get(k, ())) for k in self.new.keys])
-
     def carried_over(self, edges: np.ndarray) -> np.ndarray:
         """Old edges under the new ids, less those of the removed nodes."""
         edges = self.new_ids[edges]

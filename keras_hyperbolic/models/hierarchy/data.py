@@ -9,11 +9,13 @@ import numpy as np
 from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.models.hierarchy.changes import Changes
-from keras_hyperbolic.placement.storage import StoredPlacer
+from keras_hyperbolic.placement.stored import StoredPlacer
+from keras_hyperbolic.placement.texts import ENGLISH
 from keras_hyperbolic.runs.data import RunData, StoredModel
 from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
+    from keras_hyperbolic.models.hierarchy.new_names import NewNames
     from keras_hyperbolic.models.ranking import RankingModel
     from keras_hyperbolic.placement.placer import Placer
 
@@ -47,22 +49,28 @@ class HierarchyData(RunData):
         """The hierarchy as it was given, with any held-out edges."""
         return self.hierarchy._joined(self.held_out) if len(self.held_out) else self.hierarchy
 
-    @functools.cached_property
-    def inner(self) -> Vectors:
-        """The nodes that have children, which are those suggested as parents."""
-        nodes = self.vectors
-        keys = [key for key, size in zip(nodes, self.hierarchy.sizes, strict=True) if size > 1]
-        names = {key: [nodes.key_index.name(key)] for key in keys}
-        return Vectors(keys, nodes[keys], nodes.manifold, names=names)
-
     @property
     def placer(self) -> "Placer | None":
-        """What places texts, in a run with a pretrained encoder."""
-        return self.stored_placer.get(self.hierarchy, self.settings["geometry"])
+        """What places texts, in a run with an encoder."""
+        return self.stored_placer.get(self.hierarchy, self.vectors.manifold)
 
-    @property
-    def reads_names(self) -> bool:
-        return bool(self.settings["encoder"] == "text")
+    def needed_placer(self) -> "Placer":
+        if self.placer is None:
+            raise ValueError(
+                f"This run has no encoder to place texts with. Train one with --encoder {ENGLISH}."
+            )
+        return self.placer
+
+    @functools.cached_property
+    def new_names(self) -> "NewNames | None":
+        """With `--encoder text`, what answers for a name that is no node's."""
+        if self.settings["encoder"] != "text":
+            return None
+        from keras_hyperbolic.models.hierarchy import new_names
+
+        if self.placer is not None:
+            return new_names.Placed(self.vectors, self.placer)
+        return new_names.Learned(self.vectors, self.model.get(), self.hierarchy.sizes > 1)
 
     def to_fields(self) -> Config:
         fields = super().to_fields() | {"changes": self.changes._asdict()}

@@ -1,7 +1,5 @@
 """Carries a trained model over to a changed hierarchy, and trains a few of its rows."""
 
-from collections.abc import Mapping, Sequence
-
 import keras
 import numpy as np
 import tensorflow as tf
@@ -13,9 +11,8 @@ from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.sampler import Sampler
 from keras_hyperbolic.models.hierarchy import initializers
 from keras_hyperbolic.models.hierarchy.changes import Revision
-from keras_hyperbolic.models.hierarchy.growth_sampler import GrowthSampler, NewNameSampler
+from keras_hyperbolic.models.hierarchy.growth_sampler import GrowthSampler
 from keras_hyperbolic.models.hierarchy.model import build_hierarchy_model
-from keras_hyperbolic.models.hierarchy.naming import NamingModel, with_name_encoder
 from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
 from keras_hyperbolic.models.ranking import RankingModel, table_model
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
@@ -36,11 +33,9 @@ def grow(
     manifold, rng = old.encoder.manifold, np.random.default_rng(s.seed)
     rows = ops.convert_to_numpy(_table(old))[revision.old_ids]
     initial = initializers.among_settled(hierarchy, _features(rows, old), moving, manifold, rng)
-    model, changed = table_model(initial, manifold, s.sharpness), moving
-    if isinstance(old, NamingModel):
-        model, changed = _with_names_of(old, model, hierarchy, s), moving | revision.retitled()
-    if changed[hierarchy.edges].any():
-        _train(model, GrowthSampler(hierarchy, changed, s, steps), hierarchy, moving)
+    model = table_model(initial, manifold, s.sharpness)
+    if moving[hierarchy.edges].any():
+        _train(model, GrowthSampler(hierarchy, moving, s, steps), hierarchy, moving)
     if _holds_coordinates(old):
         # A step of zero brings the points within the optimizer's margin of any boundary.
         points = model.points(len(rows))[moving]
@@ -59,18 +54,14 @@ def _train(
     free = np.repeat(moving[:, None], _table(model).shape[1], axis=1)
     # The loss would push a leaf outward for ever, far beyond its siblings.
     free[hierarchy.sizes == 1, free.shape[1] - model.encoder.manifold.extra_features :] = False
-    masks = {_table(model).path: free}
-    if not isinstance(model, NamingModel):
-        return _descend(model, nodes, masks)
-    names, subwords = NewNameSampler(nodes, hierarchy), model.name_encoder.steps[0].embeddings
-    return _descend(model, names, masks | {subwords.path: names.own_subwords()[:, None]})
+    _descend(model, nodes, free)
 
 
-def _descend(model: RankingModel, sampler: Sampler, masks: Mapping[str, np.ndarray]) -> None:
+def _descend(model: RankingModel, sampler: Sampler, free: np.ndarray) -> None:
     """A bare loop, as `fit` and XLA would take longer to start than these few steps take."""
     steps = sampler.steps_per_epoch
     rate = FitDecay(_RATE, hold=0.5, power=2, total_steps=steps)
-    model.compile(MaskedAdam(rate, masks), jit_compile=False)
+    model.compile(MaskedAdam(rate, free), jit_compile=False)
     model.optimizer.build(model.trainable_variables)
     step = tf.function(lambda batch: model.train_step(sampler.element(batch)), autograph=False)
     for stack in sampler.stacks(0, steps):
@@ -94,36 +85,14 @@ def _features(rows: np.ndarray, model: RankingModel) -> np.ndarray:
     return manifold.to_features(rows)
 
 
-def _with_names_of(
-    old: NamingModel, table: RankingModel, hierarchy: Hierarchy, s: HierarchySettings
-) -> NamingModel:
-    """`table` with the `old` encoder of names, which gets rows for the subwords that are new."""
-    table.compile()
-    model = with_name_encoder(table, hierarchy, s.dim, s.seed)
-    subwords, *projection = old.name_encoder.get_weights()
-    rows = model.name_encoder.get_weights()[0]
-    had, has = (ops.convert_to_numpy(each.hashes) for each in (old, model))
-    _, before, after = np.intersect1d(had, has, assume_unique=True, return_indices=True)
-    rows[after + 1] = subwords[before + 1]
-    model.name_encoder.set_weights([rows, *projection])
-    return model
-
-
 class MaskedAdam(LazyAdam):
-    """Moves only the entries that `masks` has, by a weight's path. The rest stay bit-identical."""
+    """Moves only the entries of a table that are `free`. The rest stay bit-identical."""
 
-    def __init__(self, rate: FitDecay, masks: Mapping[str, np.ndarray]) -> None:
+    def __init__(self, rate: FitDecay, free: np.ndarray) -> None:
         super().__init__(rate, beta_1=0.0, beta_2=0.95, epsilon=1e-8)
-        self._masks = masks
-
-    def build(self, variables: Sequence[keras.Variable]) -> None:
-        super().build(variables)
-        # `update_step` gets bare variables, which have no path.
-        self._factors = [self._masks.get(variable.path) for variable in variables]
+        self._free = free.astype(np.float32)
 
     def update_step(
         self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor
     ) -> None:
-        if (mask := self._factors[self._get_variable_index(variable)]) is not None:
-            masked = _backend.scale_rows(gradient, mask.astype(np.float32))
-            super().update_step(masked, variable, learning_rate)
+        super().update_step(_backend.scale_rows(gradient, self._free), variable, learning_rate)

@@ -7,7 +7,6 @@ import numpy as np
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.sampler import Arrays, Draw, batch_for
-from keras_hyperbolic.models.hierarchy.name_sampler import NameSampler
 from keras_hyperbolic.models.hierarchy.sampler import HierarchySampler
 from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
 
@@ -47,18 +46,3 @@ class GrowthSampler(HierarchySampler):
         negatives[as_negative, -1] = changed_ends[as_negative]
         edges = np.hstack([leads[:, None], self._edges_of(rng, nodes, self.positives - 1)])
         return self._examples(rng, edges, negatives)
-
-
-class NewNameSampler(NameSampler):
-    """Draws only the names of the nodes that have changed."""
-
-    def __init__(self, inner: GrowthSampler, hierarchy: Hierarchy) -> None:
-        super().__init__(inner, hierarchy)
-        self._changed = inner.changed
-        if (changed := self._changed[self._links[:, 0]]).any():
-            self._links = self._links[changed]
-
-    def own_subwords(self) -> np.ndarray:
-        """Which ids occur in the changed nodes' names at least as often as in all the others."""
-        votes = np.repeat(np.where(self._changed, 1, -1), self._lengths)
-        return np.bincount(self._ids, votes) >= 0

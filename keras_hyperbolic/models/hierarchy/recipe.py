@@ -6,29 +6,27 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from keras_hyperbolic import _checks, data, evaluation
+from keras_hyperbolic import _atomic, _checks, data, evaluation
 from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data.sampler import Sampler
 from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.manifolds import Product
 from keras_hyperbolic.manifolds.base import get_manifold
 from keras_hyperbolic.models.hierarchy.data import HierarchyData
 from keras_hyperbolic.models.hierarchy.initializers import PLANAR_DIM
-from keras_hyperbolic.models.hierarchy.name_sampler import NameSampler
 from keras_hyperbolic.models.hierarchy.reading import Source, read
 from keras_hyperbolic.models.hierarchy.run import HierarchyRun
 from keras_hyperbolic.models.hierarchy.sampler import HierarchySampler
 from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
-from keras_hyperbolic.placement.examples import read_examples
-from keras_hyperbolic.placement.storage import StoredPlacer
-from keras_hyperbolic.placement.texts import Examples, node_texts
+from keras_hyperbolic.placement.examples import read_examples, records_in
+from keras_hyperbolic.placement.stored import StoredPlacer
+from keras_hyperbolic.placement.texts import Examples, node_texts, own_texts
 from keras_hyperbolic.training.documenting import documented
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace, digest
 from keras_hyperbolic.training.train import train
 
 if TYPE_CHECKING:
     from keras_hyperbolic.models.ranking import RankingModel
-    from keras_hyperbolic.placement.placer import Placer
-    from keras_hyperbolic.placement.text_encoder import TextEncoder
 
 
 class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
@@ -47,32 +45,32 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         self.hierarchy, self.held_out = hierarchy, np.zeros((0, 2), np.int32)
         if settings.holdout:
             self.hierarchy, self.held_out = hierarchy.split(settings.holdout, settings.seed)
-        self.examples = Examples()
+        self.examples, self._encoder = Examples(), None
+        if settings.encoder == "table":
+            return
+        columns, encoding = settings.example_columns, settings.encoding
         if settings.examples:
-            columns, encoding = settings.example_columns, settings.encoding
             self.examples = read_examples(settings.examples, hierarchy, columns, encoding)
+        else:
+            self.examples = records_in(source, hierarchy, columns, encoding, settings.sheet)
+        from keras_hyperbolic.placement.encoders import loading
+
         # Loaded now, so that a wrong name is told before any training.
-        self._encoder = _pretrained_encoder(settings.encoder) if settings.pretrained else None
+        texts = own_texts(self.hierarchy, self.examples)
+        self._encoder = loading.load(settings.encoder, [text.whole for text in texts])
 
     def build(self) -> "RankingModel":
         from keras_hyperbolic.models.hierarchy.model import build_hierarchy_model
 
-        s = self.settings
-        model = s.call(build_hierarchy_model, self.hierarchy, encoder=None)
-        if s.encoder != "text":
-            return model
-        from keras_hyperbolic.models.hierarchy.naming import with_name_encoder
-
-        return with_name_encoder(model, self.hierarchy, s.dim, s.seed)
+        return self.settings.call(build_hierarchy_model, self.hierarchy, encoder=None)
 
     def sampler(self) -> Sampler:
-        sampler = HierarchySampler(self.hierarchy, self.settings)
-        return NameSampler(sampler, self.hierarchy) if self.settings.encoder == "text" else sampler
+        return HierarchySampler(self.hierarchy, self.settings)
 
     def fingerprint(self) -> Config:
         h = self.hierarchy
         facts = {"the input": h.summary(), "the input's hash": digest(h.keys, h.edges, h.weights)}
-        if self.settings.pretrained:
+        if self.examples or self.settings.encoder not in ("table", "text"):
             facts["the texts' hash"] = digest(node_texts(h), self.examples)
         return facts
 
@@ -86,7 +84,15 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         return math.inf if planar else super().radius_cap
 
     def collect(self, model: "RankingModel") -> HierarchyData:
-        placer = None if self._encoder is None else self._train_placer(self._encoder)
+        s, placer = self.settings, None
+        if self._encoder is not None:
+            from keras_hyperbolic.placement.training import train_placer
+
+            journal = self.folder and self.folder / f"{_atomic.PARTIAL}features"
+            manifold = get_manifold(s.geometry)
+            dim = s.dim if isinstance(manifold, Product) else s.head_dim  # Its factors fix it.
+            options = manifold, dim, s.fine_tune, s.seed, journal
+            placer = train_placer(self.hierarchy, self.examples, self._encoder, *options)
         return HierarchyData.of(
             model,
             self.hierarchy,
@@ -94,14 +100,6 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
             held_out=self.held_out,
             stored_placer=StoredPlacer(placer),
         )
-
-    def _train_placer(self, encoder: "TextEncoder") -> "Placer":
-        from keras_hyperbolic.placement.candidates import Candidates
-        from keras_hyperbolic.placement.training import train_placer
-
-        s, candidates = self.settings, Candidates(self.hierarchy, self.examples)
-        manifold = get_manifold(s.geometry)
-        return train_placer(candidates, encoder, manifold, s.head_dim, s.fine_tune, s.seed)
 
     def search_space(self) -> SearchSpace:
         return {
@@ -121,12 +119,6 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
             return scores["map"]
 
         return score
-
-
-def _pretrained_encoder(preset: str) -> "TextEncoder":
-    from keras_hyperbolic.placement.text_encoder import TextEncoder
-
-    return TextEncoder.from_preset(preset)
 
 
 @documented(HierarchyRecipe)

@@ -14,6 +14,7 @@ from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import is_key
 from keras_hyperbolic.io import documents
 from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.io.tables import Columns
 from keras_hyperbolic.io.values import as_text
 from keras_hyperbolic.models.hierarchy import pictures
 from keras_hyperbolic.models.hierarchy import update as updating
@@ -21,9 +22,8 @@ from keras_hyperbolic.models.hierarchy.changes import Changes
 from keras_hyperbolic.models.hierarchy.data import HierarchyData
 from keras_hyperbolic.models.hierarchy.reading import Source
 from keras_hyperbolic.models.hierarchy.tasks import TASKS
-from keras_hyperbolic.placement import queries
+from keras_hyperbolic.placement import answers, queries
 from keras_hyperbolic.placement.answers import Placement
-from keras_hyperbolic.placement.texts import Text
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.run import Run
 from keras_hyperbolic.vectors.table import Key, Vectors
@@ -46,14 +46,24 @@ class HierarchyRun(Run[HierarchyData]):
         return self._data.hierarchy
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
-        """A node's vector for its key. With `encoder="text"`, any other name gets one too."""
+        """Returns the point of each node that is named.
+
+        With `encoder="text"`, any other name gets a point too, among its likeliest parents.
+
+        Args:
+            texts: A key or a name, a list of them, or a `Path`.
+            **reading: The file's `format`, `columns` and `encoding`.
+
+        Returns:
+            `Vectors` with a row for each text. A row that is not `known` is zero.
+        """
         keys, names = documents.read_whole(texts, **reading)
         known = np.array([name in self.vectors for name in names], bool)
-        points = np.zeros((len(names), self.vectors.vectors.shape[1]))
-        if self._data.reads_names:
-            points, placed = self.model.place(names)
-        points[known] = self.vectors[[name for name in names if name in self.vectors]]
-        known = known | placed if self._data.reads_names else known
+        points, new = np.zeros((len(names), self.vectors.vectors.shape[1])), ~known
+        points[known] = self.vectors[list(itertools.compress(names, known))]
+        if new.any() and self._data.new_names is not None:
+            guesses = self._data.new_names.guess(list(itertools.compress(names, new)), 1)
+            points[new], known[new] = guesses.points * guesses.known[:, None], guesses.known
         labels = {key: [self._name_of(name)] for key, name in zip(keys, names, strict=True) if name}
         return Vectors(keys, points, self.vectors.manifold, names=labels, known=known)
 
@@ -66,15 +76,21 @@ class HierarchyRun(Run[HierarchyData]):
     @overload
     def parents(self, names: list[str] | tuple[str, ...], k: int = 5) -> list[Ranked]: ...
     def parents(self, names: Key | Sequence[str], k: int = 5) -> Ranked | list[Ranked]:
-        """`(key, distance)` of the likeliest parents of a node; with a text encoder, any name.
+        """Returns the likeliest parents of a node, or with `encoder="text"`, of any name.
 
-        In a list, a name that cannot be answered gets an empty list, and a warning.
+        Args:
+            names: A key or a name, or a list of them.
+            k: The number of parents for each.
+
+        Returns:
+            `(key, distance)` pairs, the likeliest first, or such a list for each of `names`. In a
+            list, a name that cannot be answered gets no pairs, and a warning.
         """
         if is_key(names) or not isinstance(names, Iterable):
             name = as_text(names, "names")
             if placed := self._placements([name], k):
                 return placed[name]
-            if self._data.reads_names and name not in self.vectors:
+            if name not in self.vectors and self._data.new_names is not None:
                 hint = self.vectors.key_index.suggestion(name)
                 raise ValueError(f"{name!r} has nothing in common with any name.{hint}")
             return self.vectors.parents(name, k)
@@ -86,41 +102,113 @@ class HierarchyRun(Run[HierarchyData]):
     def _placements(self, names: list[str], k: int) -> dict[str, Ranked]:
         """The likeliest parents of those names that are no node's, and that the encoder reads."""
         new = [name for name in names if name not in self.vectors]
-        if not (new and self._data.reads_names):
+        if not new or self._data.new_names is None:
             return {}
-        points, known = self.model.place(new)
-        found = self._data.inner.most_similar(points[known], k)
-        return dict(zip(itertools.compress(new, known), found, strict=True))
+        guesses, nodes = self._data.new_names.guess(new, _checks.integer("k", k)), self.vectors
+        found = {}
+        for name, point, known, rows in zip(new, *guesses, strict=True):
+            if known:
+                keys = [nodes.keys[row] for row in rows[rows >= 0]]
+                found[name] = [(key, float(nodes.distance(point, key))) for key in keys]
+        return found
 
     @overload
-    def place(self, texts: str, k: int = 5, *, inner: bool = False) -> list[Placement]: ...  # type: ignore[overload-overlap]
+    def place(self, texts: str, k: int = 5, **options: Any) -> list[Placement]: ...  # type: ignore[overload-overlap]
     @overload
     def place(
-        self, texts: Path | Iterable[object], k: int = 5, *, inner: bool = False, **reading: Any
+        self, texts: Path | Iterable[object], k: int = 5, **options: Any
     ) -> list[list[Placement]]: ...
     def place(
-        self, texts: Path | Iterable[object], k: int = 5, *, inner: bool = False, **reading: Any
+        self,
+        texts: Path | Iterable[object],
+        k: int = 5,
+        *,
+        inner: bool = False,
+        leaves: bool = False,
+        depth: int | None = None,
+        **reading: Any,
     ) -> list[Placement] | list[list[Placement]]:
-        """The `k` likeliest parents of each new text, or after `examples`, its classes.
+        """Returns the likeliest parents of new concepts, or the likeliest classes of records.
+
+        The texts are records if the run has examples, or if `leaves` or `depth` is given.
 
         Args:
-            texts: One string; a list of strings, `(text, description)` pairs or records; a data
-                frame; or a `Path`, to be read with `format`, `columns` and `encoding`.
-            k: How many answers each text gets. An empty text gets none.
+            texts: One string; a list of strings, `(text, description)` pairs or dicts; a data
+                frame; or a `Path`.
+            k: The number of answers for each text. An empty text gets none.
             inner: Whether to answer only with nodes that have children.
-        """
-        if isinstance(texts, str):
-            return self.place([texts], k, inner=inner)[0]
-        return self._placing(k, inner)(queries.read_whole(texts, **reading))
+            leaves: Whether the classes are the leaves of the taxonomy.
+            depth: The depth of the classes, where the roots have depth 1. A branch that ends
+                sooner has its leaf as a class.
+            **reading: The `columns` of a table, and a file's `format`, `encoding` and `sheet`.
 
-    def _placing(self, k: int, inner: bool) -> Callable[[Sequence[Text]], list[list[Placement]]]:
-        k = _checks.integer("k", k)
-        if self._data.placer is None:
-            raise ValueError(
-                "This run has no pretrained encoder to place texts with. Train one with "
-                "--encoder hf://sentence-transformers/all-MiniLM-L6-v2."
+        Returns:
+            For one string a list of `Placement`s, the likeliest first. Otherwise such a list for
+            each text.
+
+        >>> pairs = [("Rye Bread", "Food"), ("Orange Juice", "Food"), ("Wool Socks", "Clothes")]
+        >>> run = kh.train_hierarchy(pairs, encoder="text", verbose=False)  # doctest: +SKIP
+        >>> run.place("dark rye bread, 500 g", leaves=True)[0].path  # doctest: +SKIP
+        'Food > Rye Bread'
+        """
+        placer = self._data.needed_placer()
+        from keras_hyperbolic.placement import asking
+
+        read = queries.read_whole([texts] if isinstance(texts, str) else texts, **reading)
+        found = asking.place(placer, read, k, bool(inner), placer.tree.asked(leaves, depth))
+        answers.report_coverage(found.unread, found.cut, len(read))
+        return found.placements[0] if isinstance(texts, str) else found.placements
+
+    def threshold(
+        self, precision: float = 0.9, *, leaves: bool = False, depth: int | None = None
+    ) -> float:
+        """Returns the least probability at which a first answer of `place` can be accepted.
+
+        It comes from held-out examples, and holds for records that are like those.
+
+        Args:
+            precision: The share of the accepted answers that must be right.
+            leaves: As for `place`.
+            depth: As for `place`.
+
+        Returns:
+            A probability, or infinity if the examples show none that is safe.
+        """
+        placer = self._data.needed_placer()
+        from keras_hyperbolic.placement import asking
+
+        return asking.threshold(placer, precision, placer.tree.asked(leaves, depth))
+
+    def use_encoder(self, function: Callable[[list[str]], object]) -> None:
+        """Gives a loaded run the function that it was trained with as its `encoder`.
+
+        Args:
+            function: Maps a list of `n` strings to an array of shape `(n, width)`.
+        """
+        self._data.needed_placer().features.use(function)
+
+    def _write_placements(
+        self,
+        inputs: list[Path],
+        output: Path,
+        k: int = 5,
+        inner: bool = False,
+        leaves: bool = False,
+        depth: int | None = None,
+        precision: float | None = None,
+        **reading: Any,
+    ) -> Mapping[str, int]:
+        self._data.check_output(output, answers.KIND, inputs)
+        placer = self._data.needed_placer()
+        from keras_hyperbolic.placement import asking
+
+        asked = placer.tree.asked(leaves, depth)
+        least = None if precision is None else asking.threshold(placer, precision, asked)
+        place = functools.partial(asking.place, placer, k=k, inner=inner, depth=asked)
+        with asking.resumable(placer, output):
+            return answers.write_placements(
+                output, queries.from_files(inputs, **reading), place, least
             )
-        return functools.partial(self._data.placer.place, k=k, inner=bool(inner))
 
     def _related(self, key: str, k: int, relation: str, table: Vectors) -> Ranked:
         if relation == "parents":
@@ -135,21 +223,23 @@ class HierarchyRun(Run[HierarchyData]):
         return {self.vectors.keys[other] for other in links[links[:, 0] == row, 1]}
 
     def _query(self, key: str, table: Vectors) -> str | np.ndarray:
-        if key not in table and self._data.reads_names and (placed := self.embed([key])).known[0]:
+        if key not in table and (placed := self.embed([key])).known[0]:
             return placed.vectors[0]
         return key
 
     def update(
         self,
-        source: Source,
+        source: Source | None = None,
         output: PathLike | None = None,
         *,
+        examples: PathLike | None = None,
+        example_columns: Columns = None,
         overwrite: bool = False,
         renamed: Mapping[str, str] | None = None,
         force: bool = False,
         **reading: Unpack[updating.Reading],
     ) -> "HierarchyRun":
-        """A new run of the taxonomy as it is now, whose `changes` tell what differed.
+        """Returns a new run with the taxonomy as it is now, with more examples, or with both.
 
         Only added nodes, nodes whose parents changed, and their descendants are trained. Every
         other vector stays bit-identical.
@@ -157,16 +247,23 @@ class HierarchyRun(Run[HierarchyData]):
         Args:
             source: The whole taxonomy, in any form that `train_hierarchy` takes.
             output: A folder for the new run.
+            examples: A table of labelled records, or the one that the `place` command wrote, with
+                corrected keys. A text that the run already has gets the new classes instead.
+            example_columns: Its text, key and description columns, if they are not found.
             overwrite: Whether to replace a run that is there, which may be this one.
             renamed: The new keys of nodes, by their old ones, where the update cannot tell.
             force: Whether to go on although examples would be dropped, a saved run would be
                 replaced by one that lacks most of its nodes, or a new parent looks mistyped.
             **reading: `format`, `columns`, `header` or `encoding`, if not as in training.
+
+        Returns:
+            A `HierarchyRun`, whose `changes` tell how the taxonomy differed.
         """
         if output is not None:
             run_folder.check_output(Path(output), overwrite)
         replaces = output is not None and run_folder.is_finished(Path(output))
-        run = HierarchyRun(updating.update(self._data, source, reading, renamed, force, replaces))
+        asked = updating.Request(source, examples, example_columns, renamed, force, replaces)
+        run = HierarchyRun(updating.update(self._data, asked, reading))
         if output is not None:
             run.save(output, overwrite)
         return run
@@ -174,7 +271,13 @@ class HierarchyRun(Run[HierarchyData]):
     def add_nodes(
         self, pairs: Iterable[Sequence[Any]], steps: int = 500, *, force: bool = False
     ) -> "HierarchyRun":
-        """A new run with more `(child, parent)` links. Every old vector stays bit-identical."""
+        """Returns a new run with more nodes, in which every old vector stays bit-identical.
+
+        Args:
+            pairs: The new `(child, parent)` links.
+            steps: The number of training steps for the new nodes.
+            force: Whether to add a new root although it is spelled almost like an old node.
+        """
         return HierarchyRun(
             updating.add_nodes(self._data, pairs, _checks.integer("steps", steps), force)
         )
@@ -185,6 +288,6 @@ class HierarchyRun(Run[HierarchyData]):
         return self._data.changes
 
     def _signatures(self) -> "tf.Module":
-        from keras_hyperbolic.models.hierarchy.serving import signatures
+        from keras_hyperbolic.models.hierarchy.serving import Nodes
 
-        return signatures(self._data)
+        return Nodes(self.vectors, self._data.placer, self._data.new_names)

@@ -1,53 +1,75 @@
 """A hierarchy run's signatures."""
 
+import numpy as np
 import tensorflow as tf
 
 from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.data.tokenizer import subwords
-from keras_hyperbolic.models.hierarchy.data import HierarchyData
-from keras_hyperbolic.models.hierarchy.served_parents import Nodes, either
+from keras_hyperbolic.models.hierarchy.new_names import NewNames, Placed
+from keras_hyperbolic.placement.placer import Placer
 from keras_hyperbolic.placement.serving import Placing
-from keras_hyperbolic.serving import text as strings
-from keras_hyperbolic.serving.encoder import FrozenEncoder
 from keras_hyperbolic.serving.table import (
     TEXT,
     K,
     Outputs,
     Signatures,
     Table,
+    clipped,
+    constant,
     outputs,
 )
+from keras_hyperbolic.vectors.table import Vectors
+
+_MOST_PARENTS = 20
 
 
-def signatures(data: HierarchyData) -> tf.Module:
-    nodes = NamedNodes(data) if data.reads_names else Nodes(data.vectors)
-    return nodes if data.placer is None else Placing(nodes, data.placer)
+class Nodes(Table):
+    """A table with each node's `parents`, and whatever the run has to place new texts with."""
 
-
-class NamedNodes(Nodes):
-    """A hierarchy with a name encoder: a text that is no node's key is placed by its subwords."""
-
-    def __init__(self, data: HierarchyData) -> None:
-        super().__init__(data.vectors)
-        self.inner, self.words = Table(data.inner), strings.Tokenizer("words", max_bytes=100_000)
-        hashes = data.model.get().hashes.numpy().tolist()
-        self.ids = strings.hash_table({subword: i for i, subword in enumerate(hashes, 1)}, 0)
-        self.encode = FrozenEncoder(data.model.get().name_encoder)
+    def __init__(
+        self, nodes: Vectors, placer: Placer | None = None, new_names: NewNames | None = None
+    ) -> None:
+        super().__init__(nodes)
+        self.new_names = new_names
+        if isinstance(new_names, Placed):
+            self.placing: Placing | None = new_names.placing
+        else:
+            self.placing = None if placer is None else Placing(placer)
+        has_parents = nodes.unit_ball is not None or len(nodes.links)
+        self.listed = constant(_parents(nodes)) if has_parents else None
 
     def signatures(self) -> Signatures:
-        return super().signatures() | {"parents": (self.parents, {"text": TEXT, "k": K})}
+        found = super().signatures() | (self.placing.signatures() if self.placing else {})
+        if self.listed is not None or self.new_names is not None:
+            found["parents"] = self.parents, {"text": TEXT, "k": K}
+        return found
 
     def embed(self, text: Tensor) -> Outputs:
-        node, placed = super().embed(text), self.place(text)
-        points = tf.where(node["known"][:, None], node["embedding"], placed["embedding"])
-        return outputs(points, node["known"] | placed["known"], self.manifold)
-
-    def place(self, text: Tensor) -> Outputs:
-        ids = tf.ragged.map_flat_values(self.ids.lookup, subwords(self.words(text)))
-        ids = tf.ragged.boolean_mask(ids, ids > 0)
-        return outputs(self.encode(ids), ids.row_lengths() > 0, self.manifold)
+        node = super().embed(text)
+        if self.new_names is None:
+            return node
+        points, known, _ = self.new_names(text, tf.constant(1))
+        points = tf.where(node["known"][:, None], node["embedding"], points)
+        return outputs(points, node["known"] | known, self.manifold)
 
     def parents(self, text: Tensor, k: Tensor) -> Outputs:
-        node, placed = super().parents(text, k), self.place(text)
-        new = self.inner.nearest(placed["embedding"], placed["known"], None, k)
-        return either(node, new)
+        k, width = clipped(k, min(self.keys.shape[0] - 1, _MOST_PARENTS))
+        found = self.find(text)
+        known, node = found >= 0, tf.maximum(found, 0)
+        points, rows = tf.gather(self.vectors, node), tf.fill([tf.size(text), width], -1)
+        if self.listed is not None:
+            rows = tf.gather(self.listed, node)[:, :width]
+        if self.new_names is not None:
+            new = self.new_names(text, width)
+            points = tf.where(known[:, None], points, new.points)
+            rows, known = tf.where(known[:, None], rows, new.parents), known | new.known
+        asked, rows = known[:, None] & (tf.range(width) < k) & (rows >= 0), tf.maximum(rows, 0)
+        distances = self.index.distance(points[:, None], tf.gather(self.vectors, rows))
+        return self.ranked(rows, asked, known, distances=distances)
+
+
+def _parents(nodes: Vectors) -> np.ndarray:
+    """What Python answers for every node, as rows filled up with -1."""
+    rows = np.full((len(nodes), _MOST_PARENTS), -1, np.int32)
+    for row, ranked in zip(rows, nodes.parents(list(nodes.keys), _MOST_PARENTS), strict=True):
+        row[: len(ranked)] = [nodes.key_index.rows[key] for key, _ in ranked]
+    return rows

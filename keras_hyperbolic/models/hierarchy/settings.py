@@ -1,12 +1,14 @@
 """The settings of `train_hierarchy`."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import ClassVar
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Config
 from keras_hyperbolic.io import formats
 from keras_hyperbolic.manifolds.base import Manifold, get_manifold
+from keras_hyperbolic.placement.texts import ENGLISH
 from keras_hyperbolic.training.settings import (
     MAX_STEPS,
     Settings,
@@ -48,15 +50,16 @@ class HierarchySettings(Settings):
     dim: int = count(10, "the dimension of the space")
     epochs: int = count(10, "the number of passes over the edges", minimum=0)
     geometry: str | Config = space()
-    encoder: str = text(
+    encoder: str | Callable[[list[str]], object] = text(  # noqa: RUF009
         "table",
-        "table; text, which also learns the names; or for `place`, a pretrained encoder: "
-        "hf://OWNER/NAME, a keras-hub preset or a folder",
+        "what reads texts for `place`: none with table; text, which goes by spelling; a pretrained "
+        "model as hf://OWNER/NAME, a folder or a keras-hub preset; or in Python, a function",
+        or_function=True,
     )
-    examples: str | None = text(None, "a table of texts and their nodes, to `place` in classes")
+    examples: str | None = text(None, "a table of labelled records, to learn their classes from")
     example_columns: str | None = text(None, "its TEXT,KEY[,DESCRIPTION], by name or from 1")
-    fine_tune: bool = switch(False, "train the pretrained encoder too")
-    head_dim: int = count(128, "the dimension of the head over a pretrained encoder", 2, 4096)
+    fine_tune: bool = switch(False, "whether to train a pretrained encoder too")
+    head_dim: int = count(128, "the dimension of the head that ranks parents", 2, 4096)
     format: str | None = choice(None, "the input's format, if it is misread", *formats.FORMATS)
     columns: str | None = text(None, "a table's CHILD,PARENT[,WEIGHT,NAME], by name or from 1")
     header: bool | None = switch(None, "whether a table has a header; by default it is guessed")
@@ -108,16 +111,15 @@ class HierarchySettings(Settings):
             "size_power": 0.0 if cramped else 0.65,
         }
         vars(self).update({name: x for name, x in usual.items() if getattr(self, name) is None})
-        if self.encoder == "text" and (self.undirected or self.optimizer == "riemannian-sgd"):
-            raise _checks.invalid("encoder", "'table' if undirected or with Riemannian SGD", "text")
-        if not isinstance(self.encoder, str) or not self.encoder:
+        if not (callable(self.encoder) or (isinstance(self.encoder, str) and self.encoder)):
             raise _checks.invalid("encoder", "'table', 'text' or a pretrained one", self.encoder)
-        if self.pretrained and self.undirected:
+        if self.encoder != "table" and self.undirected:
             raise _checks.invalid("encoder", "'table' for an undirected graph", self.encoder)
-        if not self.pretrained and (self.examples or self.fine_tune):
-            expected = "a pretrained one, such as hf://OWNER/NAME, for `examples` or `fine_tune`"
-            raise _checks.invalid("encoder", expected, self.encoder)
+        if self.examples and self.encoder == "table":
+            raise _checks.invalid("encoder", f"one such as {ENGLISH} for `examples`", self.encoder)
+        if self.fine_tune and (self.encoder in ("table", "text") or callable(self.encoder)):
+            raise _checks.invalid("encoder", f"one such as {ENGLISH} for `fine_tune`", self.encoder)
 
-    @property
-    def pretrained(self) -> bool:
-        return self.encoder not in ("table", "text")
+    def as_config(self) -> Config:
+        named = dataclasses.replace(self, encoder="function") if callable(self.encoder) else self
+        return Settings.as_config(named)

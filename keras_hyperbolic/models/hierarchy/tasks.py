@@ -9,6 +9,7 @@ from keras_hyperbolic._typing import Scores
 from keras_hyperbolic.data.word_pairs import WordPairs, read_word_pairs
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.hierarchy.data import HierarchyData
+from keras_hyperbolic.placement.examples import read_examples
 from keras_hyperbolic.runs.data import Task
 
 
@@ -45,8 +46,24 @@ def hyperlex(data: HierarchyData, pairs: PathLike, **reading: Any) -> Scores:
     return {s: evaluation.sense_entailment(data.vectors, rated, s) for s in ("paper", "detour")}
 
 
+def placement(
+    run: HierarchyData,
+    labelled: PathLike,
+    leaves: bool = False,
+    depth: int | None = None,
+    **reading: Any,
+) -> Scores:
+    """Give a table of texts and their right nodes."""
+    examples = read_examples(labelled, run.hierarchy, **reading, flag="--columns", whole=True)
+    placer = run.needed_placer()
+    from keras_hyperbolic.placement import asking
+
+    return asking.evaluate(placer, examples, placer.tree.asked(leaves, depth))
+
+
 TASKS = (
     Task("reconstruction", reconstruction),
     Task("link-prediction", link_prediction),
     Task("hyperlex", hyperlex, "FILE"),
+    Task("placement", placement, "FILE"),
 )

@@ -1,22 +1,27 @@
 """Brings a run up to date with its hierarchy, and trains only what has changed."""
 
+import copy
 import dataclasses
 import logging
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
 from keras_hyperbolic import _checks, _outputs
+from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.pairs import to_graph
+from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.tables import Columns
-from keras_hyperbolic.models.hierarchy.changes import Revision
+from keras_hyperbolic.models.hierarchy.changes import Changes, Revision
 from keras_hyperbolic.models.hierarchy.data import HierarchyData
 from keras_hyperbolic.models.hierarchy.reading import Source, read
 from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
-from keras_hyperbolic.placement.storage import StoredPlacer
+from keras_hyperbolic.placement.examples import read_examples
+from keras_hyperbolic.placement.stored import StoredPlacer
+from keras_hyperbolic.placement.texts import Examples, own_texts
 
 log = logging.getLogger(__name__)
 
@@ -32,19 +37,39 @@ class Reading(TypedDict, total=False):
     language: str | None
 
 
-def update(
-    run: HierarchyData,
-    source: Source,
-    reading: Reading,
-    renamed: Mapping[str, str] | None,
-    force: bool,
-    replaces: bool,
-) -> HierarchyData:
-    """The run of the taxonomy in `source`. It `replaces` a saved run, or else stands beside it."""
+class Request(NamedTuple):
+    """What a user asks of an update. It `replaces` a saved run, or else stands beside it."""
+
+    source: Source | None
+    examples: PathLike | None
+    example_columns: Columns
+    renamed: Mapping[str, str] | None
+    force: bool
+    replaces: bool
+
+
+def update(run: HierarchyData, asked: Request, reading: Reading) -> HierarchyData:
     for name in reading:
         _checks.one_of("reading", name, Reading.__annotations__)
+    if asked.source is None and asked.examples is None:
+        raise ValueError("Give the taxonomy as it is now, or --examples, or both.")
+    sources = sorted({*run.sources, *_outputs.marks([asked.source, asked.examples])})
+    if asked.examples is not None and run.settings["encoder"] == "table":
+        run.needed_placer()
+
+    def examples(hierarchy: Hierarchy) -> Examples:
+        if asked.examples is None:
+            return Examples()
+        sheet = reading.get("sheet") if asked.source is None else None
+        columns, encoding = asked.example_columns, reading.get("encoding")
+        return read_examples(asked.examples, hierarchy, columns, encoding, sheet)
+
+    same: Config = {"model": copy.copy(run.model), "changes": Changes(), "identity": {}}
+    if asked.source is None:
+        placer = _placer(run, run.hierarchy, {}, examples(run.hierarchy))
+        return dataclasses.replace(run, **same, sources=sources, stored_placer=placer)
     settings = HierarchySettings(**{**run.settings, **reading})
-    revision = Revision(run.whole, read(source, settings), renamed)
+    revision = Revision(run.whole, read(asked.source, settings), asked.renamed)
     if revision.new.directed != revision.old.directed:
         expected = "a directed hierarchy" if revision.old.directed else "an undirected graph"
         raise _checks.invalid("source", f"{expected}, as the run's is", revision.new)
@@ -53,10 +78,13 @@ def update(
             f"The taxonomy has none of the run's nodes: it has keys like {revision.new.keys[0]!r}, "
             f"and the run like {revision.old.keys[0]!r}. Check how it is read, or train a new run."
         )
-    if not force:
-        _check_meant(run, revision, replaces)
-    revised = _revised(run, revision, revision.displaced(), settings)
-    return dataclasses.replace(revised, sources=sorted({*run.sources, *_outputs.marks([source])}))
+    is_same = not any(revision.changes()) and revision.new.names == revision.old.names
+    if is_same and asked.examples is None and settings.encoder == "text" and not run.stored_placer:
+        return dataclasses.replace(run, **same, sources=sources)  # It keeps its name encoder.
+    if not asked.force:
+        _check_meant(run, revision, asked.replaces)
+    revised = _revised(run, revision, revision.displaced(), settings, examples(revision.new))
+    return dataclasses.replace(revised, sources=sources)
 
 
 def add_nodes(
@@ -77,7 +105,8 @@ def add_nodes(
         raise ValueError("The pairs bring no new node.")
     if not force:
         _check_meant(run, revision, replaces=False)
-    return _revised(run, revision, revision.added, HierarchySettings(**run.settings), steps)
+    settings = HierarchySettings(**run.settings)
+    return _revised(run, revision, revision.added, settings, Examples(), steps)
 
 
 def _check_meant(run: HierarchyData, revision: Revision, replaces: bool) -> None:
@@ -93,7 +122,7 @@ def _check_meant(run: HierarchyData, revision: Revision, replaces: bool) -> None
             f"{pair[0]!r} was no node, and would be added as a parent. Did you mean {pair[1]!r}? "
             "If it is meant to be new, give --force."
         )
-    labels = run.placer.candidates.examples.keys if removed and run.placer else ()
+    labels = run.placer.examples.keys if removed and run.placer else ()
     if lost := [key for key in labels if key in removed]:
         guesses, gone = revision.renaming.possible(), list(dict.fromkeys(lost))
         flags = (["--renamed", key, guesses.get(key, "NEW_KEY")] for key in gone[:3])
@@ -109,6 +138,7 @@ def _revised(
     revision: Revision,
     moving: np.ndarray,
     settings: HierarchySettings,
+    examples: Examples,
     steps: int | None = None,
 ) -> HierarchyData:
     """A run of the new hierarchy, in which only the nodes that are `moving` have new points."""
@@ -118,7 +148,6 @@ def _revised(
 
     hierarchy, held_out = _training_part(run, revision)
     model = grow(run.model.get(), hierarchy, revision, moving, settings, steps)
-    placer = run.placer and run.placer.updated(hierarchy, revision.renaming.keys)
     revised = HierarchyData.of(
         model,
         hierarchy,
@@ -127,11 +156,27 @@ def _revised(
         sources=run.sources,
         held_out=held_out,
         changes=changes,
-        stored_placer=StoredPlacer(placer),
+        stored_placer=_placer(run, hierarchy, revision.renaming.keys, examples),
     )
     # The same rows may round differently in another batch, or on another machine.
     revised.vectors.vectors[~moving] = run.vectors.vectors[revision.old_ids[~moving]]
     return revised
+
+
+def _placer(
+    run: HierarchyData, hierarchy: Hierarchy, renamed: Mapping[str, str], examples: Examples
+) -> StoredPlacer:
+    if run.placer is not None:
+        return StoredPlacer(run.placer.updated(hierarchy, renamed, examples))
+    if run.settings["encoder"] != "text":
+        return StoredPlacer()
+    # The name encoder of a stored run learned the old points, so a placer takes over from it.
+    from keras_hyperbolic.placement.encoders.simple import Subwords
+    from keras_hyperbolic.placement.training import train_placer
+
+    encoder = Subwords([text.whole for text in own_texts(hierarchy, examples)])
+    space, dim = run.vectors.manifold, HierarchySettings.head_dim
+    return StoredPlacer(train_placer(hierarchy, examples, encoder, space, dim))
 
 
 def _training_part(run: HierarchyData, revision: Revision) -> tuple[Hierarchy, np.ndarray]:

@@ -1,0 +1,1 @@
+"""Codes records into a taxonomy's classes, from the classes' own texts and from any examples."""
