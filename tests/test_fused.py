@@ -9,14 +9,15 @@ import tensorflow as tf
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.training.fused import step as fused
+from keras_hyperbolic.training.fused.products import multiply
 
 SHORT = samples.posts(40, 7)
 CASES = {
     "hierarchy": ("hierarchy", None, {"start": "random"}),
     "plane": ("hierarchy", None, {"dim": 2}),
-    "words": ("words", None, {"start": "random"}),
+    "words": ("words", None, {"start": "random", "dim": 20}),
     "excluding": ("words", None, {"exclude_neighbors": True, "sharpness": 2.5}),
-    "jose": ("jose", None, {"margin": 0.4}),
+    "jose": ("jose", None, {"margin": 0.4, "dim": 20}),
     "short texts": ("jose", SHORT, {"margin": 0.4, "negatives": 3, "max_gradient": None}),
 }
 
@@ -128,3 +129,15 @@ def test_a_dataset_of_a_larger_input_is_refused_before_any_step():
     with pytest.raises(ValueError, match="built for other data"):
         fit(model, kh.data.hierarchy_dataset(kh.data.mammals()))
     np.testing.assert_equal(model.get_weights(), before)
+
+
+@pytest.mark.parametrize(
+    "shape", [(48, 100, 32), (32, 48, 100), (7, 1, 17), (6, 5, 16), (5, 9, 40)]
+)
+def test_a_product_is_numpys_and_writes_nothing_else(shape):
+    (rows, depth, columns), rng = shape, np.random.default_rng(0)
+    a, b = rng.random((rows, depth), np.float32), rng.random((depth, columns), np.float32)
+    for left in (a, np.asfortranarray(a)):
+        out = np.zeros((rows + 1, columns + 1), np.float32)
+        multiply(left, b, out)
+        np.testing.assert_allclose(out, np.pad(a @ b, (0, 1)), rtol=1e-5)

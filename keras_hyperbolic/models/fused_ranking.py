@@ -12,6 +12,7 @@ import numpy as np
 
 from keras_hyperbolic.data.sampler import Arrays, Sampler
 from keras_hyperbolic.geometry.poincare import MAX_RADIUS
+from keras_hyperbolic.training.fused.products import multiply, transposed
 from keras_hyperbolic.training.fused.rows import (
     AHEAD,
     compiled,
@@ -118,7 +119,8 @@ def _group(
     units, radii = np.empty((len(ids), dim), f32), np.empty((len(ids), 2))
     _points(table, ids, units, radii)
     anchors, negatives = units[:size], units[2 * size :]
-    cosines = np.dot(anchors, negatives.T)  # Each becomes its own gradient.
+    cosines = np.empty((size, count), f32)  # Each becomes its own gradient.
+    multiply(anchors, transposed(negatives), cosines)
     sinhs, coshs, radial = np.empty(count, f32), np.empty(count, f32), np.zeros(count, f32)
     for n in range(count):
         sinhs[n], coshs[n] = radii[2 * size + n, 1], _cosh(radii, 2 * size + n)
@@ -150,14 +152,14 @@ def _group(
         out[a, dim] = own
         _pull(units, radii, a, size + a, chord, reach, slope * rest, out)
 
-    to_anchors, to_negatives = np.dot(cosines, negatives), np.dot(cosines.T, anchors)
+    to_anchors = np.empty((size, dim), f32)
+    multiply(cosines, negatives, to_anchors)
+    multiply(cosines.T, anchors, out[2 * size :])
     for a in range(size):
         for d in range(dim):
             out[a, d] += to_anchors[a, d]
     for n in range(count):
         out[2 * size + n, dim] = radial[n]
-        for d in range(dim):
-            out[2 * size + n, d] = to_negatives[n, d]
     return loss * share
 
 

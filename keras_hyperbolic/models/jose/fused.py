@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from keras_hyperbolic.data.sampler import Arrays, Sampler
+from keras_hyperbolic.training.fused.products import multiply, transposed
 from keras_hyperbolic.training.fused.rows import (
     AHEAD,
     compiled,
@@ -85,7 +86,7 @@ def _block(
             joint[j, d] = context[d] + document[d]
 
     scores, slopes = np.empty((both, size), f32), np.zeros((both, size), f32)
-    np.dot(u, joint.T, scores)
+    multiply(u, transposed(joint), scores)
     loss, shared = f32(0), both - size
     for i in range(size):
         true, pulled, window, owner = scores[i], slopes[i], windows[i], owners[i]
@@ -100,8 +101,8 @@ def _block(
                 pulled[j] -= active
                 pushed[j] += active
 
-    np.dot(slopes, joint, out[:both])
-    np.dot(slopes.T, u, out[both : both + size])
+    multiply(slopes, joint, out[:both])
+    multiply(slopes.T, u, out[both : both + size])
     for s in range(slots):
         total = out[both + size + s]
         total[:] = 0

@@ -13,9 +13,7 @@ from typing import Any, NamedTuple
 import keras
 import numba
 import numpy as np
-import scipy.linalg  # noqa: F401 (Numba's products use its BLAS, which must be loaded to be limited.)
 import tensorflow as tf
-from threadpoolctl import ThreadpoolController
 
 from keras_hyperbolic import _backend
 from keras_hyperbolic._typing import Scores, Tensor
@@ -57,7 +55,6 @@ class TrainFunction:
         self._epoch, self._taken, self._next = steps, 0, -1
         self._first = np.full(sum(v.shape[0] for v in step.variables), -1, np.int32)
         self._gradients = np.empty(0, np.float32)
-        self._blas = ThreadpoolController().select(user_api="blas")
         self._workers = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
         self._drawers = ThreadPoolExecutor(sampling.threads())
         self._count = tf.function(
@@ -76,7 +73,6 @@ class TrainFunction:
         rates = (self._rates(steps).numpy() * self._step.correction(steps)).astype(np.float32)
         batches, losses = list(itertools.islice(self._batches, count)), list[float]()
         with contextlib.ExitStack() as stack:
-            stack.enter_context(self._blas.limit(limits=1))
             tables = tuple(stack.enter_context(self._memory(v)) for v in self._step.variables)
             for batch, rate in zip(batches, rates, strict=True):
                 losses.append(self._take(tables, batch, rate))
