@@ -2,6 +2,7 @@
 
 import itertools
 
+import numba
 import numpy as np
 from common import Folders, main, report, similarities, step_seconds, timed, token_lists, train
 
@@ -9,6 +10,8 @@ import keras_hyperbolic as kh
 from keras_hyperbolic.data import labels
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io import documents
+from keras_hyperbolic.models.jose.sampler import JoseSampler
+from keras_hyperbolic.training.fused.products import multiply
 
 NEWS = "20news/20news-bydate.tar.gz"
 REVIEWS = "movie_reviews/review_polarity.tar.gz"
@@ -27,13 +30,38 @@ def _skip_gram(
 
 
 def speed(folders: Folders) -> None:
-    """A pass, against the mean of two of gensim's: one timed before ours, and one after."""
-    corpus = kh.data.Corpus.from_files(folders.data / NEWS)
+    """The default command, against the mean of two of gensim's passes: one before, and one after."""
+    corpus, run = kh.data.Corpus.from_files(folders.data / NEWS), folders.work / "news"
     before = _skip_gram(corpus, 1)[1]
-    ours = train("jose", folders.data / NEWS, folders.work / "passes", "--epochs", 3)
-    peer_pass = (before + _skip_gram(corpus, 1)[1]) / 2
-    faster = peer_pass / ours["seconds_a_pass"]
-    report("20 Newsgroups", **ours, gensim_pass=peer_pass, times_faster=faster)
+    ours = train("jose", folders.data / NEWS, run)
+    peer_pass, trained = (before + _skip_gram(corpus, 1)[1]) / 2, kh.load(run)
+    documents, known = trained.tables["documents"], labels.from_folders(corpus.keys)
+    report(
+        "20 Newsgroups",
+        **ours,
+        products_a_pass=_products(kh.data.jose_dataset(corpus).sampler, trained.settings["dim"]),
+        gensim_pass=peer_pass,
+        times_faster=peer_pass / ours["seconds_a_pass"],
+        command_times_faster=trained.settings["epochs"] * peer_pass / ours["seconds"],
+        nmi=kh.evaluation.clustering(documents.vectors, known.labels, 3)["k-means"]["nmi"],
+    )
+
+
+def _products(sampler: JoseSampler, dim: int) -> float:
+    """The seconds that a pass's matrix products take by themselves, in the cache of one core."""
+
+    @numba.njit
+    def repeat(times, centres, joint, turned, scores):
+        for _ in range(times):
+            multiply(centres, turned, scores)
+            multiply(scores, joint, centres)
+            multiply(scores.T, centres, joint)
+
+    both, block = sampler.block + sampler.negatives, sampler.block
+    shapes = (both, dim), (block, dim), (dim, block), (both, block)
+    arrays = [np.zeros(shape, np.float32) for shape in shapes]
+    repeat(1, *arrays)
+    return timed(repeat, sampler.steps_per_epoch * sampler.rows, *arrays)[1]
 
 
 def scores(folders: Folders) -> None:

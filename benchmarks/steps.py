@@ -7,19 +7,15 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
-from common import Folders, main, report
+from common import Folders, main, report, timed, train
 
 STEPS = {"hierarchy": 256, "words": 256, "jose": 256, "sentences": 32}
 ROUNDS = 4
-KEEPING = {
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TOP_PAD_": "67108864",
-    "MALLOC_TRIM_THRESHOLD_": "268435456",
-}
 HERE = Path(__file__).parents[1]
 
 
@@ -63,6 +59,8 @@ def _work(kind: str, condition: str, data: str, wordnet: str) -> None:
     )
     with strategy.scope():
         model = build(source)
+    if condition in ("layers", "mirrored"):
+        model._fused_step = lambda *_: None
     model.fit(
         dataset, epochs=ROUNDS + 2, steps_per_epoch=STEPS[kind], callbacks=[Turns()], verbose=0
     )
@@ -85,9 +83,7 @@ def _compare(folders: Folders, conditions: dict[str, Path]) -> None:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,
-                env=os.environ
-                | {"PYTHONPATH": str(package), "PYTHONWARNINGS": "ignore"}
-                | (KEEPING if name == "allocator" else {}),
+                env=os.environ | {"PYTHONPATH": str(package), "PYTHONWARNINGS": "ignore"},
             )
             for name, package in conditions.items()
         }
@@ -104,14 +100,42 @@ def _compare(folders: Folders, conditions: dict[str, Path]) -> None:
 
 
 def conditions(folders: Folders) -> None:
-    """The library as it is, with glibc keeping freed memory, and mirrored on one device."""
+    """The library as it is, with the Keras layers for a fused step, and those on a mirrored CPU."""
     release = {"release": Path(path)} if (path := os.getenv("RELEASE")) else {}
-    names = os.getenv("CONDITIONS", "allocator mirrored").split()
+    names = os.getenv("CONDITIONS", "layers mirrored").split()
     _compare(folders, dict.fromkeys(["library", *names], HERE) | release)
+
+
+def first_run(folders: Folders) -> None:
+    """The demo with nothing compiled yet, again, and under `RELEASE`; and each step's compilation."""
+    with tempfile.TemporaryDirectory() as cache:
+
+        def seconds(*arguments: object, package: object = HERE) -> float:
+            line = [sys.executable, "-m", "keras_hyperbolic", *map(str, arguments)]
+            line += ["-o", tempfile.mkdtemp(dir=cache)]
+            environment = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(package)}
+            options = {"env": environment, "cwd": cache, "capture_output": True, "check": True}
+            return timed(subprocess.run, line, **options)[1]
+
+        release = {"release": seconds("demo", package=x)} if (x := os.getenv("RELEASE")) else {}
+        report("demo", first=seconds("demo"), second=seconds("demo"), **release)
+        (text := Path(cache) / "text.txt").write_text("red fox blue whale\n" * 100)
+        for kind in ("jose", "words"):
+            first, second = (seconds("train", kind, text, "--epochs", 1) for _ in range(2))
+            report(kind, compilation=first - second)
+
+
+def mirrored(folders: Folders) -> None:
+    """The whole WordNet command on one mirrored device, against the default."""
+    default, one = (
+        train("hierarchy", folders.wordnet, folders.work / "mirrored", *flags)["seconds"]
+        for flags in ([], ["--strategy", "mirrored"])
+    )
+    report("WordNet", default=default, mirrored=one, ratio=one / default)
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--take-turns"]:
         _work(*sys.argv[2:])
     else:
-        main(__doc__, conditions)
+        main(__doc__, conditions, first_run, mirrored)

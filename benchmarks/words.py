@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from common import Folders, main, report, similarities, timed, token_lists
+from common import Folders, main, report, similarities, timed, token_lists, train
 
 import keras_hyperbolic as kh
 
@@ -17,7 +17,7 @@ def _scores(run: kh.runs.WordRun, data: Path) -> dict[str, object]:
     )
 
 
-def skip_gram(folders: Folders) -> None:
+def _skip_gram(folders: Folders) -> float:
     from gensim.models import Word2Vec
 
     text = token_lists(kh.data.Corpus.from_files(folders.data / CORPUS))
@@ -28,6 +28,14 @@ def skip_gram(folders: Folders) -> None:
     rated = {path: kh.data.read_word_pairs(folders.data / path) for path in HYPERLEX}
     cosines = {path: kh.evaluation.word_similarity(words, pairs) for path, pairs in rated.items()}
     report("skip-gram", seconds=seconds, **similarities(words, folders.data), **cosines)
+    return seconds
+
+
+def speed(folders: Folders) -> None:
+    """The default command, against five passes of gensim's skip-gram."""
+    ours, peer = train("words", folders.data / CORPUS, folders.work / "words"), _skip_gram(folders)
+    scores = _scores(kh.load(folders.work / "words"), folders.data)
+    report("train words", **ours, share_of_skip_gram=ours["seconds"] / peer, **scores)
 
 
 def defaults(folders: Folders) -> None:
@@ -65,4 +73,4 @@ def paper(folders: Folders) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, skip_gram, defaults, paper)
+    main(__doc__, speed, defaults, paper)

@@ -1,4 +1,4 @@
-"""Two workers with a core each, against one worker on one core; and a step against its rows' cost.
+"""Two workers with a core each, against one worker on one core.
 
 The workers run in a network namespace with loopback alone, which needs `unshare` and `ip`.
 """
@@ -8,7 +8,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -21,28 +20,34 @@ ISOLATED = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"
 
 
 def _cluster(workers: int, *arguments: str) -> None:
-    """Runs the command once for each worker, and prints the bytes that crossed the loopback."""
+    """Runs the command once for each worker, and prints the traffic and their peak memory."""
     cluster, started = {"worker": [f"localhost:{23450 + i}" for i in range(workers)]}, []
     for i in range(workers):
         config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": i}})
         line = ["taskset", "-c", str(i), sys.executable, "-m", "keras_hyperbolic", *arguments]
         started.append(subprocess.Popen(line, env=os.environ | {"TF_CONFIG": config}))
-    if any([worker.wait() for worker in started]):  # noqa: C419 (each must be waited for)
+    ends = [os.wait4(worker.pid, 0) for worker in started]
+    if any(status for _, status, _ in ends):
         sys.exit(1)
-    print(re.search(r"lo:\s*(\d+)", Path("/proc/net/dev").read_text())[1])
+    sent = int(re.search(r"lo:\s*(\d+)", Path("/proc/net/dev").read_text())[1])
+    print(json.dumps({"bytes": sent, "gigabytes": [use.ru_maxrss / 2**20 for _, _, use in ends]}))
+
+
+def _train(workers: int, kind: str, source: Path, run: Path, *flags: object) -> dict:
+    flags += ("--strategy", "multi-worker", "--sync-every", 128) * (workers > 1)
+    line = [sys.executable, __file__, "--cluster", workers, "train", kind, source, "-o", run]
+    done, seconds = timed(
+        subprocess.check_output, [*ISOLATED, *map(str, [*line, "--overwrite", *flags])]
+    )
+    return json.loads(done) | {"seconds": seconds}
 
 
 def _both(folders: Folders, kind: str, source: Path, score) -> None:
     seconds = {}
     for workers in map(int, os.getenv("WORKERS", "1 2").split()):
-        run = folders.work / f"{kind}-{workers}"
-        flags = ["--strategy", "multi-worker", "--sync-every", "128"] * (workers > 1)
-        line = [sys.executable, __file__, "--cluster", workers, "train", kind, source, "-o", run]
-        done, seconds[workers] = timed(
-            subprocess.check_output, [*ISOLATED, *map(str, line), "--overwrite", *flags]
-        )
-        trained = kh.load(run)
-        sent = int(done) / workers / trained.model.step
+        cost = _train(workers, kind, source, run := folders.work / f"{kind}-{workers}")
+        seconds[workers], trained = cost["seconds"], kh.load(run)
+        sent = cost["bytes"] / workers / trained.model.step
         report(f"{kind}, {workers}", seconds=seconds[workers], bytes_a_step=sent, **score(trained))
     if len(seconds) == 2:
         report(kind, times_faster=seconds[1] / seconds[2])
@@ -61,16 +66,19 @@ def wordnet(folders: Folders) -> None:
     _both(folders, "hierarchy", folders.wordnet, lambda run: run.evaluate("reconstruction"))
 
 
-def samplers(folders: Folders) -> None:
-    """A pass of WordNet's batches through tf.data, by the number of threads that draw them."""
-    from keras_hyperbolic.data import sampler
-
-    nouns, seconds = kh.data.Hierarchy.from_file(folders.wordnet), {}
-    for threads in (1, 2):
-        sampler.threads = lambda threads=threads: threads
-        dataset = kh.data.hierarchy_dataset(nouns)
-        seconds[threads] = min(timed(dataset.reduce, 0, lambda n, _: n + 1)[1] for _ in range(3))
-    report("WordNet's sampler", seconds=seconds, times_faster=seconds[1] / seconds[2])
+def memory(folders: Folders) -> None:
+    """Each process's peak over one epoch of two million made-up documents of 12 words."""
+    rng, path = np.random.default_rng(0), folders.work / "short.txt"
+    words = np.array([f"w{i}" for i in range(50_000)], object)
+    with path.open("w") as file:
+        for _ in range(20):
+            ids = (
+                rng.zipf(1.3, (100_000, 12)) + 500 * rng.integers(100, size=(100_000, 1))
+            ) % 50_000
+            file.writelines(" ".join(row) + "\n" for row in words[ids].tolist())
+    run, flags = folders.work / "short", ["--epochs", 1]
+    alone, both = (_train(count, "jose", path, run, *flags)["gigabytes"] for count in (1, 2))
+    report("two million documents", alone=alone[0], both=both, share=max(both) / alone[0])
 
 
 def neighbors(folders: Folders) -> None:
@@ -88,24 +96,8 @@ def neighbors(folders: Folders) -> None:
     report("5,000 queries", seconds=seconds, gigabytes=int(peak) / 2**20)
 
 
-def floors(folders: Folders) -> None:
-    """The time that NumPy takes to read a step's rows once, and to write them back."""
-    shapes = {  # Rows of the tables and their optimizer state, their width, and rows a step.
-        "hierarchy": (2 * 82_115, 11, 2 * 1024 * 11),
-        "words": (2 * 67_717, 101, 2 * (4096 + 256)),
-        "jose": (2 * 35_000 + 18_846, 100, 128 * (32 + 16 + 32 + 1)),
-    }
-    rng = np.random.default_rng(0)
-    for kind, (rows, width, touched) in shapes.items():
-        table = np.ones((rows, width), np.float32).view(f"V{4 * width}").ravel()
-        batches, start = rng.integers(rows, size=(200, touched)), time.perf_counter()
-        for ids in batches:
-            table[ids] = table[ids]
-        report(kind, milliseconds=1000 * (time.perf_counter() - start) / len(batches))
-
-
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--cluster"]:
         _cluster(int(sys.argv[2]), *sys.argv[3:])
     else:
-        main(__doc__, jose, wordnet, samplers, neighbors, floors)
+        main(__doc__, jose, wordnet, memory, neighbors)
