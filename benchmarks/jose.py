@@ -30,7 +30,7 @@ def _skip_gram(
 
 
 def speed(folders: Folders) -> None:
-    """The default command, against the mean of two of gensim's passes: one before, and one after."""
+    """The default command, against the mean of a gensim pass before it and one after."""
     corpus, run = kh.data.Corpus.from_files(folders.data / NEWS), folders.work / "news"
     before = _skip_gram(corpus, 1)[1]
     ours = train("jose", folders.data / NEWS, run)

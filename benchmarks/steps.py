@@ -107,7 +107,7 @@ def conditions(folders: Folders) -> None:
 
 
 def first_run(folders: Folders) -> None:
-    """The demo with nothing compiled yet, again, and under `RELEASE`; and each step's compilation."""
+    """The demo before and after its step is compiled, and the other steps' compilation."""
     with tempfile.TemporaryDirectory() as cache:
 
         def seconds(*arguments: object, package: object = HERE) -> float:

@@ -26,6 +26,5 @@ def is_plain(model: keras.Model, optimizer_type: type) -> bool:
         and not any(getattr(model.optimizer, name) for name in _OPTIMIZER_OPTIONS)
         and isinstance(_backend.schedule_of(model.optimizer), FitDecay | keras.Variable)
         and all(v.trainable and v.dtype == "float32" and not v.regularizer for v in model.weights)
-        and all(layer.trainable for layer in model._flatten_layers())
         and all("CPU" in variable.device for variable in local)
     )
