@@ -36,7 +36,7 @@ def relevance(
     ones = ops.ones_like(scores[..., 0], "float32")
     weights = weighted(ones, sample_weight, _backend.keras_mask(scores))
     if is_dense(y_true, scores):
-        return y_true > 0, weights
+        return ops.cast(y_true, "float32") > 0, weights
     index = ops.cast(y_true[..., 0] if len(y_true.shape) == len(scores.shape) else y_true, "int32")
     if ignore_class is not None:
         weights = ops.where(index == ignore_class, 0.0, weights)

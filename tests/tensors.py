@@ -1,4 +1,4 @@
-"""Helpers that work under either back end."""
+"""Helpers that work under every back end."""
 
 import contextlib
 
@@ -7,7 +7,11 @@ import numpy as np
 import pytest
 
 TENSORFLOW = keras.backend.backend() == "tensorflow"
-tensorflow_only = pytest.mark.skipif(not TENSORFLOW, reason="JAX has no sparse gradients")
+XLA = keras.backend.backend() != "torch"
+"""For `jit_compile`, which under PyTorch would need a C++ compiler."""
+tensorflow_only = pytest.mark.skipif(
+    not TENSORFLOW, reason="It needs sparse gradients or an export"
+)
 float64_only = pytest.mark.skipif(not TENSORFLOW, reason="Keras on JAX computes in float32")
 
 
@@ -18,6 +22,10 @@ def numpy(x):
 def gradients(function, x):
     """The function's value, and the gradient of its sum."""
     x = keras.ops.convert_to_tensor(x)
+    if keras.backend.backend() == "torch":
+        value = function(x := x.detach().requires_grad_())
+        value.sum().backward()
+        return numpy(value), numpy(x.grad)
     if not TENSORFLOW:
         import jax
 

@@ -84,12 +84,10 @@ def test_word2vec_text_keeps_odd_keys_and_deep_points_and_gensim_loads_it(tmp_pa
     np.testing.assert_array_equal(ours.vectors, table.vectors)
 
 
-def test_word2vec_binary_warns_of_points_that_it_cannot_hold(tmp_path):
-    table, path = deep_table(ODD_KEYS), tmp_path / "vectors.bin"
-    with pytest.warns(UserWarning, match="too deep"):
-        kh.vectors.save_word2vec(table, path, binary=True)
-    theirs = KeyedVectors.load_word2vec_format(path, binary=True)
-    np.testing.assert_allclose(theirs.vectors, table.vectors, atol=1e-6)
+def test_word2vec_binary_refuses_points_that_it_cannot_hold(tmp_path):
+    with pytest.raises(ValueError, match="too deep"):
+        kh.vectors.save_word2vec(deep_table(ODD_KEYS), tmp_path / "vectors.bin", binary=True)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("binary", [False, True])

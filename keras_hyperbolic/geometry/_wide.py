@@ -4,6 +4,7 @@
 of 11 bits, whose products and sums float32 holds exactly. The gradient is written out.
 """
 
+import functools
 from collections.abc import Callable
 
 from keras_hyperbolic.geometry._arrays import (
@@ -41,8 +42,7 @@ def squared_distances(a: Array, b: Array, a_scale: Array = None, b_scale: Array 
 
 def _with_gradient(a: Array, b: Array, a_scale: Array, b_scale: Array) -> tuple[Array, Gradient]:
     xp = namespace(a)
-    chords = xp.square(a - xp.swapaxes(b, -1, -2)) if a.shape[-1] == 1 else xp.relu(_chords(a, b))
-    result = chords * a_scale * xp.swapaxes(b_scale, -1, -2)
+    result = _chords(a, b) * a_scale * xp.swapaxes(b_scale, -1, -2)
 
     def gradient(upstream: Array) -> tuple[Array, ...]:
         shares = upstream * result
@@ -58,11 +58,15 @@ def _with_gradient(a: Array, b: Array, a_scale: Array, b_scale: Array) -> tuple[
 
 def _chords(a: Array, b: Array) -> Array:
     """`|a - b|²`, summed from its largest part down. Only the last part, of about 1e-7, rounds."""
+    xp = namespace(a)
+    if a.shape[-1] <= 4:  # The differences themselves are then as fast, and nothing cancels.
+        squares = (xp.square(a[..., i, None] - b[..., None, :, i]) for i in range(a.shape[-1]))
+        return functools.reduce(xp.add, squares)
     (a1, a2, a3), (b1, b2, b3) = _digits(a), _digits(b)
     a23, b23 = a2 + a3, b2 + b3
     # Shrinking the last squares by more than their rounding leaves equal points at or under zero.
-    slack = 2.0**-44 + 2.0**-50 * a.shape[-1] ** 1.5
-    return (
+    slack = 2.0**-43 + 2.0**-49 * a.shape[-1] ** 1.5
+    return xp.relu(
         _part([a1], [b1], dot(a1, a1), dot(b1, b1))
         + _part([a1, a2], [b2, b1], 2 * dot(a1, a2), 2 * dot(b1, b2))
         + _part(

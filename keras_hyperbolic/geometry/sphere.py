@@ -26,7 +26,7 @@ def normalize(x: Array) -> Array:
     [[0.6, 0.8], [1.0, 0.0]]
     """
     xp = namespace(x)
-    largest = stop_gradient(xp.max(xp.abs(x), axis=-1, keepdims=True))
+    largest = stop_gradient(xp.max(xp.abs(x), axis=-1, keepdims=True, initial=0))
     largest = clip(largest, high=0.1 / float(finfo(x).tiny))  # XLA multiplies by its reciprocal.
     zero = largest < float(finfo(x).tiny / finfo(x).eps)
     first_axis = np.eye(1, x.shape[-1], dtype=finfo(x).dtype)[0]

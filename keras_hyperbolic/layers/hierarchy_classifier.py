@@ -1,6 +1,7 @@
 """A classification head whose classes lie in a tree."""
 
 import base64
+import functools
 import math
 from collections.abc import Iterable
 from typing import Any, Self
@@ -203,7 +204,8 @@ class HierarchyClassifier(Head):
         own = (own + bias) / (4 * self.temperature)
         known = own[..., : self._tree.roots]
         for nodes, parents, _ in self._tree.levels:
-            above = ops.min(ops.take(known, parents, axis=-1), axis=-1)
+            columns = (ops.take(known, column.copy(), axis=-1) for column in parents.T)
+            above = functools.reduce(ops.minimum, columns)
             # The logit of `sigmoid(above) * sigmoid(own)`, which even rounding keeps under `above`.
             below = above - ops.softplus(ops.softplus(above) - own[..., nodes])
             known = ops.concatenate([known, below], axis=-1)

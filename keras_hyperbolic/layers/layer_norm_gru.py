@@ -86,7 +86,7 @@ class _TwoWayCell(keras.layers.Layer):
         reset_h, update_h, new_h = ops.split(_standardized(recurrent) * self.gain, 3, axis=-1)
         candidate = ops.tanh(new_x + ops.sigmoid(reset_x + reset_h) * new_h)
         # The update gate starts mostly shut, so that a sentence's first words reach its end.
-        state += x[..., -1:] * ops.sigmoid(update_x + update_h - 2) * (candidate - state)
+        state = state + x[..., -1:] * ops.sigmoid(update_x + update_h - 2) * (candidate - state)
         state = ops.reshape(state, (-1, 2 * self.units))
         return state, [state]
 

@@ -54,7 +54,7 @@ class NearestNeighbors(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
-        self.k = _checks.integer("k", k)
+        self.k, self.supports_masking = _checks.integer("k", k), True
         if not isinstance(candidates, ManifoldEmbedding):
             self.candidates = ManifoldEmbedding.from_vectors(
                 candidates, manifold=manifold, coordinates="polar", trainable=False, dtype=dtype
@@ -95,6 +95,10 @@ class NearestNeighbors(keras.layers.Layer):
     ) -> tuple[keras.KerasTensor, keras.KerasTensor]:
         shape = (*keras.tree.flatten(queries)[0].shape[:-1], self.k)
         return keras.KerasTensor(shape, "int32"), keras.KerasTensor(shape, self.compute_dtype)
+
+    def compute_mask(self, queries: Point, mask: Point = None) -> tuple[Tensor, Tensor]:
+        mask = keras.tree.flatten(mask)[0]
+        return mask, mask
 
     def get_config(self) -> Config:
         return super().get_config() | {"candidates": self._share.get_config(), "k": self.k}

@@ -65,7 +65,7 @@ class PoincarePooling(_points.PointLayer):
         # Keras passes the mask as `inputs_mask` when there are weights too.
         for factor in (weights, keras.tree.flatten(mask)[0], keras.tree.flatten(inputs_mask)[0]):
             if factor is not None:
-                shares *= ops.cast(factor, self.compute_dtype)
+                shares = shares * ops.cast(factor, self.compute_dtype)
         shares = ops.divide_no_nan(shares, ops.sum(shares, axis=-1, keepdims=True))
         midpoint = self.manifold.midpoint(self.manifold.from_coordinates(inputs), shares)
         return self._in_form(midpoint, is_polar(inputs))

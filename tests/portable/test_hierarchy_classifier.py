@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import samples
 from scipy.sparse import csgraph
-from tensors import TENSORFLOW, numpy, policy, reloaded
+from tensors import TENSORFLOW, XLA, numpy, policy, reloaded
 
 import keras_hyperbolic as kh
 
@@ -95,7 +95,7 @@ def test_it_learns_under_xla_and_mixed_precision_and_reloads(tmp_path):
         head = kh.layers.HierarchyClassifier(tree, units=4, titles=titles, seed=0)
         model = keras.Sequential([keras.Input((8,)), head])
     loss, metric = keras.losses.SparseCategoricalCrossentropy(True), kh.metrics.TreeDistance(tree)
-    model.compile(keras.optimizers.Adam(0.05), loss, metrics=[metric], jit_compile=True)
+    model.compile(keras.optimizers.Adam(0.05), loss, metrics=[metric], jit_compile=XLA)
     errors = [model.train_on_batch(x, y)[1], *(model.train_on_batch(x, y) for _ in range(200))]
     assert errors[0] > 1 and numpy(model(x)).argmax(1).tolist() == y.tolist()
     copy = reloaded(model, tmp_path)

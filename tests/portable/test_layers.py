@@ -2,7 +2,7 @@ import keras
 import numpy as np
 import pytest
 from keras import ops
-from tensors import TENSORFLOW, float64_only, gradients, numpy, policy, reloaded
+from tensors import TENSORFLOW, XLA, float64_only, gradients, numpy, policy, reloaded
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.geometry import poincare
@@ -27,7 +27,7 @@ def test_predict_and_reload(case, tmp_path):
     make, x, width = CASES[case]
     model = keras.Sequential([keras.Input(x.shape[1:], dtype=x.dtype.name), make()])
     assert model.output_shape == (None, 3, width)
-    model.compile(jit_compile=True)
+    model.compile(jit_compile=XLA)
     expected = numpy(model(x))
     np.testing.assert_allclose(model.predict(x, verbose=0), expected, atol=1e-5)
     np.testing.assert_array_equal(numpy(reloaded(model, tmp_path)(x)), expected)
@@ -170,7 +170,7 @@ def test_a_subclassed_model_with_a_head_learns(name):
     model.compile(
         kh.optimizers.LazyAdam(0.05),
         keras.losses.SparseCategoricalCrossentropy(from_logits=True),
-        jit_compile=True,
+        jit_compile=XLA,
     )
     model.fit(x, y, epochs=12, verbose=0)
     assert (model.predict(x, verbose=0).argmax(1) == y).all()
@@ -194,8 +194,9 @@ def test_an_id_out_of_range_raises_or_under_xla_gives_nan(table, bad):
         model.compile(jit_compile=False)
         with pytest.raises(Exception, match=r"not in \[0, 9\)"):
             model.predict_on_batch(ids)
-    model.compile(jit_compile=True)
-    assert np.isnan(model.predict_on_batch(ids)).tolist() == [[False, False], [True, True]]
+    if XLA:
+        model.compile(jit_compile=True)
+        assert np.isnan(model.predict_on_batch(ids)).tolist() == [[False, False], [True, True]]
 
 
 def test_the_gru_matches_a_plain_loop_and_ignores_padding():

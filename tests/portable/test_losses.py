@@ -1,7 +1,7 @@
 import keras
 import numpy as np
 import pytest
-from tensors import TENSORFLOW, gradients, numpy
+from tensors import TENSORFLOW, XLA, gradients, numpy
 
 import keras_hyperbolic as kh
 
@@ -31,8 +31,9 @@ def test_a_label_out_of_range_is_named_or_under_xla_gives_no_finite_loss(loss):
         model.compile(loss=loss(), jit_compile=False)
         with pytest.raises(Exception, match=r"Expected labels.*\[3\] \[0\] \[4\]"):
             model.test_on_batch(SCORES[0, :2], np.array([4, 0]))
-    model.compile(loss=loss(), jit_compile=True)
-    assert not np.isfinite(model.test_on_batch(SCORES[0, :2], np.array([4, 0])))
+    if XLA:
+        model.compile(loss=loss(), jit_compile=True)
+        assert not np.isfinite(model.test_on_batch(SCORES[0, :2], np.array([4, 0])))
 
 
 def contrastive(logits, ignored):

@@ -1,7 +1,7 @@
 import keras
 import numpy as np
 import pytest
-from tensors import numpy, policy, reloaded, row_gradient, tensorflow_only
+from tensors import XLA, numpy, policy, reloaded, row_gradient, tensorflow_only
 
 import keras_hyperbolic as kh
 
@@ -90,7 +90,7 @@ def lengths(model):
 
 def test_rows_are_unit_after_ten_thousand_steps():
     model, rng = (
-        mixed_model(Optimizers.RiemannianSphereSGD(), jit_compile=True, steps_per_execution=500),
+        mixed_model(Optimizers.RiemannianSphereSGD(), jit_compile=XLA, steps_per_execution=500),
         np.random.default_rng(0),
     )
     model.fit(rng.integers(9, size=20_000), rng.normal(size=20_000), batch_size=2, verbose=0)

@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import pytest
 import shop
-from tensors import numpy, policy, reloaded, tensorflow_only
+from tensors import XLA, numpy, policy, reloaded, tensorflow_only
 
 import keras_hyperbolic as kh
 
@@ -14,7 +14,7 @@ X, Y = shop.baskets()
 @pytest.fixture(scope="module")
 def trained():
     with policy("mixed_float16"):
-        model = shop.model(jit_compile=True)
+        model = shop.model(jit_compile=XLA)
     return model, model.fit(X, Y, batch_size=16, epochs=20, shuffle=False, verbose=0).history
 
 

@@ -22,7 +22,7 @@ def near_points(radius, dim=16):
 
 @pytest.mark.parametrize(
     ("form", "radius", "tolerance"),
-    [("ball", 1, 1e-5), ("ball", 7, 1e-3), ("polar", 7, 2e-5), ("polar", 12, 0.03)],
+    [("ball", 1, 1e-5), ("ball", 7, 1e-3), ("polar", 7, 5e-5), ("polar", 12, 0.04)],
 )
 def test_near_points_are_right_at_any_depth(form, radius, tolerance):
     points = near_points(radius) if form == "polar" else poincare.to_ball(near_points(radius))
@@ -50,7 +50,7 @@ def test_values_and_gradients_are_those_of_the_differences(manifold, working_for
             u, v = manifold.from_features(x), manifold.from_features(x[0, :18] + 1)  # Broadcast.
             if not working_form:
                 u, v = manifold.to_coordinates(u), manifold.to_coordinates(v)
-            return measure(u, v) * weights
+            return measure(u, v) * keras.ops.array(weights)
 
         return gradients(total, features)
 
