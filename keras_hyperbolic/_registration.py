@@ -7,8 +7,9 @@ waits for it, and then removes itself.
 
 import importlib
 import importlib.util
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -64,12 +65,33 @@ SAVED_CLASSES = {
 }
 
 
+# keras-tuner knows whether to maximize a metric only for Keras's own, and has no way to be told.
+_DIRECTIONS = {
+    r"tree_distance": "min",
+    r"hierarchical_f1|mean_reciprocal_rank|recall_at_\d+": "max",
+}
+
+
 def register_once_keras_loads() -> None:
-    """Registers the classes now if Keras is loaded, or else as soon as it is."""
-    if "keras" in sys.modules:
-        _register(sys.modules["keras"])
-    else:
-        sys.meta_path.insert(0, _KerasWatcher())
+    """Registers our classes with Keras, and our metrics with keras-tuner, as soon as each loads."""
+    for name, action in {"keras": _register, "keras_tuner": _tell_directions}.items():
+        if name in sys.modules:
+            action(sys.modules[name])
+        else:
+            sys.meta_path.insert(0, _AfterImport(name, action))
+
+
+def _tell_directions(tuner: ModuleType) -> None:
+    tracking = sys.modules.get(f"{tuner.__name__}.src.engine.metrics_tracking")
+    if not (theirs := getattr(tracking, "infer_metric_direction", None)):
+        return
+
+    def direction(metric: object) -> str | None:
+        name = str(getattr(metric, "name", metric))
+        ours = (way for names, way in _DIRECTIONS.items() if re.search(f"(^|_)({names})$", name))
+        return next(ours, None) or theirs(metric)
+
+    vars(tracking)["infer_metric_direction"] = direction
 
 
 def _register(keras: ModuleType) -> None:
@@ -98,15 +120,16 @@ class _StandIn:
         return getattr(module, self.name).from_config(config)
 
 
-class _KerasWatcher:
-    """An import hook that leaves the finding to the others, and acts after `import keras`."""
+class _AfterImport:
+    """An import hook that leaves the finding to the others, and acts once a module is loaded."""
 
-    searching = False
+    def __init__(self, name: str, action: Callable[[ModuleType], None]) -> None:
+        self.name, self.action, self.searching = name, action, False
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name != "keras" or self.searching:
+        if name != self.name or self.searching:
             return None
         self.searching = True
         try:
@@ -116,10 +139,10 @@ class _KerasWatcher:
         if spec is not None and spec.loader is not None:
             execute = spec.loader.exec_module
 
-            def execute_and_register(module: ModuleType) -> None:
+            def execute_and_act(module: ModuleType) -> None:
                 execute(module)
                 sys.meta_path.remove(self)
-                _register(module)
+                self.action(module)
 
-            spec.loader.exec_module = execute_and_register  # type: ignore[method-assign]
+            spec.loader.exec_module = execute_and_act  # type: ignore[method-assign]
         return spec

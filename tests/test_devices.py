@@ -67,9 +67,26 @@ def test_a_step_has_static_shapes_sparse_gradients_and_nothing_for_the_host(name
     assert not [word for word in ("<=", "custom-call", "outfeed", "is_host") if word in program]
 
 
-def to_tf32(x):
-    """Rounds float32 to the 10 bits of mantissa that a GPU's matrix product may keep."""
-    return ((np.asarray(x).view(np.uint32) + 0x1000) & 0xFFFFE000).view(np.float32)
+def to_tf32(x, bits=11):
+    """Rounds float32 to the bits that a GPU's matrix product may keep, or with 8 a TPU's."""
+    unit = np.uint32(1 << (24 - bits))
+    return ((np.asarray(x).view(np.uint32) + unit // 2) & ~(unit - 1)).view(np.float32)
+
+
+@pytest.mark.parametrize("bits", [11, 8])
+def test_all_pairs_are_right_where_products_keep_few_bits(bits, monkeypatch):
+    rng, einsum = np.random.default_rng(0), keras.ops.einsum
+    x = kh.geometry.sphere.normalize(1 + 1e-3 * rng.normal(size=(50, 16))).astype("float32")
+    expected = kh.geometry.sphere.pairwise_distance(x.astype(float), x.astype(float))
+    monkeypatch.setattr(
+        keras.ops, "einsum", lambda spec, *xs: einsum(spec, *(to_tf32(x, bits) for x in xs))
+    )
+    errors = []
+    for assumed in (24, bits):
+        monkeypatch.setattr("keras_hyperbolic._backend.product_bits", lambda n=assumed: n)
+        found = kh.geometry.sphere.pairwise_distance(tf.constant(x), tf.constant(x))
+        errors.append(np.abs(found - expected).max())
+    assert errors[1] < 1e-6 < 1e-3 < errors[0]
 
 
 @pytest.mark.parametrize("radius", [1, 4, 5, 7])

@@ -100,3 +100,23 @@ def test_reproduce_wordnet(guide, write):
     trained, untrained, flat, paper = (figures(printed, method)[1] for method in methods)
     assert trained > max(untrained + 0.02, flat), printed
     assert paper > 0.15, printed
+
+
+def test_graph_in_a_product(guide, write):
+    edges = write("".join(f"{child} {parent}\n" for child, parent in samples.tree(3, 3)), "edges")
+    printed = guide("graph_in_a_product", edges, "--steps", 250)
+    # Untrained points have a distortion of about 0.3.
+    assert figures(printed, "ball")[0] < figures(printed, "flat")[0] < 0.15, printed
+
+
+def test_knowledge_graph(guide, write, tmp_path):
+    """Only the symmetry of a relation, learned from the other pairs, gives a test fact away."""
+    forward, back = ([f"{a}{i} twin {b}{i}\n" for i in range(60)] for a, b in ("ab", "ba"))
+    for name, lines in {
+        "train": forward + back[10:],
+        "valid": back[:2],
+        "test": back[2:10],
+    }.items():
+        write("".join(lines), f"{name}.txt")
+    printed = guide("knowledge_graph", tmp_path, "--dim", 8, "--epochs", 300, "--rate", 0.03)
+    assert min(figures(printed, name)[0] for name in ("RotE", "RotH")) > 0.4, printed

@@ -87,3 +87,13 @@ def test_trials_that_all_diverge_end_with_one_message(tmp_path, monkeypatch, cap
     with pytest.raises(ValueError, match="not finite in any trial"):
         kh.tuning.tune("hierarchy", samples.tree(2, 5), tmp_path, trials=4, **QUICK)
     assert "Traceback" not in capsys.readouterr().err
+
+
+def test_the_tuner_knows_which_way_each_metric_is_better(tmp_path):
+    import keras_tuner
+
+    tree = kh.data.Hierarchy.from_pairs([("dog", "pet"), ("cat", "pet")])
+    for kind in kh.metrics.__all__:
+        metric = getattr(kh.metrics, kind)(*[tree] * (kind in ("TreeDistance", "HierarchicalF1")))
+        tuner = keras_tuner.RandomSearch(objective=f"val_{metric.name}", directory=tmp_path / kind)
+        assert tuner.oracle.objective.direction == ("min" if kind == "TreeDistance" else "max")

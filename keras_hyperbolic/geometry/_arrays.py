@@ -105,6 +105,22 @@ def safe_sqrt(x: Array) -> Array:
     return xp.where(zero, xp.zeros_like(x), xp.sqrt(xp.where(zero, xp.ones_like(x), x)))
 
 
+def arcsinh(x: Array) -> Array:
+    """In float32 by a logarithm, as LiteRT has no op for it."""
+    xp = namespace(x)
+    if not is_single(x):
+        return xp.arcsinh(x)
+    sign = xp.where(x < 0, -1.0, 1.0)
+    y = clip(sign * x, high=1e18)
+    return sign * xp.log1p(y + y * y / (1 + xp.sqrt(1 + y * y)))
+
+
+def sinh(x: Array) -> Array:
+    """In float32 by exponentials, as LiteRT has no op for it."""
+    xp = namespace(x)
+    return (xp.expm1(x) - xp.expm1(-x)) / 2 if is_single(x) else xp.sinh(x)
+
+
 def softplus(x: Array) -> Array:
     xp = namespace(x)
     return np.logaddexp(x, 0) if xp is np else xp.softplus(x)

@@ -7,7 +7,16 @@ point or a tangent vector, and derives the time from it.
 import math
 
 from keras_hyperbolic.geometry import poincare
-from keras_hyperbolic.geometry._arrays import Array, clip, dot, namespace, norm, over, safe_sqrt
+from keras_hyperbolic.geometry._arrays import (
+    Array,
+    arcsinh,
+    clip,
+    dot,
+    namespace,
+    norm,
+    over,
+    safe_sqrt,
+)
 from keras_hyperbolic.geometry.sphere import normalize
 
 _FARTHEST = math.sinh(poincare.MAX_RADIUS)
@@ -25,7 +34,7 @@ def tangent(x: Array, v: Array) -> Array:
 
 def to_polar(x: Array) -> poincare.Polar:
     s = _capped(x[..., 1:])
-    return normalize(s), namespace(s).arcsinh(norm(s))[..., 0]
+    return normalize(s), arcsinh(norm(s))[..., 0]
 
 
 def with_gap(x: Array) -> poincare.Gapped:

@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 from keras_hyperbolic.geometry._arrays import (
     Array,
+    arcsinh,
     clip,
     dot,
     finfo,
@@ -18,6 +19,7 @@ from keras_hyperbolic.geometry._arrays import (
     over,
     products,
     safe_sqrt,
+    sinh,
     softplus,
     with_own_gradient,
 )
@@ -86,7 +88,8 @@ def at_cap(point: Array | Polar) -> Array:
 
 def radius(x: Array) -> Array:
     """The distance of ball points from the origin: `2 artanh |x|`."""
-    return 2 * namespace(x).arctanh(clip(_norm(x), high=_max_norm(x)))
+    norm = clip(_norm(x), high=_max_norm(x))
+    return namespace(x).log1p(2 * norm / (1 - norm))
 
 
 def to_polar(x: Array) -> Polar:
@@ -135,7 +138,7 @@ def pairwise_distance(u: Array, v: Array) -> Array:
 
 def gapped_distance(u: Gapped, v: Gapped) -> Array:
     (x, x_gap), (y, y_gap) = u, v
-    return 2 * namespace(x, y).arcsinh(safe_sqrt(dot(x - y, x - y) / (x_gap * y_gap)))
+    return 2 * arcsinh(safe_sqrt(dot(x - y, x - y) / (x_gap * y_gap)))
 
 
 def pairwise_gapped_distance(u: Gapped, v: Gapped) -> Array:
@@ -152,9 +155,9 @@ def polar_distance(u: Polar, v: Polar) -> Array:
     """
     (a, r1), (b, r2) = u, v
     xp = namespace(a, r1, b, r2)
-    radial = xp.square(xp.sinh((r1 - r2) / 2))
-    angular = xp.sinh(r1) * xp.sinh(r2) * (dot(a - b, a - b) / 4)
-    return 2 * xp.arcsinh(safe_sqrt(radial + angular))
+    radial = xp.square(sinh((r1 - r2) / 2))
+    angular = sinh(r1) * sinh(r2) * (dot(a - b, a - b) / 4)
+    return 2 * arcsinh(safe_sqrt(radial + angular))
 
 
 def pairwise_polar_distance(u: Polar, v: Polar, *, exact: bool = True) -> Array:
@@ -168,7 +171,7 @@ def pairwise_polar_distance(u: Polar, v: Polar, *, exact: bool = True) -> Array:
     if exact and not is_wide(a, b):
         return polar_distance(*_crossed(u, v))
     if exact:  # Twice the two terms of `polar_distance`.
-        angular = squared_distances(a, b, xp.sinh(r1) / 2, xp.sinh(r2))
+        angular = squared_distances(a, b, sinh(r1) / 2, sinh(r2))
         return _arcosh1p(_radial_term(r1, r2) + angular)
     cosine = products(a, b)
     r1, r2 = r1[..., :, None], r2[..., None, :]
@@ -211,7 +214,7 @@ def polar_add(point: Polar, v: Array) -> Polar:
     # On the hyperboloid this is a boost along `a`, of the point that `v` leads to.
     shift = 2 * over(xp.sinh, length) * v
     space = shift + a * (xp.sinh(r) * xp.cosh(length) + (xp.cosh(r) - 1) * dot(a, shift)[..., None])
-    return normalize(space), clip(xp.arcsinh(_norm(space)), high=MAX_RADIUS)
+    return normalize(space), clip(arcsinh(_norm(space)), high=MAX_RADIUS)
 
 
 def expmap(x: Array, v: Array) -> Array:
@@ -223,7 +226,7 @@ def logmap(x: Array, y: Array) -> Array:
     """The inverse of `expmap`: `-x ⊕ y`, written around `y - x` and scaled to the distance."""
     (x, x_gap), (y, y_gap) = with_gap(x), with_gap(y)
     xp, squared, gaps = namespace(x, y), dot(y - x, y - x), x_gap * y_gap
-    length = x_gap * over(xp.arcsinh, safe_sqrt(squared / gaps)) / xp.sqrt(gaps * (squared + gaps))
+    length = x_gap * over(arcsinh, safe_sqrt(squared / gaps)) / xp.sqrt(gaps * (squared + gaps))
     return length[..., None] * (x_gap[..., None] * (y - x) - squared[..., None] * x)
 
 
@@ -250,7 +253,7 @@ def distance_to_planes(point: Gapped, normals: Array, offsets: Array) -> Array:
     x, gap = point[0], point[1][..., None]
     xp = namespace(x, normals)
     along = xp.matmul(x, normals) * (2 / gap)
-    return xp.arcsinh(along * xp.cosh(offsets) - (2 / gap - 1) * xp.sinh(offsets))
+    return arcsinh(along * xp.cosh(offsets) - (2 / gap - 1) * sinh(offsets))
 
 
 def midpoint(points: Polar, shares: Array) -> Polar:

@@ -72,7 +72,8 @@ class TreeDecoder(keras.layers.Layer):
             risks = ops.matmul(shares, ops.cast(tree.distances, shares.dtype))
         else:
             risks = _risks_in_tree(tree, shares)
-        return _classes.announce(ops.argmin(risks, axis=-1), tree, False)
+        best = ops.top_k(-risks, 1)[1][..., 0]  # LiteRT lacks an op that `argmin` needs.
+        return _classes.announce(ops.cast(best, "int32"), tree, False)
 
     def compute_output_spec(self, inputs: keras.KerasTensor) -> keras.KerasTensor:
         self._classes.of(inputs)

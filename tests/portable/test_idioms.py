@@ -49,7 +49,8 @@ def test_a_true_label_can_pass_a_half(head):
     assert np.mean((numpy(model(X)) > 0.5) == np.eye(8)[Y]) > 0.99
 
 
-def test_a_subclassed_model_learns_or_is_refused():
+@pytest.mark.skipif(not TENSORFLOW, reason="Only TensorFlow's losses can be told of logits")
+def test_a_subclassed_model_learns_under_a_loss_of_probabilities():
     class Own(keras.Model):
         def __init__(self):
             super().__init__()
@@ -60,12 +61,8 @@ def test_a_subclassed_model_learns_or_is_refused():
 
     model = Own()
     model.compile(keras.optimizers.Adam(0.05), "sparse_categorical_crossentropy")
-    try:
-        model.fit(X, Y, batch_size=8, epochs=8, verbose=0)
-    except ValueError as error:
-        assert 'activation="softmax"' in str(error)
-    else:
-        assert np.mean(numpy(model(X)).argmax(1) == Y) > 0.9
+    model.fit(X, Y, batch_size=8, epochs=8, verbose=0)
+    assert np.mean(numpy(model(X)).argmax(1) == Y) > 0.9
 
 
 def test_an_answer_from_probabilities_is_that_from_logits():

@@ -1,0 +1,142 @@
+"""Completes a knowledge graph with RotH (Chami et al. 2020), and with its flat twin.
+
+    python examples/knowledge_graph.py FOLDER
+
+`FOLDER` holds `train.txt`, `valid.txt` and `test.txt`, with a head, a relation and a tail on each
+line. They may be gzipped. WN18RR (Dettmers et al. 2018) is in that layout at
+github.com/ibalazevic/multirelational-poincare.
+"""
+
+import argparse
+import collections
+import time
+from pathlib import Path
+
+import keras
+import numpy as np
+from keras import ops
+
+import keras_hyperbolic as kh
+
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+parser.add_argument("folder", type=Path, help="holds train.txt, valid.txt and test.txt")
+parser.add_argument("--dim", type=int, default=32)
+parser.add_argument("--epochs", type=int, default=40)
+parser.add_argument("--rate", type=float, default=0.01)
+parser.add_argument("--split", choices=("valid", "test"), default="test")
+args = parser.parse_args()
+
+"""## Read the facts
+
+A query is a head and a relation, and its answer is a tail. Each fact is also asked backwards, by a
+relation of its own.
+"""
+
+splits = ("train", "valid", "test")
+texts = [np.loadtxt(min(args.folder.glob(f"{name}.txt*")), str, ndmin=2) for name in splits]
+entities, relations = np.unique(np.vstack(texts)[:, ::2]), np.unique(np.vstack(texts)[:, 1])
+facts = {}
+for name, (heads, kinds, tails) in zip(splits, map(np.transpose, texts), strict=True):
+    h, t = np.searchsorted(entities, heads), np.searchsorted(entities, tails)
+    r = np.searchsorted(relations, kinds)
+    facts[name] = np.vstack([np.c_[h, r, t], np.c_[t, r + len(relations), h]])
+answers = collections.defaultdict(list)
+for head, relation, tail in np.vstack(list(facts.values())).tolist():
+    answers[head, relation].append(tail)
+print(f"{len(entities):,} entities, {len(relations)} relations and {len(texts[0]):,} facts")
+
+"""## Write the model
+
+A relation moves the head, rotates it, and moves it again. A tail scores well if it is near the
+result. Each relation has a curvature of its own, so the entities are stored as tangent vectors, and
+the ball is made inside `call`, from a tensor with a curvature for each query.
+"""
+
+
+def table(rows, width, initializer):
+    space = kh.manifolds.Euclidean()
+    return kh.layers.ManifoldEmbedding(
+        rows, width, manifold=space, embeddings_initializer=initializer
+    )
+
+
+def rotate(x, angles):
+    """Turns each pair of coordinates by its angle."""
+    a, b = ops.split(x, 2, axis=-1)
+    cos, sin = ops.cos(angles), ops.sin(angles)
+    return ops.concatenate([cos * a - sin * b, sin * a + cos * b], axis=-1)
+
+
+class Rot(keras.Model):
+    def __init__(self, curved: bool) -> None:
+        super().__init__()
+        small, kinds = keras.initializers.RandomNormal(0, 0.001), 2 * len(relations)
+        self.curved = curved
+        self.entities = table(len(entities), args.dim + 2, small)  # With two biases.
+        self.moves = table(kinds, 2 * args.dim, small)
+        self.angles = table(kinds, args.dim // 2, keras.initializers.RandomUniform(-np.pi, np.pi))
+        self.curvatures = table(kinds, 1, "ones") if curved else None
+
+    def call(self, inputs):
+        """Scores `(batch, k)` tails, or `(1, k)` that all the queries share."""
+        heads, kinds, tails = inputs
+        head, tail = self.entities(heads)[:, None], self.entities(tails)
+        x, y = head[..., :-2], tail[..., :-2]
+        first, second = ops.split(self.moves(kinds)[:, None], 2, axis=-1)
+        angles = self.angles(kinds)[:, None]
+        if self.curved:
+            ball = kh.manifolds.PoincareBall(ops.softplus(self.curvatures(kinds))[:, None])
+            x, y, first, second = map(ball.from_tangent, (x, y, first, second))
+            query = ball.mobius_add(second, rotate(ball.mobius_add(x, first), angles))
+            distances = ball.distance(query, y)
+        else:
+            # Twice the distance, as the ball's metric has near its origin.
+            distances = 2 * kh.manifolds.Euclidean().distance(rotate(x + first, angles) + second, y)
+        return head[..., -2] + tail[..., -1] - distances * distances
+
+
+"""## Train
+
+The true tail comes first, and then some random entities.
+"""
+
+BATCH, NEGATIVES = min(512, len(facts["train"])), 50
+steps = args.epochs * (len(facts["train"]) // BATCH)
+
+
+def batches(rng):
+    while True:
+        shuffled = rng.permutation(facts["train"])
+        for rows in shuffled[: len(shuffled) // BATCH * BATCH].reshape(-1, BATCH, 3):
+            tails = np.c_[rows[:, 2], rng.integers(len(entities), size=(BATCH, NEGATIVES))]
+            yield (rows[:, 0], rows[:, 1], tails), np.zeros(BATCH, "int32")
+
+
+"""## Rank every entity
+
+The score is the mean reciprocal rank of the true tail, among the entities that are not known to be
+other answers.
+"""
+
+
+def mean_reciprocal_rank(model):
+    metric, asked = kh.metrics.MeanReciprocalRank(), facts[args.split]
+    everyone = np.arange(len(entities))[None]
+    for rows in np.array_split(asked, 1 + len(asked) // 16):
+        scores = np.array(model.predict_on_batch((rows[:, 0], rows[:, 1], everyone)))
+        for row, (head, relation, tail) in zip(scores, rows.tolist(), strict=True):
+            row[[other for other in answers[head, relation] if other != tail]] = -np.inf
+        metric.update_state(rows[:, 2], scores)
+    return float(metric.result())
+
+
+print(f"{'':<8}{'MRR':>8}{'seconds':>10}")
+for name, curved in (("RotE", False), ("RotH", True)):
+    keras.utils.set_random_seed(0)
+    model, start = Rot(curved), time.perf_counter()
+    optimizer = kh.optimizers.LazyAdam(kh.optimizers.FitDecay(args.rate, total_steps=steps))
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile(optimizer, loss, jit_compile=True)
+    model.fit(batches(np.random.default_rng(0)), steps_per_epoch=steps, shuffle=False, verbose=0)
+    seconds = time.perf_counter() - start
+    print(f"{name:<8}{mean_reciprocal_rank(model):>8.3f}{seconds:>10.0f}", flush=True)
