@@ -114,7 +114,7 @@ def parser() -> argparse.ArgumentParser:
     sub = command(commands.export)
     sub.add_argument("--format", choices=EXPORT_FORMATS, required=True)
     _output(sub, "PATH")
-    sub.add_argument("--coordinates", choices=("native", "hyperboloid"))
+    sub.add_argument("--coordinates", choices=("native", "hyperboloid", "bands"))
     _table(sub)
 
     sub = command(commands.plot)

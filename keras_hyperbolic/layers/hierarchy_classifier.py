@@ -35,7 +35,7 @@ class HierarchyClassifier(Head):
 
     With `multi_label`, each node has a hyperplane instead of a point. Its probability is its
     parents' least one, times the sigmoid of the signed distance to its plane. So no class is ever
-    more likely than a parent, also where it has several.
+    more likely than a parent, also where it has several. `temperature` and `dropout` play no part.
 
     Args:
         hierarchy: A `kh.data.Hierarchy` that holds the classes.
@@ -43,15 +43,16 @@ class HierarchyClassifier(Head):
             Defaults to the leaves, or with `multi_label` to all nodes, in the order of
             `hierarchy.keys`.
         units: If given, the layer takes any features, and projects them to points with this many
-            coordinates. It then stands where a last `Dense` would. Use up to the features' width.
+            coordinates. It then stands where a last `Dense` would. The features' width is
+            best, if you can afford it.
         activation: Activation function, as in `Dense`. Without one, the layer returns logits, for
             a loss with `from_logits=True`.
         multi_label: Whether an example may have several classes, for a binary cross-entropy.
         titles: Features of each node's title, with a row for each of `hierarchy.keys`. Make them
             with the encoder of the inputs, so that classes with few examples start in the right
             place.
-        temperature: What the distances are divided by. It is fixed, because a learned one falls
-            until the head is sure of its mistakes.
+        temperature: What the distances to the classes' points are divided by. It is fixed, because
+            a learned one falls until the head is sure of its mistakes.
         dropout: The share of nodes that lose their own row in a training step. Such a class stands
             where its parent does, so the parent learns what its children have in common.
         coordinates: The form of `class_points`, `"ball"` or `"polar"`.
@@ -109,8 +110,8 @@ class HierarchyClassifier(Head):
         self.kernel_initializer = keras.initializers.get(kernel_initializer)
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
         self.seed_generator = keras.random.SeedGenerator(seed)
-        self.projection = self.titles = None
-        if units is not None:
+        self.projection = self.kernel = self.titles = None
+        if units is not None and not self.signed:
             self.projection = PoincareReparam(
                 units,
                 _CLASS_NORM,
@@ -134,7 +135,14 @@ class HierarchyClassifier(Head):
         axes = self.manifold.direction_size(self.units or width)
         if self.projection is not None:
             self.projection.build(input_shape)
-        if self.titles is not None and self.units is None:
+        elif self.units is not None and not axes == self.units == width:
+            self.kernel = self.add_weight(
+                (width, self.units),
+                self.kernel_initializer or keras.initializers.Orthogonal(seed=self.seed),
+                regularizer=self.kernel_regularizer,
+                name="kernel",
+            )
+        if self.titles is not None and self.projection is None:
             self.title_kernel = self.add_weight(
                 (self.titles.shape[1], axes), "zeros", name="title_kernel"
             )
@@ -146,7 +154,8 @@ class HierarchyClassifier(Head):
             name="rows",
         )
         if self.signed:
-            self.bias = self.add_weight((len(self._tree.keys),), "zeros", name="bias")
+            start = keras.initializers.Constant(-1.0)
+            self.bias = self.add_weight((len(self._tree.keys),), start, name="bias")
 
     def _orthogonal(self, shape: Shape, dtype: str | None = None) -> Tensor:
         """A wide projection overfits, so it gets a larger gain, with which it turns more slowly."""
@@ -168,9 +177,9 @@ class HierarchyClassifier(Head):
         return _classes.announce(outputs, self._tree, self.signed)
 
     def _logits(self, inputs: Point, training: bool) -> Tensor:
-        points = inputs if self.projection is None else self.projection(inputs)
         if self.signed:
-            return self._coherent_logits(points, training)
+            return self._coherent_logits(inputs)
+        points = inputs if self.projection is None else self.projection(inputs)
         distances = _points.distances_to(self.manifold, points, self._class_points(training))
         return distances / -self.temperature
 
@@ -198,10 +207,16 @@ class HierarchyClassifier(Head):
         features = ops.take(known, self._tree.classes, axis=0) + ops.cast(offset, rows.dtype)
         return self.manifold.from_features(features)
 
-    def _coherent_logits(self, points: Point, training: bool) -> Tensor:
-        normals, bias = ops.transpose(self._own_rows(training)), ops.convert_to_tensor(self.bias)
-        own = plane_logits(self.manifold, points, normals, ops.zeros_like(bias))
-        own = (own + bias) / (4 * self.temperature)
+    def _coherent_logits(self, inputs: Point) -> Tensor:
+        normals, bias = ops.transpose(self._own_rows(False)), ops.convert_to_tensor(self.bias)
+        points, gain = inputs, 4.0
+        if self.units is not None:
+            # A label's odds follow the features' length too, so that is kept, by the exponential
+            # map. Near the origin, where this puts them, a plane's logit is about a `Dense` one.
+            gain = 2 * math.sqrt(self.units)
+            vectors = inputs if self.kernel is None else ops.matmul(inputs, self.kernel)
+            points = self.manifold.from_tangent(vectors / (2 * gain))
+        own = gain * plane_logits(self.manifold, points, normals, ops.zeros_like(bias)) + bias
         known = own[..., : self._tree.roots]
         for nodes, parents, _ in self._tree.levels:
             columns = (ops.take(known, column.copy(), axis=-1) for column in parents.T)

@@ -226,7 +226,8 @@ class Run(Generic[D]):
             path: A folder for `"saved-model"` and `"projector"`, and a file otherwise.
             format: `"saved-model"`, `"npz"`, `"word2vec"`, `"word2vec-binary"` or `"projector"`.
             table: The name of the table to write. By default, the main table.
-            coordinates: `"native"`, or `"hyperboloid"` for the points of a Poincaré ball.
+            coordinates: `"native"`, or for hyperbolic points `"hyperboloid"`. With `"bands"`, an
+                npz file also holds what an approximate index needs: see `kh.vectors.Bands`.
 
         Returns:
             The path that was written. For a SavedModel, that is the next numbered version under

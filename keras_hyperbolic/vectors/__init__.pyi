@@ -1,3 +1,4 @@
+from .bands import Bands as Bands
 from .exchange import load_word2vec as load_word2vec
 from .exchange import save_npz as save_npz
 from .exchange import save_projector as save_projector

@@ -21,10 +21,11 @@ from keras_hyperbolic.io import files
 from keras_hyperbolic.io.csv_writer import inert
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.vectors import word2vec
+from keras_hyperbolic.vectors.bands import Bands
 from keras_hyperbolic.vectors.coordinates import imported, in_unit_ball, lost_in_float32
 from keras_hyperbolic.vectors.table import Vectors
 
-COORDINATES = ("native", "hyperboloid")
+COORDINATES = ("native", "hyperboloid", "bands")
 FORMATS = ("npz", "word2vec", "word2vec-binary", "projector")
 LONG_KEY = 500
 
@@ -98,20 +99,26 @@ def unescape(key: str) -> str:
 
 
 def coordinates_of(table: Vectors, coordinates: str = "native") -> np.ndarray:
-    """The table's rows, or with `"hyperboloid"` its ball points as `(cosh r, direction sinh r)`.
-
-    Negate a query's first coordinate, and its inner product with a row is `-cosh(distance)`.
-    """
+    """The table's rows, or its hyperbolic points on the `"hyperboloid"`."""
     if _checks.one_of("coordinates", coordinates, COORDINATES) == "native":
         return table.vectors
+    if coordinates == "bands":
+        raise _checks.invalid("coordinates", "'bands' only for the format npz", coordinates)
     unit = in_unit_ball(table.manifold, table.vectors)
     return poincare.to_hyperboloid(poincare.to_polar(unit)) * table.known[:, None]
 
 
 def save_npz(table: Vectors, path: files.PathLike, coordinates: str = "native") -> None:
-    """Writes `keys`, `vectors` (float64), `known` and any `names`, which open without pickle."""
-    vectors = coordinates_of(table, coordinates)
+    """Writes `keys`, `vectors` (float64), `known` and any `names`, which open without pickle.
+
+    With `coordinates="bands"` it adds the `directions` and `bands` of `kh.vectors.Bands`.
+    """
+    banded = coordinates == "bands"
+    vectors = coordinates_of(table, "native" if banded else coordinates)
     arrays = _text_arrays("keys", table.keys) | {"vectors": vectors, "known": table.known}
+    if banded:
+        bands = Bands(table)
+        arrays |= {"directions": bands.directions, "bands": bands.bands}
     if table.names:
         arrays |= _text_arrays("names", [table.key_index.name(key) for key in table.keys])
     with _outputs.writing(path, NPZ) as draft, draft.open("wb") as file:

@@ -1,13 +1,14 @@
 """Exact search by distance among many stored points, with NumPy.
 
 A matrix product in float64 bounds each distance from both sides. Only the few points that the
-bounds cannot order are measured with the formula in which nothing cancels.
+bounds cannot order are measured with the formula in which nothing cancels. Many hyperbolic
+queries go through a tree instead.
 """
 
 import copy
 import functools
 from collections.abc import Iterator
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,8 +20,13 @@ from keras_hyperbolic.manifolds import Euclidean, Manifold, Sphere
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
 from keras_hyperbolic.vectors import coordinates
 
+if TYPE_CHECKING:
+    from keras_hyperbolic.vectors.tree import Tree
+
 _BLOCK = 1 << 22  # Scores held at once.
 _GROUP = 1024  # Queries that share a `reach`.
+_TREE_PAIRS = 3e8  # A tree repays loading Numba once this many pairs have been asked for.
+_TREE_DIM = 32  # In more dimensions, its boxes exclude too little.
 
 
 class Index:
@@ -98,6 +104,24 @@ class BallIndex(Index):
         self.right = poincare.to_hyperboloid(self._to_polar(vectors))
         self.slack = 2 * self._rounding * self.right[:, 0]
         self.right[:, 0] -= self.slack / 2
+        self._pairs = 0
+
+    def nearest(self, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        self._pairs += len(queries) * len(self.vectors)
+        if self._pairs < _TREE_PAIRS or self.vectors.shape[1] > _TREE_DIM or k > 200:
+            return super().nearest(queries, k)
+        rows = np.sort(self._tree.nearest(self._to_polar(queries), min(k, len(self.vectors))))
+        distances = np.empty(rows.shape)
+        for part in np.array_split(np.arange(len(rows)), 1 + rows.size // 20_000):
+            distances[part] = self.distance(queries[part, None], self.vectors[rows[part]])
+        order = np.argsort(distances, kind="stable")
+        return np.take_along_axis(rows, order, 1), np.take_along_axis(distances, order, 1)
+
+    @functools.cached_property
+    def _tree(self) -> "Tree":
+        from keras_hyperbolic.vectors.tree import Tree
+
+        return Tree(self._to_polar(self.vectors))
 
     def groups(self, rows: np.ndarray) -> list[np.ndarray]:
         """Splits each group between its two most distant points, until it is small."""

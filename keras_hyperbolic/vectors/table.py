@@ -206,7 +206,7 @@ class Vectors:
         return self._answers(query, find)
 
     def _answers(
-        self, query: Query, find: Callable[[np.ndarray, list[int]], Iterator[Ranked]]
+        self, query: Query, find: Callable[[np.ndarray, list[int]], Iterable[Ranked]]
     ) -> Ranked | list[Ranked]:
         """What `find` gives for each point of a query, and its own row."""
         if is_key(query) or (keys := keys_in(query)) is None:

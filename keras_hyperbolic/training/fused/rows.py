@@ -5,8 +5,6 @@ where an id occurs. Then each thread takes some distinct ids, sums the gradients
 order of their places, and updates its row. So the result is the same for any number of threads.
 """
 
-import contextlib
-from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -14,18 +12,10 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-# Sums may be reordered into vector instructions, but a NaN must still show in the loss.
-_FAST = {"reassoc", "contract", "arcp", "nsz"}
+from keras_hyperbolic._numba import compiled
+
 AHEAD = 6
 """By how many rows `prefetch` runs ahead."""
-
-
-def compiled(function: Callable[..., Any]) -> Any:
-    """Compiles a function on its first call, and caches it beside the source or in the home."""
-    dispatcher = numba.njit(function, nogil=True, fastmath=_FAST, error_model="numpy")
-    with contextlib.suppress(RuntimeError):  # Neither place can be written to.
-        dispatcher.enable_caching()
-    return dispatcher
 
 
 @intrinsic
