@@ -14,24 +14,24 @@ __all__ = [
 
 
 class HierarchyHyperModel(RecipeHyperModel):
-    """Maximizes `val_map`, the MAP of held-out edges."""
+    """Searches the settings of `train_hierarchy` for the best MAP on held-out edges, `val_map`."""
 
     kind = "hierarchy"
 
 
 class WordHyperModel(RecipeHyperModel):
-    """Maximizes `val_spearman`, the correlation with the word pairs in `validation`."""
+    """Searches the settings of `train_words` for the best `val_spearman` on `validation`."""
 
     kind = "words"
 
 
 class SentenceHyperModel(RecipeHyperModel):
-    """Minimizes `val_perplexity`, on held-out documents."""
+    """Searches the settings of `train_sentences` for the lowest held-out `val_perplexity`."""
 
     kind = "sentences"
 
 
 class JoseHyperModel(RecipeHyperModel):
-    """Maximizes `val_nmi`, the agreement of clusters with labels that training never sees."""
+    """Searches the settings of `train_jose` for the clusters that best match labels, `val_nmi`."""
 
     kind = "jose"

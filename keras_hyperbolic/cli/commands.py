@@ -117,6 +117,8 @@ def tune(
     kind: str, inputs: list[Path], output: Path, settings: Path | None = None, **options: Any
 ) -> None:
     """Search for settings with keras-tuner"""
+    if settings is not None and settings.resolve() == (output / "settings.json").resolve():
+        raise FileExistsError(f"{settings} is an input, which the search would replace. Copy it.")
     _print_scores(kh.tuning.tune(kind, inputs, output, **read_settings(settings) | options))
     log.info("Train with --settings %s", output / "settings.json")
 

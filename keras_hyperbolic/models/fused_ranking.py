@@ -193,7 +193,7 @@ def _measure(units: np.ndarray, radii: np.ndarray, a: int, b: int) -> tuple[floa
         squared += (units[a, d] - units[b, d]) * (units[a, d] - units[b, d])
     gap = radii[a, 0] - radii[b, 0]
     s = (gap * gap / (radii[a, 0] * radii[b, 0]) + radii[a, 1] * radii[b, 1] * squared) / 4
-    return squared / 4, 1 + 2 * (s + math.sqrt(s * (1 + s)))
+    return np.float64(squared) / 4, 1 + 2 * (s + math.sqrt(s * (1 + s)))
 
 
 @compiled
@@ -240,7 +240,7 @@ def _powers(nearest: float, reaches: np.ndarray, exponent: float, out: np.ndarra
         for n in range(len(out)):
             out[n] = (nearest / reaches[n]) ** f32(exponent)
             total += out[n]
-    return total
+    return float(total)
 
 
 @compiled

@@ -22,7 +22,8 @@ def write(data: RunData, kind: str, folder: Path) -> None:
 
 def writers(data: RunData) -> Writers:
     arrays: dict[str, Any] = {}
-    values, tables, files = {}, {}, {}
+    files: Writers = {}
+    values, tables = {}, {}
     for name, table in data.tables.items():
         arrays |= {f"{name}.vectors": table.vectors, f"{name}.known": table.known}
         tables[name] = {field: getattr(table, field) for field in ("keys", "metric", "names")}

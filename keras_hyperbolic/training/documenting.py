@@ -25,7 +25,8 @@ _OPTIONS = {
 def documented(recipe: type[Recipe[Any, Any]]) -> Callable[[F], F]:
     """Spells out `**settings`, for `help`, a notebook's completion and the reference."""
     options, presets = inspect.signature(training.train).parameters, recipe.settings_type.presets
-    keywords = {"preset": (None, f"a named set of settings{_choices(presets)}")}
+    keywords: dict[str, tuple[object, str]] = {}
+    keywords["preset"] = None, f"a named set of settings{_choices(presets)}"
     for field in dataclasses.fields(recipe.settings_type):
         text = field.metadata["help"] + _choices(field.metadata.get("choices", ()))
         text += ", or a `kh.manifolds.Manifold`" * (field.name == "geometry")

@@ -109,9 +109,15 @@ def coordinates_of(table: Vectors, coordinates: str = "native") -> np.ndarray:
 
 
 def save_npz(table: Vectors, path: files.PathLike, coordinates: str = "native") -> None:
-    """Writes `keys`, `vectors` (float64), `known` and any `names`, which open without pickle.
+    """Writes vectors as a NumPy archive, which `np.load` opens without pickle.
 
-    With `coordinates="bands"` it adds the `directions` and `bands` of `kh.vectors.Bands`.
+    The archive has the arrays `keys`, `vectors` (float64) and `known`, and any `names`.
+
+    Args:
+        table: The `Vectors` to write.
+        path: The file. An existing one is replaced only if it is such an archive.
+        coordinates: `"native"`; `"hyperboloid"` for hyperbolic points; or `"bands"`, which adds
+            the `directions` and `bands` of `kh.vectors.Bands`.
     """
     banded = coordinates == "bands"
     vectors = coordinates_of(table, "native" if banded else coordinates)
@@ -128,10 +134,17 @@ def save_npz(table: Vectors, path: files.PathLike, coordinates: str = "native") 
 def save_word2vec(
     table: Vectors, path: files.PathLike, binary: bool = False, coordinates: str = "native"
 ) -> None:
-    """Writes word2vec's format, with keys percent-encoded where they hold white space.
+    """Writes vectors in word2vec's format, which gensim and many other tools read.
 
-    Text has every digit of float64. Binary is float32, which cannot hold a radius over about 14.
-    A name that ends in `.gz`, `.bz2` or `.xz` is compressed so.
+    White space in a key is percent-encoded, so `a b` becomes `a%20b`.
+
+    Args:
+        table: The `Vectors` to write.
+        path: The file, which is compressed if its name ends in `.gz`, `.bz2` or `.xz`. An existing
+            one is replaced only if it is a word2vec file.
+        binary: Whether to write float32 instead of text with every digit of float64. Points that
+            are too far from the origin for float32 then raise a `ValueError`.
+        coordinates: `"native"`, or `"hyperboloid"` for hyperbolic points.
     """
     if Path(path).suffix.lower() in (".zip", ".tar", ".tgz", ".zst", ".7z", ".lz4"):
         raise ValueError(f"{path}: the compressed forms are {', '.join(_COMPRESSORS)}.")
@@ -153,9 +166,15 @@ def save_word2vec(
 
 
 def save_projector(table: Vectors, folder: files.PathLike, coordinates: str = "native") -> None:
-    """Writes a folder for `tensorboard --logdir`.
+    """Writes vectors for TensorBoard's embedding projector: `tensorboard --logdir FOLDER`.
 
-    A tab in a key becomes `\\t`, and so on, and a key that is a formula gets an apostrophe.
+    In the metadata a tab becomes `\\t`, and a key that looks like a formula gets an apostrophe.
+
+    Args:
+        table: The `Vectors` to write.
+        folder: The folder. Other files in it stay, and one of the same name is never replaced
+            unless an earlier export wrote it.
+        coordinates: `"native"`, or `"hyperboloid"` for hyperbolic points.
     """
     vectors, folder = coordinates_of(table, coordinates), Path(folder)
     _atomic.check_writable(folder)
@@ -176,12 +195,16 @@ def save_projector(table: Vectors, folder: files.PathLike, coordinates: str = "n
 def load_word2vec(
     path: files.PathLike, geometry: Geometry = "euclidean", encoding: str | None = None
 ) -> Vectors:
-    """Reads word2vec's text or binary format, or text without a header, as GloVe's.
+    """Reads vectors in word2vec's text or binary format, or in GloVe's, which has no header.
 
     Args:
         path: The file, which may be compressed.
-        geometry: `"poincare"` for gensim's Poincaré vectors, and `"sphere"` for JoSE's.
-        encoding: That of the keys, if it is detected wrongly.
+        geometry: The space of the vectors: `"poincare"` for gensim's Poincaré vectors, `"sphere"`
+            for JoSE's, or a `kh.manifolds.Manifold`.
+        encoding: The encoding of the keys. By default it is detected.
+
+    Returns:
+        A `Vectors`.
     """
     entries = [(unescape(key), row) for key, row in word2vec.read_entries(path, encoding)]
     rows = word2vec.without_repeats(entries, str(path))

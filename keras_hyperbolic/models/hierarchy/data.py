@@ -82,7 +82,8 @@ class HierarchyData(RunData):
         nodes = fields["tables"]["nodes"]
         own = {name: fields.pop(name) for name in _HIERARCHY_FIELDS if name in fields}
         fields["hierarchy"] = Hierarchy(nodes.keys, names=nodes.names, **own)
-        return cls(**fields | {"changes": _changes(fields.get("changes", {}))})
+        fields["changes"] = _changes(fields.get("changes", {}))
+        return cls(**fields)
 
 
 def _changes(stored: Config) -> Changes:

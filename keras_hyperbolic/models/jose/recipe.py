@@ -73,11 +73,11 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
     def _of_own_documents(self, model: "JoseModel") -> JoseData:
         corpus, words, s = self.corpus, self.corpus.vocabulary, self.settings
         centres, contexts, points = (
-            sphere.normalize(np.asarray(layer.embeddings.numpy()[: len(keys)], float))
-            for layer, keys in [
-                (model.centres, words),
-                (model.contexts, words),
-                (model.documents, corpus),
+            sphere.normalize(np.asarray(layer.embeddings.numpy()[:size], float))
+            for layer, size in [
+                (model.centres, len(words)),
+                (model.contexts, len(words)),
+                (model.documents, len(corpus)),
             ]
         )
         rows = {"words": model.word_vectors(), "centres": centres, "contexts": contexts}
