@@ -18,6 +18,7 @@ STORED = Path(__file__).parent / "stored/format-2"
 NOTES = "id,text\n1,ship sail\n2,barn cow\n"
 COMMANDS = {
     "npz": ("export", "words", "--format", "npz"),
+    "bands": ("export", "hierarchy", "--format", "npz", "--coordinates", "bands"),
     "txt": ("export", "words", "--format", "word2vec"),
     "txt.gz": ("export", "words", "--format", "word2vec"),
     "bin": ("export", "jose", "--format", "word2vec-binary"),

@@ -27,4 +27,7 @@ def test_keras_loads_a_model_in_either_order_of_imports_and_no_hook_stays(before
 def test_training_does_not_tune_the_allocator(monkeypatch):
     opened = []
     monkeypatch.setattr(ctypes, "CDLL", lambda *name, **_: opened.append(name))
-    assert samples.train("hierarchy", epochs=1, min_steps=1).model.step and not opened
+    assert (
+        samples.train("hierarchy", epochs=1, min_steps=1, optimizer="adam").model.step
+        and not opened
+    )

@@ -41,11 +41,10 @@ def test_the_short_path_gives_the_recipes_very_vectors(runs):
 
 @pytest.mark.parametrize("kind", PARTS)
 def test_settings_have_the_defaults_of_the_functions_that_take_them(kind):
-    settings = get_recipe(kind).settings_type()
+    settings = get_recipe(kind).settings_type
     for function in PARTS[kind]:
         parameters = inspect.signature(function).parameters
-        shared = dataclasses.asdict(settings).keys() & parameters.keys() - {"encoder"}
-        shared -= {"sharpness"} if kind == "hierarchy" else set()  # Both go by the dimension.
+        shared = settings.__dataclass_fields__.keys() & parameters.keys() - {"encoder"}
         assert shared and all(parameters[n].default == getattr(settings, n) for n in shared)
 
 

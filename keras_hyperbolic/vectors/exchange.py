@@ -49,7 +49,11 @@ _PROJECTOR_CONFIG = (
 def _is_npz(path: Path) -> bool:
     with zipfile.ZipFile(path) as archive:
         names = {name.removeprefix("long_") for name in archive.namelist()}
-    return names - {"names.npy"} == {"keys.npy", "vectors.npy", "known.npy"}
+    return names - {"names.npy", "directions.npy", "bands.npy"} == {
+        "keys.npy",
+        "vectors.npy",
+        "known.npy",
+    }
 
 
 def _is_word2vec(path: Path) -> bool:
