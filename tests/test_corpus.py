@@ -29,7 +29,7 @@ def read(path, **options):
     ("mode", "text", "tokens"),
     [
         ("words", "Cafe\u0301, CAFÉ; ﬁn Straße", "café café fin strasse"),
-        ("words", "Привет\u00a0мир हिन्दी 東京", "привет мир हिन्दी 東 京"),
+        ("words", "Привет\u00a0мир हिन्दी 東京", "привет мир हिन्दी 東 東京 京"),
         ("punctuation", "“No,” I said.", '" no , " i said .'),
         ("whitespace", "New_York <unk> A.B.", "New_York <unk> A.B."),
     ],

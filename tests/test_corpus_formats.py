@@ -146,11 +146,18 @@ def test_an_endless_json_value_is_refused(write, monkeypatch):
         read_whole(write('["' + "a" * 2000, "x.json"))
 
 
-def test_a_script_without_spaces_is_warned_of_unless_it_is_segmented():
-    words = ["สนาม", "ประตู", "นักเตะ", "การแข่งขัน"]
-    assert len(kh.data.Corpus.from_texts([" ".join(words)], min_count=1).vocabulary) == 4
-    with pytest.warns(UserWarning, match="not segmented"):
-        kh.data.Corpus.from_texts(["".join(words)], min_count=1)
+@pytest.mark.parametrize(
+    ("mode", "tokens"),
+    [
+        ("words", "开 开文 文 文件 件 a1 ファイル をみ みる กำ กำลั ลั ลัง ง 🍕 👍 🇯🇵"),
+        ("punctuation", "开 文 件 a1 ファイル を み る 。 กำ ลั ง 🍕 👍 🏽 🇯 🇵"),
+    ],
+)
+def test_scripts_without_spaces_and_emoji_are_cut_into_tokens(mode, tokens):
+    corpus = kh.data.Corpus.from_texts(
+        ["开文件A1ファイルをみる。กำลัง🍕👍🏽🇯🇵"], tokenizer=mode, min_count=1
+    )
+    assert " ".join(corpus.tokens(slice(None))) == tokens
 
 
 @pytest.mark.parametrize("sentence", ["वह स्कूल जाता है।", "کیا حال ہے؟", "ሰላም ነው።", "Բարեւ ձեզ։"])

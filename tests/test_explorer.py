@@ -10,32 +10,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from explorer_scenes import FOLDER, MARKUP, RECORDER, posts
 from playwright.sync_api import expect, sync_playwright
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.data import Hierarchy
 from keras_hyperbolic.plots.explorer import forest, page, placement, scenes
+from keras_hyperbolic.plots.explorer.scenes import Groups
 from keras_hyperbolic.vectors import Vectors
 
 STORED = Path(__file__).parent / "stored" / "format-1"
-MARKUP = "</script><img src=x>"
 OFFLINE = "background-networking component-update gpu quic sync"
-
-# The map is a canvas, so the tests read what its last frame wrote: text, and circles.
-RECORDER = """
-const prototype = CanvasRenderingContext2D.prototype;
-const listen = (name, note) => {
-  const original = prototype[name];
-  prototype[name] = function (...given) { note(this, ...given); original.apply(this, given); };
-};
-listen("clearRect", () => { window.drawn = { labels: [], circles: [] }; });
-listen("arc", (_, x, y, radius) => drawn.circles.push([x, y, radius]));
-listen("fillText", (context, text, x, y) => {
-  const { width, actualBoundingBoxAscent: up, actualBoundingBoxDescent: down } =
-    context.measureText(text);
-  drawn.labels.push([text, [x, y - up, x + width, y + down]]);
-});
-"""
 
 
 class Tab:
@@ -83,6 +68,11 @@ class Tab:
         self.page.mouse.down()
         self.page.mouse.move(*self.on_page(end))
         self.page.mouse.up()
+
+    def wheel(self, pixel, delta):
+        self.page.mouse.move(*self.on_page(pixel))
+        self.page.mouse.wheel(0, delta)
+        self.drawn("labels")
 
     def touch(self, starts, ends):
         """Moves a finger from each of `starts` to its end."""
@@ -210,31 +200,40 @@ def test_a_hierarchy_over_the_limit_loses_its_smallest_subtrees(monkeypatch):
     assert scene.parents.tolist() == [-1, 0, 1] and not len(scene.links)
 
 
-def test_words_hang_from_commoner_ones_and_keep_their_true_neighbours(monkeypatch):
+def test_words_hang_from_those_of_smaller_radius_and_show_their_true_neighbours(monkeypatch, show):
     monkeypatch.setattr(scenes, "MOST_TEXTS", 150)
     table = random_table([f"w{i}" for i in range(200)], metric="cosine", known=np.arange(200) < 199)
     scene = scenes.of_words(table, np.arange(200))
     keys = scene.points.keys
-    assert scene.title == "150 of 200 words" and keys[0] == "w198" and "w199" not in keys
+    assert scene.title == "150 of 200 words"
+    assert set(keys[:150]) == {f"w{i}" for i in range(49, 199)}
     assert (scene.parents < np.arange(150)).all() and forest.sizes(scene.parents)[0] == 150
+    radii = 2 * np.arctanh(np.linalg.norm(table[keys], axis=1))
+    assert (radii[scene.parents[1:]] <= radii[1:150]).all()
     for node, near in enumerate(scene.points.neighbours):
         assert [keys[other] for other in near] == [k for k, _ in table.most_similar(keys[node], 8)]
-        if commoner := [other for other in near if other < node]:
-            assert scene.parents[node] == commoner[0]
+        if earlier := [other for other in near if other < node]:
+            assert scene.parents[node] == earlier[0]
+
+    tab, node = show(scene), int(np.argmax(scene.points.neighbours.max(axis=1)))
+    expect(tab.page.locator("#panel")).to_contain_text("The radius is the trained distance")
+    tab.search(keys[node])
+    remarks = tab.page.locator("#panel li small").all_text_contents()
+    for other, remark in zip(scene.points.neighbours[node], remarks, strict=True):
+        assert remark.endswith(f"radius {radii[other]:.2f}")
+        assert remark.startswith("not drawn") == (other >= 150)
 
 
 def test_the_map_of_documents_keeps_clusters_together_and_names_them(show):
-    labels, keys = np.arange(150) % 3, [f"post {i}" for i in range(150)]
+    labels, keys = np.arange(450) % 3, [f"post {i}" for i in range(450)]
     table = Vectors(keys, np.eye(5)[labels] + random_table(keys).vectors / 4, "sphere")
-    scene = scenes.of_documents(table, labels, [["red", "rose"], ["green"], [MARKUP]])
+    scene = scenes.of_documents(table, Groups(labels, [["red", "rose"], ["green"], [MARKUP]]))
     apart = np.linalg.norm(scene.places.positions[:, None] - scene.places.positions, axis=2)
     assert (scene.groups[apart.argsort()[:, 1]] == scene.groups).all()
 
     tab = show(scene)
     expect(tab.page.locator("#note")).to_contain_text("This is a projection")
-    assert tab.listed("Clusters") == list(tab.labels()) == ["red rose", "green", MARKUP]
-    tab.page.get_by_role("button", name="green").click()
-    assert list(tab.labels()) == ["green"]
+    assert tab.listed("Topics") == list(tab.labels()) == ["red rose", "green", MARKUP]
     tab.search("post 33")
     tab.page.mouse.move(*tab.on_page(tab.selected_at()))
     expect(tab.page.locator("#tip > *")).to_have_text(["post 33", "red rose"])
@@ -243,6 +242,87 @@ def test_the_map_of_documents_keeps_clusters_together_and_names_them(show):
     assert tab.selected_at() == pytest.approx(middle + 50, abs=1)
     tab.touch([middle, middle - 40], [middle, middle - 80])  # A pinch to twice the size.
     assert tab.selected_at() == pytest.approx(middle + 100, abs=2)
+
+
+def test_finer_topics_appear_on_zooming_in(show):
+    tab = show(posts())
+    assert set(tab.labels()) == {"sport game", "food", "space"}
+    tab.wheel(tab.label_at("sport game") * [0.4, 1], -400)
+    assert {"hockey", "baseball"} <= set(tab.labels()) and "sport game" not in tab.labels()
+
+
+def test_search_finds_a_topic_and_choosing_it_goes_there(show):
+    tab = show(posts())
+    tab.page.fill("#search", "hockey")
+    expect(tab.page.get_by_role("option").first).to_contain_text("a topic of 200 documents")
+    tab.page.keyboard.press("Enter")
+    expect(tab.heading).to_have_text("hockey")
+    assert tab.label_at("hockey") == pytest.approx(tab.middle(), abs=80)
+    assert not {"food", "baseball"} & set(tab.labels())
+    tab.page.get_by_role("button", name="sport game").click()
+    assert tab.listed("Finer topics") == ["hockey", "baseball"]
+
+
+def test_a_document_shows_its_words_and_brings_its_neighbours_into_view(show):
+    scene = posts()
+    node = scene.points.keys.index(f"{FOLDER}/7.txt")
+    scene.points.neighbours[node, -1] = np.argmax(scene.groups == 2)  # On a far island.
+    tab = show(scene)
+    tab.search("puck7 goal")
+    expect(tab.page.locator("#panel > p")).to_have_text("puck7 goal")
+    expect(tab.page.locator("#panel blockquote")).to_have_text(f"{MARKUP} 7")
+    assert "puck7 goal" in tab.labels() and tab.listed("Topic") == ["sport game", "baseball"]
+    rings = np.array(tab.drawn("circles")[-9:])[:, :2]
+    assert (rings > 0).all() and (rings < 2 * tab.middle()).all()
+    assert all(re.fullmatch(r".*….*\d+\.txt", name) for name in tab.listed("Nearest"))
+    assert len(set(tab.listed("Nearest"))) == 8 and max(map(len, tab.listed("Nearest"))) <= 32
+
+
+@pytest.mark.parametrize("kind", ["plane", "disk"])
+def test_the_wheel_cannot_empty_the_map_and_show_all_restores_it(show, animals, kind):
+    tab = show(posts() if kind == "plane" else animals[1])
+    opening, middle = tab.drawn("labels"), tab.middle()
+    for _ in range(25):
+        tab.wheel(middle * [1.6, 0.5], -600)
+    assert any(radius < 20 for _, _, radius in tab.drawn("circles"))
+    for step in ([150, 0], [0, 150], [-150, 0], [0, -150]):  # A loop turns the hyperbolic plane.
+        tab.drag(middle, middle + step)
+    tab.page.click("#home")
+    assert tab.drawn("labels") == opening
+
+
+def test_a_double_click_selects_what_a_click_does(show):
+    tab = show(scene_of(random_pairs(300)))
+    name = list(tab.labels())[8]
+    tab.page.mouse.dblclick(*tab.on_page(tab.label_at(name)), delay=60)
+    expect(tab.heading).to_have_text(name)
+    tab.search("node 0")
+    child = tab.listed("Children")[0]
+    tab.page.locator("#panel li button").first.dblclick()
+    expect(tab.heading).to_have_text(child)
+
+
+def test_a_taxonomy_lists_its_top_categories_each_in_a_colour_of_its_own(show):
+    pairs = [(f"item {i}", f"top {i % 14 if i < 28 else 0}") for i in range(200)]
+    scene = scene_of([*pairs, *((f"top {i}", "all") for i in range(14))])
+    assert len(set(scene.groups[scene.tops])) == 14
+    assert (scene.groups[15:] == scene.groups[scene.parents[15:]]).all()
+    tab = show(scene)
+    assert set(tab.listed("Top categories")) == {f"top {i}" for i in range(14)} <= set(tab.labels())
+
+
+def test_search_counts_its_matches_and_forgives_spelling(show):
+    names = ["Men’s Shoes", "Arts & Crafts", "Nabiał", "Große Größen"]
+    tab = show(scene_of([(name, "all") for name in [*names, *(f"item {i}" for i in range(357))]]))
+    for typed, name in zip(
+        ["shoes men's", "arts and crafts", "nabial", "GROSSEN"], names, strict=True
+    ):
+        tab.page.fill("#search", typed)
+        expect(tab.page.locator("#results bdi")).to_have_text([name])
+    tab.page.fill("#search", "item")
+    expect(tab.page.locator("#count")).to_contain_text("20 of 357")
+    tab.page.get_by_role("button", name="Show more").click()
+    expect(tab.page.get_by_role("option")).to_have_count(357)
 
 
 def test_search_select_reload_and_go_back(show, animals):
@@ -267,6 +347,7 @@ def test_search_select_reload_and_go_back(show, animals):
     tab.page.go_back()
     expect(tab.heading).to_have_text("dog")
     tab.page.goto(tab.page.url + "%-gone")
+    expect(tab.page.get_by_role("alert")).to_have_text("No point here has the key “n1%-gone”.")
     expect(tab.heading).to_have_count(0)
 
 
@@ -370,9 +451,17 @@ def test_touch_in_a_narrow_window(show, animals):
     tab = show(animals[1], width=340)
     tab.page.touchscreen.tap(*tab.on_page(tab.label_at("mammal")))
     expect(tab.heading).to_have_text("mammal")
+    expect(tab.page.locator("#panel li").first).to_be_in_viewport(ratio=1)
     assert tab.page.evaluate("document.documentElement.scrollWidth") == 340
     tab.touch([tab.middle()], [tab.middle() + 50])
     assert tab.selected_at() == pytest.approx(tab.middle() + 50, abs=1)
+
+
+def test_the_selected_point_has_its_label_in_a_narrow_crowd(show):
+    name = "WIDE WORDS MAKE A MOMENTOUSLY WORDY NAME"
+    tab = show(scene_of([(name, "all"), *((f"item {i}", name) for i in range(80))]), width=300)
+    tab.search("wide")
+    assert next(iter(tab.labels())).startswith("WIDE WORDS")
 
 
 @pytest.mark.parametrize("geometry", ["euclidean", "sphere"])
@@ -385,7 +474,7 @@ def test_other_geometries_show_their_own_plane_or_a_layout(geometry):
 def test_a_table_of_one_row_opens(show):
     table = random_table(["only"], geometry="sphere")
     assert scenes.of_table(table).places.positions.tolist() == [[0, 0]]
-    tab = show(scenes.of_documents(table, np.zeros(1, int), [["a"]]))
+    tab = show(scenes.of_documents(table, Groups(np.zeros(1, int), [["a"]])))
     tab.search("only")
     assert tab.selected_at() == pytest.approx(tab.middle(), abs=0.5)
 
@@ -416,6 +505,17 @@ def test_labels_colour_the_map_and_a_chart_is_no_page(write, tmp_path):
     run.plot(path, labels=write("".join(f"{key}\t{label}\n" for key, label in given.items())))
     scene = written(path)
     assert [scene["clusters"][i] for i in scene["groups"]] == [[given[k]] for k in scene["keys"]]
+
+
+def test_a_documents_opening_enters_the_page_only_when_asked_for(cli, write, tmp_path):
+    source = write("".join(f"Dear {name}, the sail is torn\n" for name in "ABCDEF"), "posts.txt")
+    kh.train_jose(source, tmp_path / "run", epochs=0, verbose=False)
+    command = ("plot", tmp_path / "run", "-o", tmp_path / "run.html")
+    assert cli(*command)[0] == 0 and "Dear" not in str(written(tmp_path / "run.html"))
+    assert cli(*command, "--texts", source)[0] == 0
+    scene = written(tmp_path / "run.html")
+    assert scene["texts"][scene["keys"].index("2")] == "Dear B, the sail is torn"
+    assert "lack 5 of the run's documents" in cli(*command, "--texts", write("other\n"))[2]
 
 
 def test_a_notebook_shows_a_run_inline(show):

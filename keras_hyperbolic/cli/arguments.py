@@ -109,7 +109,13 @@ def parser() -> argparse.ArgumentParser:
     sub = command(commands.cluster)
     sub.add_argument("-k", type=int, metavar="N", help="how many (default: what fits best)")
     _output(sub, "FILE.csv")
-    sub.add_argument("--seed", type=int, metavar="N")
+    sub.add_argument("--seeds", metavar="FILE", type=Path, help="topics and words, or a taxonomy")
+    sub.add_argument("--assign", metavar="INPUT", nargs="+", type=Path, help="write these texts")
+    sub.add_argument("--tree", metavar="FILE.csv", type=Path, help="also write the tree of topics")
+    sub.add_argument("--seed", type=int, metavar="N", help="the random seed")
+    sub.add_argument("--format", help="that of INPUT, as for train")
+    sub.add_argument("--columns", help="the TEXT,ID columns of INPUT")
+    _file_flags(sub)
 
     sub = command(commands.export)
     sub.add_argument("--format", choices=EXPORT_FORMATS, required=True)
@@ -122,6 +128,9 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--kind", choices=("disk", "radius", "map", "curves"))
     sub.add_argument("--labels", metavar="FILE", help="the documents' labels, for a map")
     sub.add_argument("-k", type=int, metavar="N", help="or how many clusters it shows")
+    sub.add_argument(
+        "--texts", metavar="INPUT", nargs="+", type=Path, help="put each one's opening in the page"
+    )
 
     for sub in _for_each_model(command(commands.tune, run=False), "FOLDER"):
         sub.add_argument("--trials", type=int, metavar="N", help="(default: 10)")

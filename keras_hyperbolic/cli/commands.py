@@ -92,14 +92,17 @@ def place(run: str, inputs: list[Path], output: Path, **options: Any) -> None:
 
 def search(run: str, text: str, **options: Any) -> None:
     """Print a JoSE run's documents that are nearest to a text"""
-    _print_ranked(kh.load(run, kh.runs.JoseRun).search(text, **options))
+    loaded = kh.load(run, kh.runs.JoseRun)
+    for key, cosine in loaded.search(text, **options):
+        words = " ".join(loaded.telling_words(key))
+        print(printable(key), f"{cosine:.4f}", printable(words), sep="\t")
 
 
 def cluster(run: str, output: Path, **options: Any) -> None:
-    """Cluster a JoSE run's documents"""
-    clusters = kh.load(run, kh.runs.JoseRun).cluster(output=output, **options)
-    for number, words in enumerate(clusters.words):
-        print(number, (clusters.labels == number).sum(), printable(" ".join(words)), sep="\t")
+    """Sort a JoSE run's documents, or new ones, into topics"""
+    found = kh.load(run, kh.runs.JoseRun).cluster(output=output, **options)
+    for name, size, words in zip(found.names, found.sizes, found.words, strict=True):
+        print(printable(name), size, printable(" ".join(words)), sep="\t")
 
 
 def export(run: str, output: Path, **options: Any) -> None:

@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic.data.scripts import warn_of_unsegmented
 from keras_hyperbolic.data.token_store import TokenStore
-from keras_hyperbolic.data.tokenizer import MODES
+from keras_hyperbolic.data.tokenizer import check_mode
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.data.workers import ALONE, Workers
 from keras_hyperbolic.io import documents, files
@@ -106,14 +104,13 @@ class Corpus:
             max_size: At most this many words get one.
             vocabulary: A trained model's, to use instead.
         """
-        _checks.one_of("tokenizer", tokenizer, MODES)
+        check_mode(tokenizer)
         Vocabulary.from_counts([], [], min_count, max_size)  # Checks them before the slow part.
         store = TokenStore(_own(documents, _workers), tokenizer)
         keys, types, counts = _of_all_workers(store, _workers)
         if len(set(keys)) < len(keys):
             key, times = collections.Counter(keys).most_common(1)[0]
             raise ValueError(f"{times} documents have the id {key!r}. {_WITHOUT_IDS}")
-        warn_of_unsegmented(types, counts)
         if vocabulary is None:
             vocabulary = Vocabulary.from_counts(types, counts, min_count, max_size)
             if not len(vocabulary):

@@ -6,21 +6,31 @@ from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Tensor
 
 MODES = ("words", "punctuation", "whitespace")
+STORED_MODES = {"words": "characters", "punctuation": "characters and punctuation"}
+"""What these modes were in run formats 1 and 2: each Han or Hiragana character is a token, Thai is
+cut only at spaces, and `"characters"` drops emoji. Such runs keep them."""
 
 _LETTER = r"\p{L}\p{M}\p{N}"
 _INVISIBLE = r"[\x{00AD}\x{200C}\x{200D}\x{FEFF}]"
 _SPACE = r"[\p{Z}\x{0085}\x{200B}\x00-\x1f]"
-_UNSPACED = r"([\p{Han}\p{Hiragana}])"
+_CHARACTER = r"[\p{Han}\p{Hiragana}]"
+# Thai, Lao, Khmer and Burmese: a consonant, with the vowels and marks that are written around it.
+_CLUSTER = r"[เ-ไເ-ໄ]*[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}](?:[្္].|[\p{M}ะาำະາຳ])*"
+_UNIT = rf"(\p{{Han}}\p{{M}}*|{_CLUSTER})"
+_KATAKANA = r"(\p{Katakana}[\p{Katakana}ー]*)"
+_PICTURE = r"\x{231A}-\x{23FF}\x{2600}-\x{27BF}\x{2B05}-\x{2B55}\x{1F000}-\x{1FAFF}"
+_EMOJI = rf"([\x{{1F1E6}}-\x{{1F1FF}}]{{2}}|[{_PICTURE}])[\x{{1F3FB}}-\x{{1F3FF}}]?"
 
 
 def tokenize(
-    texts: Tensor, mode: str = "words", fold: Callable[[Tensor], Tensor] | None = None
+    texts: Tensor, mode: str = "characters", fold: Callable[[Tensor], Tensor] | None = None
 ) -> Tensor:
     """Turns a `[n]` string tensor into a ragged `[n, None]` one of tokens.
 
-    `"words"` normalizes (NFKC), folds case, and keeps runs of letters and digits in any script; a
-    Han or Hiragana character is a token by itself. `"punctuation"` also keeps each other mark as a
-    token. `"whitespace"` only composes accents and splits, for text that is already prepared.
+    `"words"` normalizes (NFKC), folds case, and keeps emoji and runs of letters and digits. In a
+    script without spaces, each character and each pair of neighbouring characters is a token.
+    `"punctuation"` keeps each other mark too, and makes no pairs. `"whitespace"` only composes
+    accents and splits, for text that is already prepared.
     No token spans ASCII white space, so a text may be cut there and tokenized in pieces.
     `fold` takes the place of tensorflow-text's case folding.
     """
@@ -32,12 +42,26 @@ def tokenize(
         raise ImportError("Text needs tensorflow-text, which has no Windows wheel.") from error
 
     replace = tf.strings.regex_replace
-    if _checks.one_of("tokenizer", mode, MODES) == "whitespace":
+    if check_mode(mode) == "whitespace":
         return tf.strings.split(replace(text.normalize_utf8(texts, "NFC"), _SPACE, " "))
     texts = replace((fold or text.case_fold_utf8)(replace(texts, _SPACE, " ")), _INVISIBLE, "")
-    if mode == "words":
-        texts = replace(texts, f"[^{_LETTER}]+", " ")
-    else:
+    if mode in MODES:
+        texts = replace(replace(texts, "ํา", "ำ"), "ໍາ", "ຳ")  # NFKC takes these vowels apart.
+    if mode.endswith("punctuation"):
         texts = replace(replace(replace(texts, "[‘’]", "'"), "[“”]|``|''", '"'), "--+|–", "—")
         texts = replace(texts, f"([^{_LETTER} ])", r" \1 ")
-    return tf.strings.split(replace(texts, _UNSPACED, r" \1 "))
+    else:
+        texts = replace(texts, f"[^{_LETTER}{_PICTURE * (mode == 'words')}]+", " ")
+    if mode == "words":
+        # With no lookahead, a character is written for each neighbour, and joined to it. Hiragana
+        # is mostly grammar, so it gets only its own pairs, lest it outweigh what a text is about.
+        for unit, copies in (_UNIT, r"<\1 \1 \1>"), (r"(\p{Hiragana})", r"<\1 \1>"):
+            texts = replace(replace(texts, unit, copies), "><", "")
+            texts = replace(replace(texts, "<[^ ]+ ", " "), " [^ ]+>", " ")
+        return tf.strings.split(replace(replace(texts, _KATAKANA, r" \1 "), _EMOJI, r" \1 "))
+    unit = f"({_UNIT}|{_CHARACTER}|{_KATAKANA})" if mode == "punctuation" else f"({_CHARACTER})"
+    return tf.strings.split(replace(texts, unit, r" \1 "))
+
+
+def check_mode(mode: str) -> str:
+    return mode if mode in STORED_MODES.values() else _checks.one_of("tokenizer", mode, MODES)

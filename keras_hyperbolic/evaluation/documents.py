@@ -20,13 +20,14 @@ def spherical_kmeans(
     points = sphere.normalize(np.asarray(vectors, np.float32))
     random = np.random.RandomState(seed)
     tries = (
-        _lloyd(points, cluster.kmeans_plusplus(points, k, random_state=random)[0])
+        lloyd(points, cluster.kmeans_plusplus(points, k, random_state=random)[0])
         for _ in range(restarts)
     )
     return max(tries, key=lambda result: result[2])[:2]
 
 
-def _lloyd(points: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+def lloyd(points: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """Lloyd's rounds over unit `points`: their clusters, the centres, and the mean cosine."""
     fit, rows = -np.inf, np.arange(len(points))
     for _ in range(300):
         cosines = points @ centres.T

@@ -64,7 +64,7 @@ class Spelling(tf.Module):
 
     def __init__(self, names: Tensor) -> None:
         super().__init__()
-        self.tokenize = Tokenizer("words")
+        self.tokenize = Tokenizer("characters")
         bag, size = _Bag.of(names, self.tokenize), len(names)
         counts = tf.math.bincount(bag.cells[:, 1], minlength=_BUCKETS, dtype=tf.float32)
         self.idf = constant(tf.math.log((size + 1.0) / (counts + 1)) + 1)

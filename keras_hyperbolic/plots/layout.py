@@ -45,6 +45,8 @@ def neighbour_map(vectors: np.ndarray) -> np.ndarray:
 
     if len(vectors) < 4:
         return vectors[:, :2]
+    # Where all points are copies of one, t-SNE would start from NaN and crash the process.
+    vectors = vectors + np.random.default_rng(0).normal(0, 1e-5, vectors.shape)
     return TSNE(perplexity=min(30, len(vectors) / 3), max_iter=500, random_state=0).fit_transform(
         vectors
     )

@@ -191,7 +191,8 @@ class Run(Generic[D]):
             path: A file that ends in `.png`, `.svg` or `.pdf`, or in `.html` for the page.
             kind: One of `pictures`. By default, the first.
             **options: For a map of documents, a file of `labels` to colour them by, or the
-                number `k` of clusters.
+                number `k` of clusters. For its page, also the `texts` that the run was trained
+                on, to show how each document starts.
         """
         if kind is not None:
             _checks.one_of("kind", kind, self.pictures)

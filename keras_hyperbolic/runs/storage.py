@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from keras_hyperbolic._typing import Config
+from keras_hyperbolic.data.tokenizer import STORED_MODES
 from keras_hyperbolic.manifolds.base import describe
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.data import Part, RunData, Writers
@@ -52,6 +53,9 @@ def read(data_type: type[RunData], stored: run_folder.Stored) -> RunData:
         fields = described["values"] | {
             key: stored.manifest[key] for key in ("settings", "history")
         }
+        if stored.manifest["format_version"] < 3 and "tokenizer" in fields["settings"]:
+            mode = fields["settings"]["tokenizer"]
+            fields["settings"] = fields["settings"] | {"tokenizer": STORED_MODES.get(mode, mode)}
         fields["tables"] = {
             name: Vectors(
                 vectors=arrays.pop(f"{name}.vectors"), known=arrays.pop(f"{name}.known"), **table

@@ -81,7 +81,9 @@ class Table(tf.Module):
             rows = self.rows.lookup(text := strings.cleaned(text))
             return tf.where(rows >= 0, rows, self.folded(text))
         ids = self.tokenizer.ids(text, self.rows)
-        return tf.where(ids.row_lengths() == 1, tf.reduce_max(ids, axis=1), -1)
+        alone = tf.where(ids.row_lengths() == 1, tf.reduce_max(ids, axis=1), -1)
+        # A pair of characters is a word, although its text has each of them as a token too.
+        return tf.where(alone >= 0, alone, self.rows.lookup(strings.cleaned(text)))
 
     def embed(self, text: Tensor) -> Outputs:
         rows = self.find(text)

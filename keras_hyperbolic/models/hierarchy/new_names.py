@@ -67,7 +67,7 @@ class Learned(NewNames):
     def __init__(self, nodes: Vectors, model: NamingModel, inner: Tensor) -> None:
         super().__init__(nodes)
         self.table, self.inner = Table(nodes), constant(inner)
-        self.words = strings.Tokenizer("words", max_bytes=100_000)
+        self.words = strings.Tokenizer("characters", max_bytes=100_000)
         hashes = model.hashes.numpy().tolist()
         self.ids = strings.hash_table({subword: i for i, subword in enumerate(hashes, 1)}, 0)
         self.encode = FrozenEncoder(model.name_encoder)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,18 @@ from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.jose import composition
 from keras_hyperbolic.runs.data import TextData
+from keras_hyperbolic.topics import clusters, naming
+from keras_hyperbolic.vectors.table import Vectors
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class JoseData(TextData):
     contributions: np.ndarray | None = None
     """For each word, what a token adds to its document, if the documents were composed."""
+    telling: np.ndarray | None = None
+    """The ids of each document's most telling words. Runs of formats 1 and 2 have none."""
+    pair_neighbours: np.ndarray | None = None
+    """`Namer.neighbours`, if the text is in a script without spaces."""
 
     @functools.cached_property
     def token_vectors(self) -> np.ndarray:
@@ -36,6 +43,31 @@ class JoseData(TextData):
 
     def composed(self, corpus: Corpus) -> np.ndarray:
         return sphere.normalize(corpus.sums(self.token_vectors))
+
+    def vectors_of(self, corpus: Corpus) -> Vectors:
+        known = corpus.known_lengths() > 0
+        return Vectors(corpus.keys, self.composed(corpus) * known[:, None], "sphere", known=known)
+
+    def embed(self, texts: Any, **reading: Any) -> Vectors:
+        return self.vectors_of(self.read(texts, **reading))
+
+    @functools.cached_property
+    def namer(self) -> naming.Namer:
+        return naming.Namer(self.vocabulary, self.keyword_vectors, self.pair_neighbours)
+
+    def telling_in(self, corpus: Corpus, documents: np.ndarray) -> np.ndarray:
+        keywords = self.token_vectors * self.counts[:, None] ** 0.25
+        return naming.telling_words(corpus, documents, keywords, self.namer.worth)
+
+    def words_of(self, rows: Iterable[int]) -> list[list[str]]:
+        """The documents' telling words, or if those were not kept, the words nearest to each."""
+        if self.telling is not None:
+            return [self.namer.spell(self.telling[row]) for row in rows]
+        table = self.tables["documents"]
+        return [self.namer.name(table.vectors[row]) if table.known[row] else [] for row in rows]
+
+    def topics(self, k: int | None, seed: int = 0, seeds: Any = None) -> clusters.Clusters:
+        return clusters.find(self.tables["documents"], self.namer, self.embed, k, seed, seeds)
 
     def labels(self, path: PathLike | None, **reading: Any) -> label_files.Labels:
         keys = self.tables["documents"].keys

@@ -19,7 +19,8 @@ def joined(data: JoseData, workers: Workers) -> JoseData:
         model = model.with_documents(trained)
     del trained
     vectors, known = workers.joined(own.vectors), workers.joined(own.known)
+    telling = None if data.telling is None else workers.joined(data.telling)
     if workers.share.worker:
         return data
     tables = data.tables | {"documents": Vectors(keys, vectors, "sphere", known=known)}
-    return dataclasses.replace(data, tables=tables, model=StoredModel(model))
+    return dataclasses.replace(data, tables=tables, model=StoredModel(model), telling=telling)

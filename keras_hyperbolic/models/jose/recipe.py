@@ -1,5 +1,6 @@
 """From documents to a JoSE run."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
@@ -99,7 +100,8 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
             points[lone] = result.composed(corpus)[lone]
         points *= known[:, None]
         result.tables["documents"] = Vectors(corpus.keys, points, "sphere", known=known)
-        return result
+        telling, neighbours = result.telling_in(corpus, points), result.namer.neighbours_in(corpus)
+        return dataclasses.replace(result, telling=telling, pair_neighbours=neighbours)
 
     def search_space(self) -> SearchSpace:
         return {

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, overload
 
 from keras_hyperbolic import _checks
@@ -36,10 +37,18 @@ class JoseRun(TextRun[JoseData]):
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
         """Composes a vector for each new document that has a known word. See `Run.embed`."""
-        corpus = self._data.read(texts, **reading)
-        known = corpus.known_lengths() > 0
-        points = self._data.composed(corpus) * known[:, None]
-        return Vectors(corpus.keys, points, "sphere", known=known)
+        return self._data.embed(texts, **reading)
+
+    def telling_words(self, key: str) -> list[str]:
+        """Returns the words that tell most of what a document is about.
+
+        Args:
+            key: The document's id.
+
+        Returns:
+            A list of up to eight of the document's words, the most telling first.
+        """
+        return self._data.words_of([self.tables["documents"].key_index[key]])[0]
 
     @overload
     def search(self, text: str, k: int = 10) -> Ranked: ...  # type: ignore[overload-overlap]
@@ -75,22 +84,70 @@ class JoseRun(TextRun[JoseData]):
         return self.vectors
 
     def cluster(
-        self, k: int | None = None, output: PathLike | None = None, seed: int = 0
+        self,
+        k: int | None = None,
+        output: PathLike | None = None,
+        seed: int = 0,
+        *,
+        seeds: Any = None,
+        assign: Any = None,
+        tree: PathLike | None = None,
+        **reading: Any,
     ) -> Clusters:
-        """Spherical k-means over the documents.
+        """Sorts the documents into topics by spherical k-means, and names each by its words.
 
         Args:
-            k: How many clusters. By default, the number up to 60 that parts the documents best.
-                There are fewer only if there are fewer distinct vectors.
-            output: A file for a CSV of `document,cluster,words`.
-            seed: Seeds the initial centres.
+            k: The number of topics, including those of the seeds. By default it is the number up
+                to 60 that separates the documents best. There are fewer only if there are too few
+                distinct documents.
+            output: A CSV file to write, with the columns `document`, `cluster`, `words` and
+                `document_words`.
+            seed: The random seed of the initial centres.
+            seeds: Topics that you name. This is a mapping from each topic to a few words, a list
+                of names, a `Hierarchy` whose leaves are the topics, or a file that holds a table
+                of `topic` and `words` or a taxonomy. Documents that are far from every seed form
+                further topics, unless `k` is the number of seeds.
+            assign: New texts, or a `Path` to them, whose rows `output` gets in place of the
+                training documents'.
+            tree: A CSV file to write the tree of topics to. `train_hierarchy` reads it.
+            **reading: The `format`, `columns`, `encoding` and `sheet` of the file `assign`.
+
+        Returns:
+            The `Clusters`, with each document's `labels`, each topic's `words` and `names`, the
+            `hierarchy` of topics, and a method to `assign` new texts.
+
+        Example:
+
+        ```python
+        topics = run.cluster(seeds={"billing": "invoice refund", "access": "login password"})
+        print(topics.names[topics.assign("I was charged twice")[0]])
+        ```
         """
-        if output is not None:
-            self._data.check_output(output, topics.KIND)
-        table = self.tables["documents"]
-        clusters = topics.find(table, self.vocabulary.words, self._data.keyword_vectors, k, seed)
-        if output is not None:
-            topics.write(output, table.keys, clusters)
+        data = self._data
+        if assign is not None and output is None:
+            raise _checks.invalid("output", "a file for the rows of `assign`", output)
+        if reading and assign is None:
+            raise ValueError(f"Only a file to assign is read with {', '.join(reading)}.")
+        if (
+            output is not None
+            and tree is not None
+            and Path(output).resolve() == Path(tree).resolve()
+        ):
+            raise _checks.invalid("tree", "another file than `output`", tree)
+        for path, kind in ((output, topics.KIND), (tree, topics.TREE_KIND)):
+            if path is not None:
+                data.check_output(path, kind, seeds, assign)
+        corpus = None if assign is None else data.read(assign, **reading)
+        clusters = data.topics(k, seed, seeds)
+        if output is not None and corpus is not None:
+            new = data.vectors_of(corpus)
+            telling = map(data.namer.spell, data.telling_in(corpus, new.vectors))
+            topics.write(output, new, list(telling), clusters)
+        elif output is not None:
+            table = self.tables["documents"]
+            topics.write(output, table, data.words_of(range(len(table))), clusters)
+        if tree is not None:
+            topics.write_tree(tree, clusters)
         return clusters
 
     def _signatures(self) -> "tf.Module":

@@ -27,7 +27,7 @@ class Grams(tf.Module):
     def __init__(self, known: Sequence[bytes], counted: np.ndarray) -> None:
         """Only the texts at `counted` set the weights, so that later examples change none."""
         super().__init__()
-        self.tokenize = Tokenizer("words")
+        self.tokenize = Tokenizer("characters")
         distinct, rows = np.unique(np.array(known, object), return_inverse=True)
         chunks = np.split(distinct, range(_CHUNK, len(distinct), _CHUNK))
         present = sparse.vstack(list(map(self._present, chunks)), "csr")

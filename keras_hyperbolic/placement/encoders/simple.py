@@ -25,7 +25,7 @@ class Subwords(base.Encoder):
 
     def __init__(self, known: Sequence[str]) -> None:
         super().__init__()
-        self.tokenize = Tokenizer("words")
+        self.tokenize = Tokenizer("characters")
         hashes = np.unique(self._subwords(base.strings(known)).values).tolist()
         self.known = hash_table(dict.fromkeys(hashes or [-1], 1), 0)
 

@@ -41,13 +41,32 @@ def sizes(parents: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
     return np.array(counts[:-1])
 
 
+def tops(parents: np.ndarray) -> np.ndarray:
+    """The roots, or the first rows at which a lone root's line divides."""
+    level = np.flatnonzero(parents < 0)
+    counts = np.bincount(parents[parents >= 0], minlength=len(parents))
+    child = np.zeros(len(parents), int)
+    child[parents[parents >= 0]] = np.flatnonzero(parents >= 0)
+    if len(level) > 1:
+        return level
+    row = level[0]
+    while counts[row] == 1:
+        row = child[row]
+    return np.flatnonzero(parents == row)
+
+
+def under(parents: np.ndarray, tops: np.ndarray) -> np.ndarray:
+    """The place in `tops` of the one that each row is under, or -1. Parents come first."""
+    groups = np.full(len(parents) + 1, -1)  # The last is the roots' parent.
+    groups[tops] = np.arange(len(tops))
+    for row in np.flatnonzero(groups[:-1] < 0):
+        groups[row] = groups[parents[row]]
+    return groups[:-1]
+
+
 def branches(parents: np.ndarray) -> np.ndarray:
     """Numbers the subtrees that part the forest, largest first. The trunk above them gets -1."""
     counts = sizes(parents)
     trunk = np.append(counts > len(parents) / _BRANCHES, True)
-    tops = np.flatnonzero(~trunk[:-1] & trunk[parents])
-    groups = np.full(len(parents), -1)
-    groups[tops[np.argsort(-counts[tops], kind="stable")]] = np.arange(len(tops))
-    for row in np.flatnonzero(~trunk[parents]):
-        groups[row] = groups[parents[row]]
-    return groups
+    first = np.flatnonzero(~trunk[:-1] & trunk[parents])
+    return under(parents, first[np.argsort(-counts[first], kind="stable")])

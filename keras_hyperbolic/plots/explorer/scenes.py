@@ -1,7 +1,7 @@
 """What the page shows of a hierarchy, of words or sentences, and of documents."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -16,6 +16,9 @@ log = logging.getLogger(__name__)
 
 MOST_NODES = 200_000
 MOST_TEXTS = 50_000
+OPENING = 300
+"""How many characters of a document a page may hold."""
+_FEW_TOPS = 4  # Fewer would give a large hierarchy too few colours.
 
 
 class Points(NamedTuple):
@@ -25,6 +28,7 @@ class Points(NamedTuple):
     """Those drawn, and after them any neighbours that are not."""
     names: list[Sequence[str]]
     radii: np.ndarray
+    """The trained radius of each key."""
     neighbours: np.ndarray
     """`[drawn, k]` places in `keys`."""
     values: np.ndarray
@@ -57,6 +61,16 @@ class Scene:
     """The `(child, parent)` links that the forest leaves out."""
     clusters: Sequence[Sequence[str]] = ()
     """Words for each group, if the groups are clusters."""
+    subgroups: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    finer: Sequence[Sequence[str]] = ()
+    """Words for each of `subgroups`, the topics within the clusters."""
+    words: Sequence[str] = ()
+    texts: Sequence[str] = ()
+    """The most telling words of each key's document, and its opening if that was asked for."""
+    tops: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    """A hierarchy's top categories."""
+    radius_note: str = ""
+    """What a radius says."""
 
 
 def of_hierarchy(table: Vectors, hierarchy: Hierarchy) -> Scene:
@@ -68,45 +82,78 @@ def of_hierarchy(table: Vectors, hierarchy: Hierarchy) -> Scene:
     child, parent = hierarchy.stated_links.T
     links = place[hierarchy.stated_links[(parents[child] != parent) & (parents[parent] != child)]]
     parents = place[parents[rows]]
+    tops = forest.tops(parents) if hierarchy.directed else np.zeros(0, int)
     how = "the hierarchy's links" if hierarchy.directed else "the shortest paths from a hub"
     return Scene(
         _title(table, rows, "nodes"),
         _points(table, rows),
         _trained(table, rows) or _tree(table, parents, f"It follows {how}."),
         np.maximum(sizes, hierarchy.sizes)[rows],  # A node counts under each of its parents.
-        forest.branches(parents),
+        forest.under(parents, tops) if len(tops) >= _FEW_TOPS else forest.branches(parents),
         parents,
         "hierarchy" if hierarchy.directed else "graph",
         links[(links >= 0).all(axis=1)],
+        tops=tops,
     )
 
 
 def of_words(table: Vectors, counts: np.ndarray) -> Scene:
-    return _of_texts(table, -counts, "words", "Each word hangs from a similar, commoner one.")
+    """The commonest words."""
+    return _of_texts(table, np.argsort(-counts, kind="stable"), "words", "word")
 
 
 def of_table(table: Vectors, noun: str = "points") -> Scene:
-    how = "Each hangs from a similar one that is nearer the origin."
-    return _of_texts(table, table.norm(table.vectors), noun, how)
+    order = np.argsort(table.norm(table.vectors), kind="stable")
+    return _of_texts(table, order, noun, "one")
 
 
-def _of_texts(table: Vectors, ranks: np.ndarray, noun: str, how: str) -> Scene:
-    order = np.argsort(ranks, kind="stable")
+def _of_texts(table: Vectors, order: np.ndarray, noun: str, each: str) -> Scene:
+    """The first rows in `order`, laid out so that the trained radius grows outward."""
     rows = order[table.known[order]][:MOST_TEXTS]
+    radii = table.radius(table.vectors[rows]).round(6)
+    rows, varies = rows[np.argsort(radii, kind="stable")], np.ptp(radii) > 0
     title, points = _title(table, rows, noun), _points(table, rows)
     parents = neighbours.earlier(table, rows, points.neighbours)
     sizes, groups = forest.sizes(parents), forest.branches(parents)
-    if trained := _trained(table, rows):
-        return Scene(title, points, trained, sizes, groups, np.full(len(rows), -1))
-    return Scene(title, points, _tree(table, parents, how), sizes, groups, parents)
+    how = f"Each hangs from a similar {each}" + " of smaller radius" * bool(varies) + "."
+    places = _trained(table, rows) or _tree(table, parents, how)
+    scene = Scene(title, points, places, sizes, groups, parents)
+    if places.space != "tree":
+        scene.parents = np.full(len(rows), -1)
+    if varies and table.manifold.hyperbolic:
+        scene.radius_note = (
+            f"The radius is the trained distance from the origin. Common, general {noun} tend to "
+            "have a small one, and rare, specific ones a large one."
+        )
+    return scene
 
 
-def of_documents(table: Vectors, labels: np.ndarray, words: Sequence[Sequence[str]]) -> Scene:
-    """`labels` gives each document's cluster, or -1, and `words` describes each cluster."""
+class Groups(NamedTuple):
+    labels: np.ndarray
+    """Each document's group, or -1."""
+    words: Sequence[Sequence[str]]
+
+
+def of_documents(
+    table: Vectors,
+    groups: Groups,
+    finer: Groups | None = None,
+    telling: Callable[[np.ndarray], list[list[str]]] | None = None,
+    texts: Mapping[str, str] | None = None,
+) -> Scene:
+    """`finer` parts the `groups`, and `telling` gives the words of the documents in some rows."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(table.known))[:MOST_TEXTS]
-    places = _trained(table, rows) or _map(table, rows)
+    places, points = _trained(table, rows) or _map(table, rows), _points(table, rows)
     title, ones = _title(table, rows, "documents"), np.ones(len(rows), int)
-    return Scene(title, _points(table, rows), places, ones, labels[rows], -ones, clusters=words)
+    scene = Scene(title, points, places, ones, groups.labels[rows], -ones, clusters=groups.words)
+    if finer is not None:
+        scene.subgroups, scene.finer = finer.labels[rows], finer.words
+    if telling is not None:
+        listed = np.array([table.key_index[key] for key in points.keys])
+        scene.words = [" ".join(words) for words in telling(listed)]
+    if texts is not None:
+        scene.texts = [texts.get(key, "") for key in points.keys]
+    return scene
 
 
 def _trained(table: Vectors, rows: np.ndarray) -> Places | None:
@@ -152,7 +199,7 @@ def _points(table: Vectors, rows: np.ndarray) -> Points:
     return Points(
         keys,
         [list(table.names.get(key, ())) for key in keys],
-        table.radius(table.vectors[rows]).round(2),
+        table.radius(table.vectors[listed]).round(2),
         _places_of(listed, len(table))[near.rows],
         near.values.round(3),
         table.metric,

@@ -1,6 +1,8 @@
 /** Turns the mouse, touch and keys on the map into drags, zooms and picks. */
 
 const CLICK_SLOP = 5;
+/** Two presses so close, in pixels and in milliseconds, are a double click or a double tap. */
+const DOUBLE = { pixels: 12, time: 500 };
 const KEY_STEP = 40;
 const KEY_ZOOM = 1.4;
 
@@ -10,6 +12,14 @@ export function listenToPointers(canvas, actions) {
   let dragging = false;
   const pixel = (event) => ({ x: event.offsetX, y: event.offsetY });
 
+  // The first click moves the map, so the second would pick whatever slid under the pointer.
+  let [last, repeated] = [null, false];
+  const notePress = ({ clientX: x, clientY: y, timeStamp: time }) => {
+    repeated =
+      last && time - last.time < DOUBLE.time && pixelsApart(last, { x, y }) < DOUBLE.pixels;
+    last = { x, y, time };
+  };
+  document.addEventListener("pointerdown", notePress, { capture: true });
   canvas.addEventListener("pointerdown", (event) => {
     if (event.button !== 0) return;
     canvas.setPointerCapture(event.pointerId);
@@ -28,7 +38,9 @@ export function listenToPointers(canvas, actions) {
   });
   canvas.addEventListener("pointerup", (event) => {
     const within = event.pointerType === "mouse" ? 8 : 20;
-    if (pressed.delete(event.pointerId) && !dragging) actions.pick(pixel(event), within);
+    if (!pressed.delete(event.pointerId)) return;
+    if (dragging) last = null;
+    else if (!repeated) actions.pick(pixel(event), within);
   });
   canvas.addEventListener("pointercancel", (event) => pressed.delete(event.pointerId));
   canvas.addEventListener("pointerleave", () => actions.hover(null));

@@ -11,6 +11,8 @@ import { NONE } from "./scene.js";
 const NEW_ANCHOR_AT = 8;
 const FURTHEST_FROM_ANCHOR = 18;
 const LONGEST_FLIGHT = 12;
+/** The wheel keeps some node at least this large, which is within 0.7 of the way to the rim. */
+const LEAST_SCALE = 0.5;
 /** At the rim itself, a pixel would be an endless way. */
 const OUTERMOST_GRIP = 0.95;
 
@@ -60,7 +62,9 @@ export class Disk {
   zoom(at, factor) {
     const { x, y } = this.#grip(at);
     const step = Math.max(-0.5, Math.min(0.5, Math.log(factor)));
-    this.#move(carry({ x: x * step, y: y * step }, { x: 0, y: 0 }));
+    const motion = carry({ x: x * step, y: y * step }, { x: 0, y: 0 });
+    const [before, after] = [IDENTITY, motion].map((each) => this.#largestScaleAfter(each));
+    if (after >= Math.min(before, LEAST_SCALE)) this.#move(motion);
   }
 
   /** A function from 0..1 that brings `node`, or for NONE the origin, to the middle. */
@@ -69,9 +73,12 @@ export class Disk {
     const seen = compose(this.view, this.#frame(target));
     const start = Number.isFinite(reach(seen)) ? seen : IDENTITY;
     const distance = Math.min(reach(start), LONGEST_FLIGHT);
+    // Going round a loop turns the hyperbolic plane, so the way home turns it back.
+    const turned = node === NONE ? 2 * Math.atan(start[1] / start[0]) : 0;
     this.#anchorAt(target);
     return (progress) => {
-      this.view = withReach(start, distance * (1 - progress));
+      const turn = stride(0, -progress * turned);
+      this.view = compose(turn, withReach(start, distance * (1 - progress)));
     };
   }
 
@@ -109,6 +116,14 @@ export class Disk {
     const { x, y } = this.#point(pixel);
     const inward = Math.min(1, OUTERMOST_GRIP / Math.hypot(x, y));
     return { x: x * inward, y: y * inward };
+  }
+
+  #largestScaleAfter(motion) {
+    const { view } = this;
+    this.view = compose(motion, view);
+    this.project();
+    this.view = view;
+    return this.scale.reduce((a, b) => Math.max(a, b));
   }
 
   #move(motion) {

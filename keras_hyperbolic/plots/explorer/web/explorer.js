@@ -14,7 +14,8 @@ const FLIGHT_MS = 550;
 
 export class Explorer {
   selection = null;
-  cluster = NONE;
+  /** The topic that stands out, as a place in `scene.topics`. */
+  topic = NONE;
   #flight = null;
   #frameIsDue = false;
 
@@ -33,7 +34,10 @@ export class Explorer {
   }
 
   followAddress(animate) {
-    this.#goTo(this.scene.find(readAddress()), animate);
+    const key = readAddress();
+    const node = this.scene.find(key);
+    this.#goTo(node, animate);
+    if (key !== null && node === NONE) this.panel.warn(`No point here has the key “${key}”.`);
   }
 
   select(node) {
@@ -42,12 +46,18 @@ export class Explorer {
   }
 
   home() {
+    byId("search").value = "";
     this.select(NONE);
   }
 
-  showCluster(group) {
-    this.cluster = group;
-    this.#redraw();
+  /** Goes to a topic and dims the others. */
+  showTopic(topic) {
+    const { camera, scene } = this;
+    writeAddress(null);
+    [this.selection, this.topic, document.title] = [null, topic, scene.title];
+    this.panel.showTopic(topic);
+    const { members, middle } = scene.topics[topic];
+    this.#start(camera.flightOver?.(members) ?? camera.flight(middle), true);
   }
 
   drag(from, to) {
@@ -88,11 +98,14 @@ export class Explorer {
   #goTo(node, animate) {
     const { scene } = this;
     this.selection = node === NONE ? null : scene.selection(node);
-    this.cluster = NONE;
+    this.topic = NONE;
     this.panel.show(this.selection);
     document.title =
-      node === NONE ? scene.title : `${shortened(scene.name(node))} · ${scene.title}`;
-    const move = this.camera.flight(node);
+      node === NONE ? scene.title : `${shortened(scene.shortName(node))} · ${scene.title}`;
+    this.#start(this.camera.flight(node, this.selection?.neighbours), animate);
+  }
+
+  #start(move, animate) {
     const flies = animate && !matchMedia("(prefers-reduced-motion: reduce)").matches;
     this.#flight = flies ? { move, start: performance.now() } : null;
     move(flies ? 0 : 1);
@@ -119,6 +132,6 @@ export class Explorer {
 
   #paint() {
     this.sight.update();
-    this.painter.paint(this.selection, this.cluster);
+    this.painter.paint(this.selection, this.topic);
   }
 }

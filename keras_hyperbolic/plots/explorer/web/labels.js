@@ -16,16 +16,29 @@ export class Labels {
     this.dots.push({ left: x - radius, top: y - radius, right: x + radius, bottom: y + radius });
   }
 
-  /** Writes `text` on the first free side of a dot, or across it if it has no radius. */
-  offer(text, dot, { size, bold = false, colour = this.theme.ink }) {
+  /**
+   * Writes `text` on the first free side of a dot, or across it if it has no radius.
+   * With `always`, it is cut until it fits.
+   */
+  offer(
+    text,
+    dot,
+    { size, bold = false, colour = this.theme.ink, always = false, inward = false },
+  ) {
     const { context, theme } = this;
     const sideFor = (width) =>
-      this.#sides(dot, width + 2 * PADDING, size + 2 * PADDING).find((side) => this.#isFree(side));
+      this.#sides(dot, width + 2 * PADDING, size + 2 * PADDING, inward).find((side) =>
+        this.#isFree(side),
+      );
     if (!sideFor(size)) return; // Most have no room for even a letter, and measuring is slow.
-    const shown = shortened(text);
+    let shown = shortened(text);
     const font = `${bold ? "bold " : ""}${size}px ${theme.font}`;
     if (font !== this.font) context.font = this.font = font;
-    const box = sideFor(context.measureText(shown).width);
+    let box = sideFor(context.measureText(shown).width);
+    for (let longest = LONGEST; always && !box && longest > 2; longest -= 2) {
+      shown = shortened(text, longest);
+      box = sideFor(context.measureText(shown).width);
+    }
     if (!box) return;
     this.boxes.push({ ...box, node: dot.node });
     this.spare(dot);
@@ -41,14 +54,16 @@ export class Labels {
     return this.boxes.find((box) => overlap(box, { left: x, top: y, right: x, bottom: y }))?.node;
   }
 
-  #sides({ x, y, radius }, width, height) {
+  #sides({ x, y, radius }, width, height, inward) {
     const box = (left, top) => ({ left, top, right: left + width, bottom: top + height });
     const gap = radius + 1;
     const centred = Math.max(0, Math.min(this.width - width, x - width / 2));
     const stacked = [box(centred, y - gap - height), box(centred, y + gap)];
     if (!radius) return [box(centred, y - height / 2), ...stacked];
     const beside = [box(x + gap, y - height / 2), box(x - gap - width, y - height / 2)];
-    if (x < this.width / 2 - 1) beside.reverse(); // Outward first, away from the links.
+    // Outward first, away from the links; but a top category's links all lead outward.
+    const isLeft = x < this.width / 2 - 1;
+    if (isLeft !== inward) beside.reverse();
     const atMiddle = Math.hypot(x - this.width / 2, y - this.height / 2) < 1;
     return atMiddle ? [...stacked, ...beside] : [beside[0], ...stacked, beside[1]];
   }

@@ -11,11 +11,11 @@ async function start() {
   const canvas = byId("map");
   const explorer = new Explorer(scene, canvas);
   byId("note").textContent = scene.note;
-  explorer.followAddress(false);
   explorer.resize();
+  explorer.followAddress(false);
   byId("title").textContent = scene.title;
 
-  new Search(scene, (node) => explorer.select(node));
+  new Search(scene, explorer);
   listenToPointers(canvas, explorer);
   listenToKeys(canvas, explorer);
   byId("home").addEventListener("click", () => explorer.home());

@@ -10,12 +10,14 @@ const MOST_CHILDREN = 100;
 const MOST_CANDIDATES = 250;
 const PIXELS_A_LABEL = 7500;
 /** A map of clusters names its documents only when so few are in view. */
-const FEW_DOCUMENTS = 120;
+const FEW_DOCUMENTS = 400;
+/** Finer topics are named from this zoom on, and the clusters until the next. */
+const FINER_ZOOMS = [1.5, 2.5];
+const MOST_TOPS = 40;
 
 export class Painter {
   constructor(canvas, scene, camera, sight) {
     Object.assign(this, { canvas, scene, camera, sight, context: canvas.getContext("2d") });
-    this.medoids = scene.clusters.map((_, group) => medoidOf(scene, group));
   }
 
   resize() {
@@ -28,18 +30,19 @@ export class Painter {
     this.theme = readTheme();
   }
 
-  /** `selection` may be null. Unless `cluster` is NONE, the others are dimmed. */
-  paint(selection, cluster) {
+  /** `selection` may be null. Unless `topic` is NONE, the others are dimmed. */
+  paint(selection, topic) {
     this.context.clearRect(0, 0, this.width, this.height);
     this.#ground();
     const groups = Map.groupBy(this.sight.nodes, (node) => groupColour(this.scene.groups[node]));
     for (const [colour, nodes] of groups) this.#links(this.#upward(nodes), colour, 1, 0.45);
     if (selection) this.#selectedLinks(selection);
-    for (const [colour, nodes] of groups) this.#dots(nodes, colour, cluster);
+    for (const [colour, nodes] of groups) this.#dots(nodes, colour, topic);
     this.labels = new Labels(this.context, this.theme, this.width, this.height);
     if (selection) this.#selected(selection);
-    this.#clusterLabels(cluster);
-    this.#otherLabels();
+    else this.#topLabels();
+    this.#topicLabels(topic);
+    this.#otherLabels(topic);
   }
 
   #ground() {
@@ -81,12 +84,12 @@ export class Painter {
     this.context.setLineDash([]);
   }
 
-  #dots(nodes, colour, cluster) {
+  #dots(nodes, colour, topic) {
     const { context, camera, scene, sight } = this;
     context.fillStyle = colour;
     for (const node of nodes) {
       const [x, y, radius] = [camera.x[node], camera.y[node], sight.dotRadius(node)];
-      context.globalAlpha = cluster === NONE || scene.groups[node] === cluster ? 1 : 0.12;
+      context.globalAlpha = topic === NONE || scene.topicsOf(node).includes(topic) ? 1 : 0.12;
       if (radius < 1.3) {
         context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius); // Quicker, and alike.
       } else {
@@ -103,9 +106,9 @@ export class Painter {
     for (const other of neighbours) this.#ring(other, ink, 1);
     this.#ring(node, accent, 2.5);
     const family = [...parents, ...children.slice(0, MOST_CANDIDATES)];
-    for (const other of [node, ...family.slice(0, 30), ...neighbours])
+    this.#label(node, { size: 15, bold: true, colour: accent, always: true }, 4);
+    for (const other of [...family.slice(0, 30), ...neighbours])
       this.labels.spare(this.#dot(other));
-    this.#label(node, { size: 15, bold: true, colour: accent }, 4);
     for (const other of parents) this.#label(other, { size: 13, bold: true, colour: accent });
     for (const other of family) this.#label(other, { size: 13 });
     for (const other of neighbours) this.#label(other, { size: 12 }, 3);
@@ -119,44 +122,50 @@ export class Painter {
     this.context.stroke();
   }
 
-  #clusterLabels(cluster) {
-    this.medoids.forEach((node, group) => {
-      if (!this.camera.scale[node] || (cluster !== NONE && cluster !== group)) return;
-      const place = { x: this.camera.x[node], y: this.camera.y[node], radius: 0 };
-      const words = this.scene.clusters[group].slice(0, this.width < 600 ? 2 : 3);
-      this.labels.offer(words.join(" "), place, { size: this.width < 600 ? 11 : 13, bold: true });
+  #topLabels() {
+    const tops = this.scene.tops.slice(0, MOST_TOPS).filter((top) => this.camera.scale[top] > 0.02);
+    const style = { size: this.width < 600 ? 11 : 13, bold: true, inward: true };
+    for (const node of tops) this.#label(node, style);
+  }
+
+  #topicLabels(chosen) {
+    const { scene, camera } = this;
+    const [zoom, narrow] = [camera.view.zoom ?? 1, this.width < 600];
+    scene.topics.forEach(({ words, middle }, topic) => {
+      if (!camera.scale[middle]) return;
+      const broad = topic < scene.clusters.length;
+      const divided = scene.topicsOf(middle).length > 1;
+      const due = broad ? zoom < FINER_ZOOMS[1] || !divided : zoom >= FINER_ZOOMS[0];
+      const within = chosen === NONE || scene.topicsOf(middle).includes(chosen);
+      if (topic !== chosen && !(due && within)) return;
+      const place = { x: camera.x[middle], y: camera.y[middle], radius: 0 };
+      const size = (narrow ? 11 : 13) + (broad && zoom >= FINER_ZOOMS[0] ? 2 : 0);
+      this.labels.offer(words.slice(0, narrow ? 2 : 3).join(" "), place, { size, bold: true });
     });
   }
 
-  #otherLabels() {
-    const { sight, labels, theme } = this;
-    if (this.medoids.length && sight.nodes.length > FEW_DOCUMENTS) return;
+  #otherLabels(topic) {
+    const { scene, sight, labels, theme } = this;
+    if (scene.topics.length && sight.nodes.length > FEW_DOCUMENTS) return;
+    const nodes = sight.nodes.filter((x) => topic === NONE || scene.topicsOf(x).includes(topic));
     const most = Math.max(25, (this.width * this.height) / PIXELS_A_LABEL);
-    const ranked = sight.nodes.toSorted((a, b) => sight.prominence(b) - sight.prominence(a));
+    const ranked = nodes.sort((a, b) => sight.prominence(b) - sight.prominence(a));
     for (const node of ranked.slice(0, 20)) labels.spare(this.#dot(node));
     for (const node of ranked.slice(0, MOST_CANDIDATES)) {
       if (labels.boxes.length >= most) return;
-      const large = this.camera.scale[node] > 0.3 || sight.prominence(node) > 6;
+      const near = this.camera.scale[node] > 0.3 || sight.prominence(node) > 6;
+      const large = near && !scene.topics.length;
       this.#label(node, large ? { size: 13 } : { size: 11, colour: theme.faint });
     }
   }
 
   #label(node, style, margin = 0) {
     if (!this.camera.scale[node] || this.labels.boxes.some((box) => box.node === node)) return;
-    this.labels.offer(this.scene.name(node), this.#dot(node, margin), style);
+    this.labels.offer(this.scene.label(node), this.#dot(node, margin), style);
   }
 
   #dot(node, margin = 0) {
     const radius = this.sight.dotRadius(node) + margin;
     return { node, x: this.camera.x[node], y: this.camera.y[node], radius };
   }
-}
-
-/** The member nearest most of the others. A cluster's mean may fall between two of its islands. */
-function medoidOf({ groups, positions }, group) {
-  const members = [...groups.keys()].filter((node) => groups[node] === group).slice(0, 200);
-  const apart = (a, b) =>
-    Math.hypot(positions[a][0] - positions[b][0], positions[a][1] - positions[b][1]);
-  const costs = members.map((a) => members.reduce((sum, b) => sum + Math.sqrt(apart(a, b)), 0));
-  return members[costs.indexOf(Math.min(...costs))];
 }

@@ -2,24 +2,48 @@
 
 import { byId, element } from "./dom.js";
 import { shortened } from "./labels.js";
-import { NONE } from "./scene.js";
 import { groupColour } from "./theme.js";
 
 const FIRST_ROWS = 12;
+const MOST_TOP_ROWS = 40;
 const MORE_ROWS = 500;
 
 export class Panel {
-  /** `actions` has `select(node)` and `showCluster(group)`. */
+  /** `actions` has `select(node)` and `showTopic(topic)`. */
   constructor(scene, actions) {
     Object.assign(this, { scene, actions, root: byId("panel") });
     this.hasRadii = scene.radii.some((radius) => radius !== scene.radii[0]);
   }
 
   show(selection) {
+    this.#fill(selection ? this.#details(selection) : this.#overview());
+  }
+
+  showTopic(topic) {
+    const { scene } = this;
+    const { words, members, middle } = scene.topics[topic];
+    const broad = scene.groups[middle];
+    const finer = [...scene.topics.keys()].filter(
+      (other) =>
+        other >= scene.clusters.length && scene.groups[scene.topics[other].middle] === topic,
+    );
+    this.#fill([
+      element("h2", { dir: "auto" }, words.join(" ")),
+      element("small", {}, `${members.length.toLocaleString("en")} documents`),
+      broad !== topic && section("Part of", [broad], (other) => this.#topicRow(other)),
+      section("Finer topics", finer, (other) => this.#topicRow(other)),
+      section("Documents", members, (node) => this.#row(node)),
+    ]);
+  }
+
+  warn(message) {
+    this.root.prepend(element("p", { role: "alert" }, shortened(message, 300)));
+  }
+
+  #fill(parts) {
     const { root } = this;
     // The button that was pressed is about to go, and the keyboard would lose its place.
     if (root.contains(document.activeElement)) root.focus({ preventScroll: true });
-    const parts = selection ? this.#details(selection) : this.#overview();
     root.replaceChildren(...parts.filter(Boolean));
     root.scrollTop = 0;
   }
@@ -27,14 +51,17 @@ export class Panel {
   #overview() {
     const { scene } = this;
     const zoom = scene.space === "plane" ? ", scroll or pinch to zoom," : ",";
-    const help = element("small", {}, `Drag to move${zoom} and click a point to go to it.`);
-    if (scene.clusters.length) {
-      const row = (group) => this.#clusterRow(group);
-      return [help, section("Clusters", [...scene.clusters.keys()], row, MORE_ROWS)];
-    }
+    const help = `Drag to move${zoom} and click a point to go to it. ${scene.radius_note}`;
+    const topics = [...scene.clusters.keys()].filter((topic) => scene.topics[topic].members.length);
     const largest = [...scene.weights.keys()].filter((node) => scene.weights[node] > 1);
     const first = largest.sort((a, b) => scene.weights[b] - scene.weights[a]).slice(0, FIRST_ROWS);
-    return [help, section("Start from", first, (node) => this.#branchRow(node))];
+    const topRow = (node) => withSwatch(this.#branchRow(node), scene.groups[node]);
+    return [
+      element("small", {}, help),
+      section("Topics", topics, (topic) => this.#topicRow(topic), MORE_ROWS),
+      section(`Top categories (${scene.tops.length})`, scene.tops, topRow, MOST_TOP_ROWS),
+      scene.tops.length < FIRST_ROWS / 2 && section("Start from", first, (x) => this.#branchRow(x)),
+    ];
   }
 
   #details(selection) {
@@ -44,15 +71,23 @@ export class Panel {
       scene.keys[node] !== scene.name(node) && scene.keys[node],
       this.hasRadii && `trained radius ${scene.radii[node].toFixed(2)}`,
     ];
-    const words = scene.clusters[scene.groups[node]];
-    const nearest = (other, place) => this.#row(other, scene.values[node][place].toFixed(3));
+    const nearest = (other, place) => {
+      const remarks = [
+        other >= scene.count && "not drawn",
+        scene.values[node][place].toFixed(3),
+        scene.radius_note && `radius ${scene.radii[other].toFixed(2)}`,
+      ];
+      return this.#row(other, remarks.filter(Boolean).join(" · "));
+    };
     return [
       element("h2", { dir: "auto" }, shortened(scene.name(node), 1000)),
-      element("p", { dir: "auto" }, scene.names[node].slice(1).join(", ")),
+      element("p", { dir: "auto" }, scene.words[node] ?? scene.names[node].slice(1).join(", ")),
+      scene.texts[node] && element("blockquote", { dir: "auto" }, scene.texts[node]),
       element("small", {}, facts.filter(Boolean).join(" · ")),
-      words && section("Cluster", [scene.groups[node]], (group) => this.#clusterRow(group)),
+      section("Topic", scene.topicsOf(node), (topic) => this.#topicRow(topic)),
       ...this.#family(selection),
       section(`Nearest by ${scene.metric} (ringed)`, scene.neighbours[node], nearest),
+      scene.radius_note && element("p", {}, element("small", {}, scene.radius_note)),
     ];
   }
 
@@ -76,38 +111,42 @@ export class Panel {
 
   #row(node, remark) {
     const { scene, actions } = this;
+    const name = element("bdi", {}, shortened(scene.shortName(node), 200));
+    const words = scene.words[node] && element("small", { className: "words" }, scene.words[node]);
     return element(
       "button",
       {
         title: scene.keys[node],
         disabled: node >= scene.count,
-        onclick: () => actions.select(node),
+        onclick: once(() => actions.select(node)),
       },
-      element("bdi", {}, shortened(scene.name(node), 200)),
+      element("span", {}, name, words),
       remark && element("small", {}, remark),
     );
   }
 
-  #clusterRow(group) {
-    const { scene, root, actions } = this;
-    const swatch = element("span", { className: "swatch" });
-    swatch.style.background = groupColour(group);
-    const size = scene.groups.filter((other) => other === group).length;
+  #topicRow(topic) {
+    const { words, members, middle } = this.scene.topics[topic];
     const button = element(
       "button",
-      { ariaPressed: false },
-      swatch,
-      element("bdi", {}, scene.clusters[group].join(" ")),
-      element("small", {}, size.toLocaleString("en")),
+      { onclick: once(() => this.actions.showTopic(topic)) },
+      element("bdi", {}, words.join(" ")),
+      element("small", {}, members.length.toLocaleString("en")),
     );
-    button.onclick = () => {
-      const press = button.ariaPressed === "false";
-      for (const other of root.querySelectorAll("[aria-pressed]")) other.ariaPressed = false;
-      button.ariaPressed = press;
-      actions.showCluster(press ? group : NONE);
-    };
-    return button;
+    return withSwatch(button, this.scene.groups[middle]);
   }
+}
+
+/** The second click of a double click would land on the row that took the first one's place. */
+function once(action) {
+  return (event) => event.detail < 2 && action();
+}
+
+function withSwatch(button, group) {
+  const swatch = element("span", { className: "swatch" });
+  swatch.style.background = groupColour(group);
+  button.prepend(swatch);
+  return button;
 }
 
 /** A titled list with a row for each item, of which only the first show until asked for. */

@@ -4,7 +4,8 @@ import { NONE } from "./scene.js";
 
 /** About how many points are in view after a flight to one. */
 const CLOSE_UP = 250;
-const ZOOMS = [0.5, 1e9];
+const ZOOMS = [0.4, 1e9];
+const FEWEST_IN_VIEW = 3;
 
 export class Plane {
   constructor(scene) {
@@ -45,20 +46,29 @@ export class Plane {
     this.view.y += (to.y - from.y) / this.unit;
   }
 
+  /** It stops zooming in where the last few points would leave the view. */
   zoom(at, factor) {
+    const [start, before] = [{ ...this.view }, this.#countInView()];
     this.drag(at, this.middle);
     this.view.zoom = Math.max(ZOOMS[0], Math.min(ZOOMS[1], this.view.zoom * factor));
     this.drag(this.middle, at);
+    if (this.#countInView() < Math.min(before, FEWEST_IN_VIEW)) this.view = start;
   }
 
-  flight(node) {
-    const start = { ...this.view };
-    const end = node === NONE ? this.overview : this.#closeUp(node);
-    return (progress) => {
-      const between = (a, b) => a + (b - a) * progress;
-      const zoom = 1 / between(1 / start.zoom, 1 / end.zoom);
-      this.view = { x: between(start.x, end.x), y: between(start.y, end.y), zoom };
-    };
+  /** Ends with `node` in the middle and `others` in view, or for NONE with all in view. */
+  flight(node, others = []) {
+    return this.#flightTo(node === NONE ? this.overview : this.#closeUp(node, others));
+  }
+
+  /** Ends with nearly all of `nodes` in view. A topic always has a few strays. */
+  flightOver(nodes) {
+    const [across, up] = [0, 1].map((axis) => {
+      const values = Float64Array.from(nodes, (node) => this.positions[node][axis]).sort();
+      const strays = Math.floor(values.length / 12);
+      return extent(values.subarray(strays, values.length - strays));
+    });
+    const zoom = Math.min(0.75 * this.#zoomFor(across.span, up.span), this.#closest);
+    return this.#flightTo({ x: across.middle, y: up.middle, zoom: Math.max(1, zoom) });
   }
 
   traceGround(path) {
@@ -70,9 +80,34 @@ export class Plane {
     path.lineTo(this.x[to], this.y[to]);
   }
 
-  #closeUp(node) {
+  get #closest() {
+    return Math.max(1, Math.sqrt(this.x.length / CLOSE_UP));
+  }
+
+  #zoomFor(width, height) {
+    return (2 * Math.min(this.middle.x / width, this.middle.y / height)) / this.fit;
+  }
+
+  #closeUp(node, others) {
     const [x, y] = this.positions[node];
-    return { x, y, zoom: Math.max(this.view.zoom, Math.sqrt(this.x.length / CLOSE_UP)) };
+    const furthest = (axis, from) =>
+      Math.max(0, ...others.map((other) => Math.abs(this.positions[other][axis] - from)));
+    const holdsAll = 0.85 * this.#zoomFor(2 * furthest(0, x), 2 * furthest(1, y));
+    return { x, y, zoom: Math.min(holdsAll, Math.max(this.view.zoom, this.#closest)) };
+  }
+
+  #flightTo(end) {
+    const start = { ...this.view };
+    return (progress) => {
+      const between = (a, b) => a + (b - a) * progress;
+      const zoom = 1 / between(1 / start.zoom, 1 / end.zoom);
+      this.view = { x: between(start.x, end.x), y: between(start.y, end.y), zoom };
+    };
+  }
+
+  #countInView() {
+    this.project();
+    return this.scale.reduce((count, scale) => count + (scale > 0), 0);
   }
 }
 

@@ -1,16 +1,21 @@
-/** The search box: finds nodes by name, synonym or key. */
+/** The search box: finds topics by their words, and nodes by name, synonym, key or words. */
 
 import { byId, element } from "./dom.js";
 import { shortened } from "./labels.js";
 
-const MOST_MATCHES = 20;
+const FIRST_MATCHES = 20;
+const MORE_MATCHES = 500;
+const INSIDE_A_WORD = 4;
+/** Letters that are no other letter with an accent, and how they are typed without them. */
+const PLAIN = { ł: "l", ß: "ss", ø: "o", đ: "d", ð: "d", þ: "th", æ: "ae", œ: "oe", ı: "i" };
 
 export class Search {
-  #spellings;
+  #entries;
 
-  constructor(scene, select) {
-    Object.assign(this, { scene, select, input: byId("search"), list: byId("results") });
-    this.matches = [];
+  /** `actions` has `select(node)` and `showTopic(topic)`. */
+  constructor(scene, actions) {
+    Object.assign(this, { scene, actions, input: byId("search"), list: byId("results") });
+    [this.matches, this.shown] = [[], 0];
     this.input.addEventListener("input", () => this.#update());
     this.input.addEventListener("click", () => this.#update());
     this.input.addEventListener("blur", () => this.#show(false));
@@ -25,38 +30,72 @@ export class Search {
     });
   }
 
-  /** The best matches, as `{node, rank, which}`; `which` counts through the names, then the key. */
+  /** What can be found. `spellings` are a node's names, then its key, then its words. */
+  #index() {
+    const { names, keys, words, count, topics } = this.scene;
+    const ofTopics = topics.map((each, topic) => ({ topic, spellings: [each.words.join(" ")] }));
+    const ofNodes = keys.slice(0, count).map((key, node) => ({
+      node,
+      spellings: [...names[node], key, ...(words[node] ? [words[node]] : [])],
+    }));
+    const entries = [...ofTopics.filter(({ topic }) => topics[topic].members.length), ...ofNodes];
+    for (const entry of entries) entry.plain = entry.spellings.map(folded);
+    return entries;
+  }
+
+  /** The matches, best first, with `which` of its spellings each has the query's words in. */
   #find(query) {
-    const { names, keys, count } = this.scene;
-    this.#spellings ??= keys.slice(0, count).map((key, node) => [...names[node], key].map(folded));
-    const matches = [];
-    this.#spellings.forEach((spellings, node) => {
-      if (!spellings.some((spelling) => spelling.includes(query))) return;
-      const ranks = spellings.map((spelling, i) => closeness(spelling, query) + (i ? 0.5 : 0));
+    this.#entries ??= this.#index();
+    const [words, matches] = [query.split(" "), []];
+    const hasAll = (spelling) => words.every((word) => spelling.includes(word));
+    for (const entry of this.#entries) {
+      if (!entry.plain.some(hasAll)) continue;
+      const ranks = entry.plain.map((spelling, i) =>
+        hasAll(spelling) ? closeness(spelling, query, words) + (i ? 0.5 : 0) : Infinity,
+      );
       const rank = Math.min(...ranks);
-      matches.push({ node, rank, which: ranks.indexOf(rank) });
-    });
-    return matches.sort((a, b) => a.rank - b.rank).slice(0, MOST_MATCHES);
+      // A topic with the words goes before the documents, but for one with just that key.
+      const lead = entry.topic !== undefined && rank < INSIDE_A_WORD;
+      matches.push({ ...entry, rank: lead ? 0.75 + rank / 100 : rank, which: ranks.indexOf(rank) });
+    }
+    return matches.sort((a, b) => a.rank - b.rank);
   }
 
   #update() {
-    const query = folded(this.input.value).trim();
-    this.matches = query ? this.#find(query) : [];
-    const options = this.matches.map((match, place) => this.#option(match, place));
-    this.list.replaceChildren(...(options.length ? options : [element("p", {}, "No match")]));
+    const query = folded(this.input.value);
+    [this.matches, this.shown] = [query ? this.#find(query) : [], 0];
+    this.#extend(FIRST_MATCHES);
     this.#show(Boolean(query));
     this.#highlight(0);
   }
 
-  #option({ node, which }, place) {
+  #extend(count) {
+    const { matches, list } = this;
+    const { scrollTop } = list;
+    this.shown = Math.min(matches.length, this.shown + count);
+    const options = matches.slice(0, this.shown).map((match, i) => this.#option(match, i));
+    const [shown, all] = [this.shown, matches.length].map((n) => n.toLocaleString("en"));
+    const more = element("button", { tabIndex: -1 }, "Show more");
+    more.onclick = () => this.#extend(MORE_MATCHES);
+    const last = matches.length
+      ? shown !== all && element("p", { id: "count" }, `${shown} of ${all}`, more)
+      : element("p", {}, "No match");
+    list.replaceChildren(...options, ...(last ? [last] : []));
+    list.scrollTop = scrollTop;
+  }
+
+  #option(match, place) {
     const { scene } = this;
-    const spelling = which ? (scene.names[node][which] ?? scene.keys[node]) : "";
-    const hint = [spelling, scene.context(node)].filter(Boolean).join(" · ");
+    const { node, topic, spellings, which } = match;
+    const size = scene.topics[topic]?.members.length.toLocaleString("en");
+    const hints = size
+      ? [`a topic of ${size} documents`]
+      : new Set([which ? spellings[which] : "", scene.context(node)]);
     return element(
       "div",
-      { id: `match-${place}`, role: "option", onclick: () => this.#choose(node) },
-      element("bdi", {}, shortened(scene.name(node), 120)),
-      element("small", {}, shortened(hint, 120)),
+      { id: `match-${place}`, role: "option", onclick: () => this.#choose(match) },
+      element("bdi", {}, shortened(size ? spellings[0] : scene.shortName(node), 120)),
+      element("small", {}, shortened([...hints].filter(Boolean).join(" · "), 120)),
     );
   }
 
@@ -64,26 +103,28 @@ export class Search {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.key === "Escape") this.#show(false);
     if (event.isComposing || !this.matches.length) return;
-    if (event.key === "Enter") this.#choose(this.matches[this.active].node);
+    if (event.key === "Enter") this.#choose(this.matches[this.active]);
     if (!step) return;
     event.preventDefault();
     this.#show(true);
-    this.#highlight((this.active + step + this.matches.length) % this.matches.length);
+    if (this.active + step === this.shown) this.#extend(MORE_MATCHES);
+    this.#highlight((this.active + step + this.shown) % this.shown);
   }
 
   #highlight(place) {
     this.active = place;
     this.input.removeAttribute("aria-activedescendant");
     if (!this.matches.length) return;
-    const options = [...this.list.children];
+    const options = [...this.list.children].slice(0, this.shown);
     for (const option of options) option.ariaSelected = option === options[place];
     this.input.setAttribute("aria-activedescendant", options[place].id);
     options[place].scrollIntoView({ block: "nearest" });
   }
 
-  #choose(node) {
+  #choose({ node, topic }) {
     byId("map").focus({ preventScroll: true }); // Closes the list, and a phone's keyboard.
-    this.select(node);
+    if (topic === undefined) this.actions.select(node);
+    else this.actions.showTopic(topic);
   }
 
   #show(open) {
@@ -92,19 +133,24 @@ export class Search {
   }
 }
 
-/** Without case, accents or underscores. */
+/** Without case, accents, apostrophes, commas or underscores, and with "and" for "&". */
 function folded(text) {
   return text
+    .replace(/['‘’ʼ`´]/g, "")
     .normalize("NFKD")
     .replace(/\p{Mn}/gu, "")
-    .replaceAll("_", " ")
-    .toLowerCase();
+    .toLowerCase()
+    .replace(/[łßøđðþæœı]/g, (letter) => PLAIN[letter])
+    .replaceAll("&", " and ")
+    .replace(/[\s_,]+/g, " ")
+    .trim();
 }
 
-/** Lower is better: the whole, the start, the start of a word, anywhere. */
-function closeness(spelling, query) {
+/** Lower is better: the whole, the start, the start of a word, of each word, or anywhere. */
+function closeness(spelling, query, words) {
+  const spaced = ` ${spelling}`;
   if (spelling === query) return 0;
   if (spelling.startsWith(query)) return 1;
-  if (spelling.includes(` ${query}`)) return 2;
-  return spelling.includes(query) ? 3 : Infinity;
+  if (spaced.includes(` ${query}`)) return 2;
+  return words.every((word) => spaced.includes(` ${word}`)) ? 3 : INSIDE_A_WORD;
 }
