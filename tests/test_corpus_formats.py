@@ -149,7 +149,7 @@ def test_an_endless_json_value_is_refused(write, monkeypatch):
 @pytest.mark.parametrize(
     ("mode", "tokens"),
     [
-        ("words", "开 开文 文 文件 件 a1 ファイル をみ みる กำ กำลั ลั ลัง ง 🍕 👍 🇯🇵"),
+        ("words", "开 开文 文 文件 件 a1 ファ ァイ イル をみ みる กำ กำลั ลั ลัง ง 🍕 👍 🇯🇵 ファイル"),
         ("punctuation", "开 文 件 a1 ファイル を み る 。 กำ ลั ง 🍕 👍 🏽 🇯 🇵"),
     ],
 )

@@ -17,6 +17,7 @@ _CHARACTER = r"[\p{Han}\p{Hiragana}]"
 # Thai, Lao, Khmer and Burmese: a consonant, with the vowels and marks that are written around it.
 _CLUSTER = r"[เ-ไເ-ໄ]*[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}](?:[្္].|[\p{M}ะาำະາຳ])*"
 _UNIT = rf"(\p{{Han}}\p{{M}}*|{_CLUSTER})"
+_KANA = (r"(\p{Hiragana})", r"([\p{Katakana}ー])")
 _KATAKANA = r"(\p{Katakana}[\p{Katakana}ー]*)"
 _PICTURE = r"\x{231A}-\x{23FF}\x{2600}-\x{27BF}\x{2B05}-\x{2B55}\x{1F000}-\x{1FAFF}"
 _EMOJI = rf"([\x{{1F1E6}}-\x{{1F1FF}}]{{2}}|[{_PICTURE}])[\x{{1F3FB}}-\x{{1F3FF}}]?"
@@ -53,12 +54,13 @@ def tokenize(
     else:
         texts = replace(texts, f"[^{_LETTER}{_PICTURE * (mode == 'words')}]+", " ")
     if mode == "words":
-        # With no lookahead, a character is written for each neighbour, and joined to it. Hiragana
-        # is mostly grammar, so it gets only its own pairs, lest it outweigh what a text is about.
-        for unit, copies in (_UNIT, r"<\1 \1 \1>"), (r"(\p{Hiragana})", r"<\1 \1>"):
+        loans = replace(texts, r"[^\p{Katakana}ー]+ー*", " ")  # Katakana marks out its own words.
+        # With no lookahead, a character is written for each neighbour, and joined to it. One kana
+        # is only a sound, so it is no token by itself.
+        for unit, copies in (_UNIT, r"<\1 \1 \1>"), *((kana, r"<\1 \1>") for kana in _KANA):
             texts = replace(replace(texts, unit, copies), "><", "")
             texts = replace(replace(texts, "<[^ ]+ ", " "), " [^ ]+>", " ")
-        return tf.strings.split(replace(replace(texts, _KATAKANA, r" \1 "), _EMOJI, r" \1 "))
+        return tf.strings.split(replace(texts, _EMOJI, r" \1 ") + " " + loans)
     unit = f"({_UNIT}|{_CHARACTER}|{_KATAKANA})" if mode == "punctuation" else f"({_CHARACTER})"
     return tf.strings.split(replace(texts, unit, r" \1 "))
 

@@ -17,6 +17,7 @@ WORDS = 8
 """How many words name a topic, and how many a run keeps for each document."""
 
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u309f\u3400-\u9fff]")
+_KATAKANA_PAIR = re.compile("[\u30a1-\u30fc]{2}")
 _CANDIDATES = 40
 _USUALLY = 0.6
 _LONGEST = 8  # Pairs in one word.
@@ -104,6 +105,8 @@ class Namer:
         pairs = self._pairs
 
         def of(word: str) -> float:
+            if _KATAKANA_PAIR.fullmatch(word):  # The whole word is a token too.
+                return 0.0
             if word in pairs:
                 return math.sqrt(counts[word] / max(1, min(counts[x] for x in pairs[word])))
             return float(
