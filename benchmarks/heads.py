@@ -1,149 +1,176 @@
-"""Heads on frozen features, beside linear ones. Each picks its rate or penalty on validation."""
+"""Heads on frozen features, beside linear ones. Each picks its learning rate on validation."""
 
 import functools
+import json
 from collections.abc import Callable
 
 import keras
 import label_trees
 import numpy as np
 from common import Folders, main, report
-from sklearn.linear_model import LogisticRegression
+from keras import ops
+from label_trees import Task
+from scipy import optimize, special
+from sklearn.metrics import roc_auc_score
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.data.label_tree import LabelTree
 
 BATCH, STEPS = 256, 600
-Head = Callable[[label_trees.Task], list[keras.Layer]]
+Head = Callable[[Task], keras.Layer]
 
 
-def dense(task: label_trees.Task, units: int | None = None) -> list[keras.Layer]:
-    return [keras.layers.Dense(n) for n in (units, len(task.classes)) if n]
+class SharedRows(keras.Layer):
+    """A linear head whose class is the sum of its own row and its ancestors', with dropout."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        tree = LabelTree.of(task.tree, task.classes)
+        self.lines, self.size = tree.lines[0], len(tree.keys)
+        start = keras.initializers.RandomNormal(0, 0.01)
+        self.rows = self.add_weight((self.size, task.train[0].shape[1] + 1), start)
+        self.dropout = keras.layers.Dropout(0.2, (self.size, 1))
+
+    def call(self, x, training=False):
+        rows = ops.pad(self.dropout(self.rows * 1, training=training), [(0, 1), (0, 0)])
+        classes = sum(ops.take(rows, column.copy(), axis=0) for column in self.lines.T)
+        return ops.matmul(x, ops.transpose(classes[:, :-1])) + classes[:, -1]
 
 
-def flat(task: label_trees.Task) -> list[keras.Layer]:
-    return [kh.layers.PoincareReparam(128), kh.layers.PoincareClassifier(len(task.classes))]
+def dense(task: Task) -> keras.Layer:
+    return keras.layers.Dense(len(task.classes))
 
 
-def tree(
-    task: label_trees.Task, units: int = 256, titled: bool = False, **more
-) -> list[keras.Layer]:
+def tree(task: Task, titled: bool = False, **more) -> keras.Layer:
     titles = task.titles if titled else None
-    return [
-        kh.layers.HierarchyClassifier(task.tree, task.classes, units=units, titles=titles, **more)
-    ]
+    return kh.layers.HierarchyClassifier(task.tree, task.classes, units=256, titles=titles, **more)
 
 
 class Trainer:
-    """One compiled model, started anew for each seed and rate, as compiling takes long."""
+    """One compiled model, started anew for each task, seed and rate, as compiling takes long."""
 
-    def __init__(self, task: label_trees.Task, head: Head) -> None:
-        self.task, self.head = task, head
-        self.model = self._fresh(0)
-        loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    def __init__(self, task: Task, head: Head, loss: keras.Loss | None = None) -> None:
+        inputs = task.train[0].shape[1:]
+        self.fresh = lambda: keras.Sequential(
+            [keras.Input(inputs), keras.layers.Dropout(0.1), head(task)]
+        )
+        self.model = self.fresh()
+        loss = loss or keras.losses.SparseCategoricalCrossentropy(from_logits=True)
         self.model.compile(keras.optimizers.Adam(), loss, jit_compile=True)
         self.model.optimizer.build(self.model.trainable_variables)
 
-    def _fresh(self, seed: int) -> keras.Model:
-        keras.utils.set_random_seed(seed)
-        inputs = keras.Input(self.task.train[0].shape[1:])
-        return keras.Sequential([inputs, keras.layers.Dropout(0.1), *self.head(self.task)])
-
-    def scores(self, rate: float, seed: int) -> np.ndarray:
+    def train(self, task: Task, rate: float, seed: int) -> keras.Model:
         """Trains at a rate that falls linearly to zero."""
-        model, (x, y), rng = self.model, self.task.train, np.random.default_rng(seed)
-        model.set_weights(self._fresh(seed).get_weights())
+        keras.utils.set_random_seed(seed)
+        model, (x, y), rng = self.model, task.train, np.random.default_rng(seed)
+        model.set_weights(self.fresh().get_weights())
         model.optimizer.set_weights([np.zeros(v.shape) for v in model.optimizer.variables])
         steps = min(STEPS, 30 * len(x) // BATCH)
         order = np.concatenate([rng.permutation(len(x)) for _ in range(31)])
         for step, rows in enumerate(order[: steps * BATCH].reshape(steps, BATCH)):
             model.optimizer.learning_rate = rate * (1 - step / steps)
             model.train_on_batch(x[rows], y[rows])
-        return _scores(self.task, lambda x: model(x).numpy())
+        return model
 
 
-def _scores(task: label_trees.Task, logits_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """Accuracy and tree error, on validation and on test."""
-    rows = []
-    for x, y in (task.validation, task.test):
-        logits = logits_of(x)
-        links = kh.metrics.TreeDistance(task.tree, task.classes)(y, logits)
-        rows.append((np.mean(logits.argmax(axis=1) == y), float(links) / 2))
+def _decoded(task: Task, model: keras.Model) -> np.ndarray:
+    """Accuracy and tree error after `TreeDecoder`, on validation and on test."""
+    parts = [(model(x).numpy(), y) for x, y in (task.validation, task.test)]
+
+    def surprise(temperature: float) -> float:
+        logits, y = parts[0]
+        return -special.log_softmax(logits / temperature, axis=1)[np.arange(len(y)), y].mean()
+
+    temperature = optimize.minimize_scalar(surprise, bounds=(0.2, 5), options={"xatol": 0.02}).x
+    decoder, rows = kh.layers.TreeDecoder(task.tree, task.classes, temperature=temperature), []
+    for logits, y in parts:
+        found = decoder(logits)
+        links = kh.metrics.TreeDistance(task.tree, task.classes)(y, found)
+        rows.append((np.mean(found.numpy() == y), float(links) / 2))
     return np.array(rows)
 
 
-def _best(start: float, scores: Callable[[float], np.ndarray]) -> float:
-    """Goes up or down by threes while the tree error on validation falls."""
+def _best(start: float, error: Callable[[float], float]) -> float:
+    """Goes up or down by threes while the error on validation falls."""
     for factor in (3, 1 / 3):
-        while scores(moved := float(f"{start * factor:.1g}"))[0, 1] < scores(start)[0, 1]:
+        while error(moved := float(f"{start * factor:.1g}")) < error(start):
             start = moved
     return start
 
 
-def _logistic(name: str, task: label_trees.Task) -> None:
-    @functools.cache
-    def scores(c: float) -> np.ndarray:
-        model = LogisticRegression(C=c, tol=1e-5, max_iter=60).fit(*task.train)
-
-        def logits_of(x: np.ndarray) -> np.ndarray:
-            logits = np.full((len(x), len(task.classes)), -1e9)  # A class may have no example.
-            logits[:, model.classes_] = model.decision_function(x)
-            return logits
-
-        return _scores(task, logits_of)
-
-    accuracy, error = scores(c := _best(100, scores))[1]
-    report(f"{name}: logistic regression", C=c, accuracy=accuracy, tree_error=error)
+def _report(name: str, trainer: Trainer, task: Task, start: float) -> None:
+    scores = functools.cache(lambda rate, seed: _decoded(task, trainer.train(task, rate, seed)))
+    rate = _best(start, lambda rate: scores(rate, 0)[0, 1])
+    accuracy, error = np.array([scores(rate, seed)[1] for seed in range(3)]).T
+    figures = {"accuracy": [accuracy.mean(), accuracy.std()], "error": [error.mean(), error.std()]}
+    report(name, rate=rate, **figures)
 
 
-def _compare(name: str, task: label_trees.Task, heads: dict[str, Head]) -> None:
-    if heads.get("Dense") is dense:
-        _logistic(name, task)
-    for label, head in heads.items():
-        scores = functools.cache(Trainer(task, head).scores)
-        rate = _best(0.01, functools.partial(scores, seed=0))
-        accuracy, error = np.array([scores(rate, seed=seed)[1] for seed in range(3)]).T
-        report(
-            f"{name}: {label}",
-            rate=rate,
-            accuracy=[accuracy.mean(), accuracy.std()],
-            tree_error=[error.mean(), error.std()],
+def _compare(folders: Folders, read: Callable) -> None:
+    task = label_trees.task(folders, read)
+    for label, head in {"Dense": dense, "shared rows": SharedRows, "tree": tree}.items():
+        trainer, linear = Trainer(task, head), head is not tree
+        _report(f"{read.__name__}, unit: {label}", trainer, task, 0.1 if linear else 0.03)
+        standard = label_trees.standardized(task)
+        _report(
+            f"{read.__name__}, standardized: {label}", trainer, standard, 0.003 if linear else 0.03
         )
 
 
 def naics(folders: Folders) -> None:
-    task = label_trees.task(folders, label_trees.naics, "minilm")
-    _compare("NAICS", task, {"Dense": dense, "tree": tree})
-
-
-def newsgroups(folders: Folders) -> None:
-    task = label_trees.task(folders, label_trees.newsgroups, "tf-idf")
-    _compare("20 Newsgroups, TF-IDF", task, {"Dense": dense, "flat": flat, "tree": tree})
-
-
-def few(folders: Folders) -> None:
-    task = label_trees.task(folders, label_trees.naics, "minilm", examples=2000)
-    titled = functools.partial(tree, titled=True)
-    _compare("NAICS, 2,000 examples", task, {"Dense": dense, "tree": tree, "titles": titled})
-
-
-def narrow(folders: Folders) -> None:
-    heads = {"Dense": functools.partial(dense, units=16), "tree": functools.partial(tree, units=16)}
-    _compare("NAICS, d=16", label_trees.task(folders, label_trees.naics, "minilm"), heads)
-
-
-def sphere(folders: Folders) -> None:
-    head = functools.partial(tree, manifold=kh.manifolds.Sphere())
-    _compare("NAICS", label_trees.task(folders, label_trees.naics, "minilm"), {"sphere": head})
+    _compare(folders, label_trees.naics)
 
 
 def products(folders: Folders) -> None:
-    task = label_trees.task(folders, label_trees.products, "minilm")
-    _compare("Shopify's products", task, {"Dense": dense, "tree": tree})
+    _compare(folders, label_trees.products)
 
 
-def tf_idf(folders: Folders) -> None:
-    task = label_trees.task(folders, label_trees.naics, "tf-idf")
-    _compare("NAICS, TF-IDF", task, {"Dense": dense, "tree": tree})
+def mwpd(folders: Folders) -> None:
+    _compare(folders, label_trees.mwpd)
+
+
+def clinc(folders: Folders) -> None:
+    _compare(folders, label_trees.clinc)
+
+
+def hwu(folders: Folders) -> None:
+    _compare(folders, label_trees.hwu)
+
+
+def few(folders: Folders) -> None:
+    task = label_trees.task(folders, label_trees.naics, examples=2000)
+    heads = {"Dense": dense, "tree": tree, "titles": functools.partial(tree, titled=True)}
+    for label, head in heads.items():
+        _report(f"naics, 2,000 examples: {label}", Trainer(task, head), task, 0.03)
+
+
+def out_of_scope(folders: Folders) -> None:
+    """CLINC150's accuracy, and how well the best score tells the requests that fit no intent."""
+    task = label_trees.task(folders, label_trees.clinc)
+    requests = json.loads((folders.data / "short_texts/clinc150/data_full.json").read_text("utf-8"))
+    others = label_trees.minilm([text for text, _ in requests["oos_test"]])
+    sphere = Trainer(
+        task,
+        lambda task: kh.layers.SphereClassifier(len(task.classes)),
+        kh.losses.AngularMarginLoss(),
+    )
+    for label, trainer in {"Dense": Trainer(task, dense), "sphere": sphere}.items():
+
+        @functools.cache
+        def scores(rate: float, seed: int, trainer: Trainer = trainer) -> list[float]:
+            model = trainer.train(task, rate, seed)
+            right = [np.mean(model(x).numpy().argmax(1) == y) for x, y in task[1:3]]
+            logits = model(np.vstack([task.test[0], others])).numpy()
+            inside = np.arange(len(logits)) < len(task.test[0])
+            bests = logits.max(1), special.softmax(logits, axis=1).max(1)
+            return right + [roc_auc_score(inside, best) for best in bests]
+
+        rate = _best(0.03, lambda rate, scores=scores: -scores(rate, 0)[0])
+        _, accuracy, by_score, by_share = np.mean([scores(rate, seed) for seed in range(3)], axis=0)
+        report(
+            f"CLINC150: {label}", rate=rate, accuracy=accuracy, auc=by_score, softmax_auc=by_share
+        )
 
 
 if __name__ == "__main__":
-    main(__doc__, naics, newsgroups, few, narrow, sphere, products, tf_idf)
+    main(__doc__, naics, products, mwpd, clinc, hwu, few, out_of_scope)

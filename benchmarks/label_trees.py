@@ -1,6 +1,8 @@
 """Texts whose labels lie in a tree, as frozen features. MiniLM needs the `pretrained` extra."""
 
 import csv
+import gzip
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +11,6 @@ import numpy as np
 from common import Folders
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.data import labels
-from keras_hyperbolic.io import documents
 
 MINILM = "hf://sentence-transformers/all-MiniLM-L6-v2"
 
@@ -54,24 +54,48 @@ def products(data: Path) -> Labelled:
     return Labelled([p[-1] for p in deep], [" > ".join(p[:3]) for p in deep], tree, titles, test)
 
 
-def newsgroups(data: Path) -> Labelled:
-    keys, texts = documents.read_whole(data / "20news/20news-bydate.tar.gz")
-    known = labels.from_folders(keys)
-    tree = kh.data.Hierarchy.from_pairs((name, name.split(".")[0]) for name in set(known.labels))
-    return Labelled(texts, known.labels, tree, list(tree.keys), known.test)
+def mwpd(data: Path) -> Labelled:
+    """Shops' listings by their names, in the three levels of GS1's classification."""
+    parts = [
+        [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
+        for path in (data / f"records/mwpd/{part}.jsonl.gz" for part in ("train", "test"))
+    ]
+    return _of_paths([[(x["Name"], x["lvl1"], x["lvl2"], x["lvl3"]) for x in p] for p in parts])
+
+
+def clinc(data: Path) -> Labelled:
+    requests, domains = (
+        json.loads((data / "short_texts/clinc150" / name).read_text("utf-8"))
+        for name in ("data_full.json", "domains.json")
+    )
+    domain = {intent: name for name, intents in domains.items() for intent in intents}
+    return _of_paths([[(x, domain[y], y) for x, y in requests[part]] for part in ("train", "test")])
+
+
+def hwu(data: Path) -> Labelled:
+    parts = (_rows(data / f"short_texts/hwu64/{part}.csv") for part in ("train", "test"))
+    return _of_paths([[(x["text"], x["scenario"], x["intent"]) for x in part] for part in parts])
+
+
+def _of_paths(parts: list[list[tuple[str, ...]]]) -> Labelled:
+    """From a training and a test part, whose rows are a text and the path to its class."""
+    rows = parts[0] + parts[1]
+    steps = {row[1:n] for row in rows for n in range(3, len(row) + 1)}
+    tree = kh.data.Hierarchy.from_pairs((" > ".join(p), " > ".join(p[:-1])) for p in sorted(steps))
+    texts, keys = [row[0] for row in rows], [" > ".join(row[1:]) for row in rows]
+    titles = [key.split(" > ")[-1] for key in tree.keys]
+    return Labelled(texts, keys, tree, titles, np.arange(len(rows)) >= len(parts[0]))
 
 
 SHOPIFY = "hierarchies/shopify/categories.txt"
 
 
-def task(folders: Folders, read, features: str, examples: int | None = None) -> Task:
+def task(folders: Folders, read, examples: int | None = None) -> Task:
     """An eighth of the training part is the validation split. `examples` cuts down the rest."""
     data = read(folders.data)
-    cache = folders.work / f"{read.__name__}-{features}.npy"
+    cache = folders.work / f"{read.__name__}.npy"
     if not cache.exists():
-        texts = [*data.texts, *data.titles]
-        fitted_on = np.flatnonzero(~data.test)
-        np.save(cache, minilm(texts) if features == "minilm" else _tf_idf(texts, fitted_on))
+        np.save(cache, minilm([*data.texts, *data.titles]))
     x, titles = np.split(np.load(cache), [len(data.texts)])
     classes, y = np.unique(data.keys, return_inverse=True)
     rest = np.random.default_rng(1).permutation(np.flatnonzero(~data.test))
@@ -81,25 +105,15 @@ def task(folders: Folders, read, features: str, examples: int | None = None) -> 
 
 
 def minilm(texts: Sequence[str]) -> np.ndarray:
-    import keras_hub
+    from keras_hyperbolic.placement.encoders.loading import pretrained
 
-    encoder = keras_hub.models.TextEmbedder.from_preset(MINILM)
-    tokens = {name: np.asarray(x) for name, x in encoder.preprocessor(list(texts)).items()}
-    lengths, found = tokens["padding_mask"].sum(axis=1), np.zeros((len(texts), 384), np.float32)
-    for rows in np.array_split(np.argsort(lengths), 1 + len(texts) // 256):
-        found[rows] = encoder({name: x[rows, : lengths[rows].max()] for name, x in tokens.items()})
-    return found
+    return pretrained(MINILM).encode(texts)
 
 
-def _tf_idf(texts: list[str], fitted_on: np.ndarray) -> np.ndarray:
-    from sklearn import decomposition, feature_extraction, pipeline, preprocessing
-
-    steps = pipeline.make_pipeline(
-        feature_extraction.text.TfidfVectorizer(sublinear_tf=True, min_df=2),
-        decomposition.TruncatedSVD(300, n_iter=3, random_state=0),
-        preprocessing.Normalizer(),
-    )
-    return steps.fit([texts[i] for i in fitted_on]).transform(texts).astype(np.float32)
+def standardized(task: Task) -> Task:
+    mean, spread = task.train[0].mean(axis=0), task.train[0].std(axis=0)
+    parts = (((x - mean) / spread, y) for x, y in task[:3])
+    return Task(*parts, task.tree, task.classes, (task.titles - mean) / spread)
 
 
 def _rows(path: Path) -> list[dict[str, str]]:

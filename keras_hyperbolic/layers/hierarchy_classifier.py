@@ -17,6 +17,7 @@ from keras_hyperbolic._registration import PACKAGE
 from keras_hyperbolic._typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.label_tree import LabelTree
+from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._head import Head, plane_logits
 from keras_hyperbolic.layers.projection import PoincareReparam
@@ -110,6 +111,7 @@ class HierarchyClassifier(Head):
         self.kernel_initializer = keras.initializers.get(kernel_initializer)
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
         self.seed_generator = keras.random.SeedGenerator(seed)
+        self._scale_free = True
         self.projection = self.kernel = self.titles = None
         if units is not None and not self.signed:
             self.projection = PoincareReparam(
@@ -179,9 +181,13 @@ class HierarchyClassifier(Head):
     def _logits(self, inputs: Point, training: bool) -> Tensor:
         if self.signed:
             return self._coherent_logits(inputs)
-        points = inputs if self.projection is None else self.projection(inputs)
+        points = inputs if self.projection is None else self.projection(self._unit(inputs))
         distances = _points.distances_to(self.manifold, points, self._class_points(training))
         return distances / -self.temperature
+
+    def _unit(self, features: Tensor) -> Tensor:
+        """The features' length would set how fast the radius learns, and what titles weigh."""
+        return sphere.normalize(ops.convert_to_tensor(features)) if self._scale_free else features
 
     def _own_rows(self, training: bool) -> Tensor:
         rows = ops.convert_to_tensor(self.rows)
@@ -189,9 +195,11 @@ class HierarchyClassifier(Head):
             rows = keras.random.dropout(rows, self.dropout, (rows.shape[0], 1), self.seed_generator)
         if self.titles is None:
             return rows
-        kernel = self.title_kernel if self.projection is None else self.projection.direction_kernel
-        padding = [(0, 0), (0, rows.shape[1] - kernel.shape[1])]
-        return rows + ops.pad(ops.matmul(self.titles, kernel), padding)
+        if self.projection is None:
+            titles = ops.matmul(self.titles, self.title_kernel)
+        else:
+            titles = ops.matmul(self._unit(self.titles), self.projection.direction_kernel)
+        return rows + ops.pad(titles, [(0, 0), (0, rows.shape[1] - titles.shape[1])])
 
     def _class_points(self, training: bool) -> Point:
         rows, extra = self._own_rows(training), self.manifold.extra_features
@@ -262,6 +270,7 @@ class HierarchyClassifier(Head):
             "kernel_regularizer",
         )
         config |= {"hierarchy": self._tree.get_config(), "titles": None}
+        config["scale_free"] = self._scale_free
         if self.titles is not None and _backend.is_saving():  # The file has them as a weight.
             config["titles"] = self.titles.shape[1]
         elif self.titles is not None:
@@ -275,7 +284,11 @@ class HierarchyClassifier(Head):
             titles = np.frombuffer(base64.b64decode(titles), "<f4").reshape(len(tree.keys), -1)
         elif titles is not None:
             titles = np.zeros((len(tree.keys), titles))
-        return super().from_config(config | {"hierarchy": tree, "titles": titles})
+        arguments = config | {"hierarchy": tree, "titles": titles}
+        scale_free = arguments.pop("scale_free", False)  # A head that version 0.2 stored is not.
+        layer = super().from_config(arguments)
+        layer._scale_free = scale_free
+        return layer
 
 
 def _rows_for(tree: LabelTree, hierarchy: Hierarchy | LabelTree, titles: ArrayLike) -> np.ndarray:

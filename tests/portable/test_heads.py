@@ -112,3 +112,14 @@ def test_several_labels_are_learned_and_none_is_above_a_parent(tmp_path):
     assert np.mean((logits[:200] > 0) == y) > 0.97
     child, parent = DAG.links.T
     assert (logits[:, child] <= logits[:, parent]).all()
+
+
+def test_the_tree_head_learns_the_same_from_features_of_any_scale():
+    x, titles, found = RNG.normal(size=(18, 6)), RNG.normal(size=(len(TREE), 6)), []
+    for scale in (0.1, 30):
+        head = L.HierarchyClassifier(TREE, units=4, titles=scale * titles, seed=0)
+        model = keras.Sequential([keras.Input((6,)), head])
+        model.compile("sgd", keras.losses.SparseCategoricalCrossentropy(True), run_eagerly=True)
+        model.fit(scale * x, np.arange(18) % 9, epochs=2, shuffle=False, verbose=0)
+        found.append(numpy(model(scale * x)))
+    np.testing.assert_allclose(*found, rtol=1e-3)
