@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.geometry import poincare, sphere
-from keras_hyperbolic.geometry._arrays import namespace
 from keras_hyperbolic.manifolds import PoincareBall
 from keras_hyperbolic.vectors.search import index_of
 
@@ -138,12 +136,12 @@ def _least(values: np.ndarray, count: int) -> np.ndarray:
     return places
 
 
-def _cost(distance: Tensor, parent_radius: Tensor) -> Tensor:
+def _cost(distance: np.ndarray, parent_radius: np.ndarray) -> np.ndarray:
     """All ancestors are trained to be near, so of two near nodes the deeper is the parent."""
     return distance - _DEPTH_BONUS * parent_radius
 
 
-def parent_costs(distances: Tensor, radii: Tensor, radius: Tensor) -> Tensor:
+def parent_costs(distances: np.ndarray, radii: np.ndarray, radius: np.ndarray) -> np.ndarray:
     """How unlikely a parent each neighbour is: `-inf` for the likeliest, `inf` if it is none.
 
     Args:
@@ -151,43 +149,29 @@ def parent_costs(distances: Tensor, radii: Tensor, radius: Tensor) -> Tensor:
         radii: The neighbours'.
         radius: `[points]`, the points' own.
     """
-    xp = namespace(distances)
-    infinite = xp.zeros_like(distances) + np.inf
     shallower = (distances > 0) & (radii < radius[:, None])
-    costs = xp.where(shallower, _cost(distances, radii), infinite)
-    return xp.where(_last_ancestor(distances, radii, shallower), -infinite, costs)
+    costs = np.where(shallower, _cost(distances, radii), np.inf)
+    return np.where(_last_ancestor(distances, radii, shallower), -np.inf, costs)
 
 
-def _last_ancestor(distances: Tensor, radii: Tensor, shallower: Tensor) -> Tensor:
+def _last_ancestor(distances: np.ndarray, radii: np.ndarray, shallower: np.ndarray) -> np.ndarray:
     """Marks the neighbour that is the parent, if any is.
 
     Training brings all ancestors nearer than any other node, but in no order: in a deep tree the
     parent is the farthest. So they end where the distance jumps, and the deepest is the parent.
     """
-    xp = namespace(distances)
-    zero, others = xp.zeros_like(distances), distances > 0
-    jumps = _next(distances) - distances
+    others, jumps = distances > 0, _next(distances) - distances
     # No ancestor is deeper than the point, or comes after a jump as wide as 2.
-    wide = xp.where(others & (jumps > 2), zero + 1, zero)
-    obstacles = xp.where(others & ~shallower, zero + 1, zero) + wide
-    unbroken = xp.cumsum(obstacles, axis=1) == wide
+    wide = (others & (jumps > 2)).astype(int)
+    unbroken = np.cumsum((others & ~shallower) + wide, axis=1) == wide
     possible = others & unbroken
-    jumps += xp.where(_next(unbroken), zero, zero + 0.5)  # Such a sure end counts for more.
-    deepest = _running_max(xp.where(possible, radii, zero - 1))
+    jumps += 0.5 * ~_next(unbroken)  # Such a sure end counts for more.
+    deepest = np.maximum.accumulate(np.where(possible, radii, -1), axis=1)
     # Far neighbours are sparse, so their jumps say less.
-    ends = xp.where(possible, jumps - 0.3 * (distances - 0.7 * deepest), zero - np.inf)
-    end = xp.argmax(ends, axis=1)[:, None]
-    return possible & (radii == xp.take_along_axis(deepest, end, axis=1))
+    ends = np.where(possible, jumps - 0.3 * (distances - 0.7 * deepest), -np.inf)
+    return possible & (radii == np.take_along_axis(deepest, ends.argmax(axis=1)[:, None], axis=1))
 
 
-def _next(x: Tensor) -> Tensor:
+def _next(x: np.ndarray) -> np.ndarray:
     """Each entry's successor in its row. The last is its own."""
-    return namespace(x).concatenate([x[:, 1:], x[:, -1:]], axis=1)
-
-
-def _running_max(x: Tensor) -> Tensor:
-    """By doubling, as only NumPy has an operation for it."""
-    xp = namespace(x)
-    for power in range((x.shape[1] - 1).bit_length()):
-        x = xp.maximum(x, xp.concatenate([x[:, : 2**power], x[:, : -(2**power)]], axis=1))
-    return x
+    return np.concatenate([x[:, 1:], x[:, -1:]], axis=1)
