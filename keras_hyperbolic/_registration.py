@@ -7,9 +7,8 @@ waits for it, and then removes itself.
 
 import importlib
 import importlib.util
-import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -65,38 +64,29 @@ SAVED_CLASSES = {
 }
 
 
-# keras-tuner knows whether to maximize a metric only for Keras's own, and has no way to be told.
-_DIRECTIONS = {
-    r"tree_distance": "min",
-    r"hierarchical_f1|mean_reciprocal_rank|recall_at_\d+": "max",
+# keras-tuner looks an objective's name up in Keras's registry, and takes its direction from the
+# `__name__` of what it finds, if that is one of Keras's own metrics. So ours name one like them.
+_LIKE = {
+    "tree_distance": "MeanAbsoluteError",
+    "hierarchical_f1": "Recall",
+    "mean_reciprocal_rank": "Recall",
+    **{f"recall_at_{k}": "Recall" for k in (1, 2, 3, 4, 5, 10, 15, 20, 25, 30, 50, 100, 1000)},
 }
 
 
 def register_once_keras_loads() -> None:
-    """Registers our classes with Keras, and our metrics with keras-tuner, as soon as each loads."""
-    for name, action in {"keras": _register, "keras_tuner": _tell_directions}.items():
-        if name in sys.modules:
-            action(sys.modules[name])
-        else:
-            sys.meta_path.insert(0, _AfterImport(name, action))
-
-
-def _tell_directions(tuner: ModuleType) -> None:
-    tracking = sys.modules.get(f"{tuner.__name__}.src.engine.metrics_tracking")
-    if not (theirs := getattr(tracking, "infer_metric_direction", None)):
-        return
-
-    def direction(metric: object) -> str | None:
-        name = str(getattr(metric, "name", metric))
-        ours = (way for names, way in _DIRECTIONS.items() if re.search(f"(^|_)({names})$", name))
-        return next(ours, None) or theirs(metric)
-
-    vars(tracking)["infer_metric_direction"] = direction
+    """Registers the classes now if Keras is loaded, or else as soon as it is."""
+    if "keras" in sys.modules:
+        _register(sys.modules["keras"])
+    else:
+        sys.meta_path.insert(0, _KerasWatcher())
 
 
 def _register(keras: ModuleType) -> None:
     for name in SAVED_CLASSES:
         keras.saving.get_custom_objects().setdefault(f"{PACKAGE}>{name}", _StandIn(name))
+    for name, like in _LIKE.items():
+        keras.saving.get_custom_objects().setdefault(name, _Direction(like))
     # These import no Keras, so they cannot register themselves.
     from keras_hyperbolic import geometry, manifolds
 
@@ -120,16 +110,25 @@ class _StandIn:
         return getattr(module, self.name).from_config(config)
 
 
-class _AfterImport:
-    """An import hook that leaves the finding to the others, and acts once a module is loaded."""
+class _Direction:
+    """Stands under a metric's name for keras-tuner, and is no metric."""
 
-    def __init__(self, name: str, action: Callable[[ModuleType], None]) -> None:
-        self.name, self.action, self.searching = name, action, False
+    def __init__(self, like: str) -> None:
+        self.__name__ = like
+
+    def __call__(self, *args: object, **kwargs: object) -> None:
+        raise ValueError("Expected a metric of `kh.metrics` as an object. Received its name.")
+
+
+class _KerasWatcher:
+    """An import hook that leaves the finding to the others, and acts after `import keras`."""
+
+    searching = False
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name != self.name or self.searching:
+        if name != "keras" or self.searching:
             return None
         self.searching = True
         try:
@@ -139,10 +138,10 @@ class _AfterImport:
         if spec is not None and spec.loader is not None:
             execute = spec.loader.exec_module
 
-            def execute_and_act(module: ModuleType) -> None:
+            def execute_and_register(module: ModuleType) -> None:
                 execute(module)
                 sys.meta_path.remove(self)
-                self.action(module)
+                _register(module)
 
-            spec.loader.exec_module = execute_and_act  # type: ignore[method-assign]
+            spec.loader.exec_module = execute_and_register  # type: ignore[method-assign]
         return spec

@@ -7,12 +7,11 @@ import numpy as np
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.models.hierarchy.settings import PLANAR_DIM
 from keras_hyperbolic.models.hierarchy.wedges import wedges
 
 LEAF_DEPTH = 6.0
 """How much further out a leaf starts. It is nobody's ancestor, so it should own no cap."""
-PLANAR_DIM = 3
-"""Up to this dimension, random directions collide, and the tree is laid out in a plane."""
 _LEAST_GAP = 2.0  # From a parent, which may have been a leaf itself, out to a new leaf.
 _LEAF_ROOM = 0.25  # A new leaf keeps to the middle of the cap, where its parent is the nearest.
 

@@ -91,9 +91,8 @@ def build_hierarchy_model(
         rows = near_origin(len(hierarchy), axes, manifold, rng)
     else:
         rows = initializers.by_degree(hierarchy.sizes, axes, manifold, rng)
-    rate = learning_rate or (
-        0.005 if optimizer == "adam" else 0.07 if manifold.hyperbolic else 0.02
-    )
+    roomy = manifold.hyperbolic and not (s.planar and hierarchy.directed)
+    rate = learning_rate or (0.005 if optimizer == "adam" else 0.07 if roomy else 0.02)
     return compile_ranking(table_model(rows, manifold, sharpness), optimizer, rate, total_steps)
 
 

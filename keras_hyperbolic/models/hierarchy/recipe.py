@@ -13,7 +13,6 @@ from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.manifolds import Product
 from keras_hyperbolic.manifolds.base import get_manifold
 from keras_hyperbolic.models.hierarchy.data import HierarchyData
-from keras_hyperbolic.models.hierarchy.initializers import PLANAR_DIM
 from keras_hyperbolic.models.hierarchy.reading import Source, read
 from keras_hyperbolic.models.hierarchy.run import HierarchyRun
 from keras_hyperbolic.models.hierarchy.sampler import HierarchySampler
@@ -80,8 +79,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         if s.optimizer == "riemannian-sgd":
             return 12.2  # It stops at a norm of 1 - 1e-5.
         # In the plane, a large tree's leaves are meant to lie at the cap.
-        planar = s.dim <= PLANAR_DIM and s.start == "hierarchy" and s.learning_rate is None
-        return math.inf if planar else super().radius_cap
+        return math.inf if s.planar and s.learning_rate is None else super().radius_cap
 
     def collect(self, model: "RankingModel") -> HierarchyData:
         s, placer = self.settings, None

@@ -23,7 +23,7 @@ def hierarchy_dataset(
     seed: int = HierarchySettings.seed,
     batch_size: int | None = HierarchySettings.batch_size,
     positives: int = HierarchySettings.positives,
-    negatives: int = HierarchySettings.negatives,
+    negatives: int | None = HierarchySettings.negatives,
     near_share: float | None = HierarchySettings.near_share,
     size_power: float | None = HierarchySettings.size_power,
     min_steps: int = HierarchySettings.min_steps,
@@ -40,7 +40,8 @@ def hierarchy_dataset(
         batch_size: The number of examples in a step, over all replicas. By default it grows with
             the graph.
         positives: The number of ancestors in an example. Each is ranked against its negatives.
-        negatives: The number of negatives in an example.
+        negatives: The number of negatives in an example. Defaults to 6, or to 24 for a
+            hyperbolic model of up to three dimensions.
         near_share: The share of negatives that are drawn from the branches that leave the node's
             own line of ancestors. By default 0.5, and 0 for a flat model of under 50 dimensions.
         size_power: The power of its subtree's size by which a negative is drawn. By default 0.65,
@@ -155,10 +156,13 @@ class _Adapting(HierarchySampler):
         super().__init__(hierarchy, HierarchySettings.of(arguments), arguments["transitive"])
 
     def suited_to(self, model: Any) -> Sampler:
-        if not (manifold := model.encoder.manifold).linear:
+        space = {"geometry": model.encoder.manifold, "dim": model.points(1).shape[1]}
+        arguments = self._arguments | space | {"undirected": not self._hierarchy.directed}
+        given, suited = (HierarchySettings.of(each) for each in (self._arguments, arguments))
+        names = "negatives", "near_share", "size_power"
+        if all(getattr(given, name) == getattr(suited, name) for name in names):
             return self
-        space = {"geometry": manifold, "dim": model.points(1).shape[1]}
-        return _Adapting(self._hierarchy, self._arguments | space)
+        return _Adapting(self._hierarchy, arguments)
 
 
 class _Exclusions:

@@ -32,6 +32,8 @@ _PAPER = {
     "size_power": 0.0,
     "min_steps": 1,
 }
+PLANAR_DIM = 3
+"""Up to this dimension, random directions collide, and the tree is laid out in a plane."""
 
 
 def usual_sharpness(dim: int, manifold: Manifold) -> float:
@@ -85,7 +87,7 @@ class HierarchySettings(Settings):
         None, "the number of examples in a step; by default it grows with the graph"
     )
     positives: int = count(4, "the number of ancestors in an example")
-    negatives: int = count(6, "the number of negatives in an example")
+    negatives: int = count(None, "the number of negatives in an example; 6, or 24 in a plane")
     near_share: float = number(
         None, "the share of negatives from nearby branches; usually 0.5", 1, "[]"
     )
@@ -105,9 +107,12 @@ class HierarchySettings(Settings):
         manifold = get_manifold(self.geometry)
         # A small flat space has no room to part near branches, and is hurt by trying.
         cramped = manifold.linear and self.dim < 50
+        # In a plane, a second parent that comes nearer covers other nodes. Many negatives show that.
+        planar = self.planar
         usual = {
+            "negatives": 24 if planar else 6,
             "sharpness": usual_sharpness(self.dim, manifold),
-            "near_share": 0.0 if cramped else 0.5,
+            "near_share": 0.0 if cramped else 0.75 if planar else 0.5,
             "size_power": 0.0 if cramped else 0.65,
         }
         vars(self).update({name: x for name, x in usual.items() if getattr(self, name) is None})
@@ -119,6 +124,13 @@ class HierarchySettings(Settings):
             raise _checks.invalid("encoder", f"one such as {ENGLISH} for `examples`", self.encoder)
         if self.fine_tune and (self.encoder in ("table", "text") or callable(self.encoder)):
             raise _checks.invalid("encoder", f"one such as {ENGLISH} for `fine_tune`", self.encoder)
+
+    @property
+    def planar(self) -> bool:
+        """Whether the points start as a tree that is laid out in the hyperbolic plane."""
+        manifold = get_manifold(self.geometry)
+        few = self.dim - manifold.extra_coordinates <= PLANAR_DIM
+        return manifold.hyperbolic and few and self.start == "hierarchy" and not self.undirected
 
     def as_config(self) -> Config:
         named = dataclasses.replace(self, encoder="function") if callable(self.encoder) else self
