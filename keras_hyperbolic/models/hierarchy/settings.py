@@ -107,7 +107,7 @@ class HierarchySettings(Settings):
         manifold = get_manifold(self.geometry)
         # A small flat space has no room to part near branches, and is hurt by trying.
         cramped = manifold.linear and self.dim < 50
-        # In a plane, a second parent that comes nearer covers other nodes. Many negatives show that.
+        # In a plane, a parent that comes nearer covers other nodes, as many negatives show.
         planar = self.planar
         usual = {
             "negatives": 24 if planar else 6,
