@@ -48,13 +48,26 @@ def report(name: str, **figures: Any) -> None:
 
 
 def timed(function: Callable[..., Any], *args: Any, **kwargs: Any) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return function(*args, **kwargs), time.perf_counter() - start
+    start = clock()
+    return function(*args, **kwargs), clock() - start
+
+
+def clock(child: int | None = None) -> float:
+    """The time in seconds. For a busy machine, `CLOCK=cpu` makes it the CPU time of all threads.
+
+    That is of this process and its finished children, or else of a running `child`.
+    """
+    if os.getenv("CLOCK") != "cpu":
+        return time.perf_counter()
+    if child is None:
+        return sum(os.times()[:4])
+    user, system = Path(f"/proc/{child}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def command(*arguments: Any) -> dict[str, Any]:
     """Runs `keras-hyperbolic`: its wall time, peak memory, output, and when each epoch ended."""
-    start, epochs, notes = time.perf_counter(), [], []
+    start, epochs, notes = clock(), [], []
     # The child reports its own peak: `ru_maxrss` would count this process's too, from before exec.
     code = (
         "import sys; from keras_hyperbolic.cli.main import main; status = main(); "
@@ -66,12 +79,12 @@ def command(*arguments: Any) -> dict[str, Any]:
         for note in child.stderr:
             notes.append(note)
             if note.startswith("epoch "):
-                epochs.append(time.perf_counter() - start)
+                epochs.append(clock(child.pid))
         output = child.stdout.read()
     if child.returncode:
         raise RuntimeError("".join(notes))
     result = {
-        "seconds": time.perf_counter() - start,
+        "seconds": clock() - start,
         "gigabytes": int(notes[-1].split()[1]) / 2**20,
     }
     if len(epochs) > 1:  # The first epoch also compiles.
