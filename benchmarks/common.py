@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,7 +32,6 @@ def main(description: str | None, *stages: Callable[[Folders], None]) -> None:
     options = parser.parse_args()
     if unknown := set(options.stages) - by_name.keys():
         parser.error(f"no such stage: {', '.join(unknown)}")
-    warnings.filterwarnings("ignore", ".*not UTF-8")
     with tempfile.TemporaryDirectory() as scratch:
         folders = Folders(options.data, options.work or Path(scratch), options.wordnet)
         folders.work.mkdir(parents=True, exist_ok=True)

@@ -48,11 +48,16 @@ class Corpus:
     def from_texts(
         cls, texts: Iterable[object], *, columns: Columns = None, **options: Any
     ) -> "Corpus":
-        """Reads texts in memory. The other options are `from_documents`'s.
+        """Reads documents that are in memory.
 
         Args:
-            texts: Strings, a mapping from ids to strings, records, a data frame or a series.
-            columns: The text column or field, and then that of the id.
+            texts: A list of strings, a mapping from ids to strings, a list of records, a data
+                frame or a series.
+            columns: The column or field of the text, and then that of the id.
+            **options: The arguments of `from_documents`, such as `min_count`.
+
+        Returns:
+            A `Corpus`.
         """
         return cls.from_documents(documents.from_memory(texts, columns), **options)
 
@@ -67,16 +72,22 @@ class Corpus:
         sheet: str | None = None,
         **options: Any,
     ) -> "Corpus":
-        """Reads files, folders or archives. The other options are `from_documents`'s.
+        """Reads documents from files, folders or archives.
+
+        A text file holds a document on each line, and a folder or an archive holds one in each
+        file. Tables, JSON, JSON Lines and WikiExtractor's output hold one in each record.
 
         Args:
-            path: A text file holds a document a line, and a folder or archive one a file. Tables,
-                JSON, JSON Lines and WikiExtractor's output hold one a record.
-            format: `"lines"`, `"files"`, `"table"`, `"json"`, `"jsonl"` or `"wikiextractor"`
-                overrules that.
-            columns: The text column or field, and then that of the id.
+            path: A path, or a list of them.
+            format: The format, if the content misleads. It is one of `"lines"`, `"files"`,
+                `"table"`, `"json"`, `"jsonl"` and `"wikiextractor"`.
+            columns: The column or field of the text, and then that of the id.
             encoding: The text encoding. By default it is detected.
             sheet: The sheet to read, if a workbook has several.
+            **options: The arguments of `from_documents`, such as `min_count`.
+
+        Returns:
+            A `Corpus`.
         """
         paths = files.as_paths(path)
         found = documents.from_files(paths, format, Reading(columns, encoding, sheet))
@@ -95,14 +106,18 @@ class Corpus:
         vocabulary: Vocabulary | None = None,
         _workers: Workers = ALONE,
     ) -> "Corpus":
-        """Tokenizes `(key, pieces of text)` pairs.
+        """Tokenizes a stream of documents.
 
         Args:
-            documents: The pairs. Keys must be distinct.
-            tokenizer: `"words"`, `"punctuation"` to keep marks too, or `"whitespace"`.
-            min_count: Rarer words get no id.
-            max_size: At most this many words get one.
-            vocabulary: A trained model's, to use instead.
+            documents: Pairs of a distinct key and the pieces of that document's text.
+            tokenizer: `"words"`, `"punctuation"` to keep marks too, or `"whitespace"` for text that
+                is tokenized already.
+            min_count: The fewest occurrences for which a word gets an id.
+            max_size: The largest size of the vocabulary.
+            vocabulary: A `Vocabulary` to use in place of a new one, such as a trained model's.
+
+        Returns:
+            A `Corpus`.
         """
         check_mode(tokenizer)
         Vocabulary.from_counts([], [], min_count, max_size)  # Checks them before the slow part.
@@ -123,7 +138,7 @@ class Corpus:
 
     @classmethod
     def read(cls, source: Any, **options: Any) -> "Corpus":
-        """`from_files` for a string, a `Path` or a list of `Path`s, and else `from_texts`."""
+        """Calls `from_files` for a string or for `Path`s, and `from_texts` for anything else."""
         if isinstance(source, Corpus):
             vocabulary = options.get("vocabulary")
             return source if vocabulary is None else source.with_vocabulary(vocabulary)
@@ -139,13 +154,13 @@ class Corpus:
         return f"<Corpus: {self.summary()}>"
 
     def summary(self) -> str:
-        """Its sizes, in one line."""
+        """Returns the numbers of documents, tokens and words, in one line."""
         return (
             f"{len(self):,} documents, {self.offsets[-1]:,} tokens, {len(self.vocabulary):,} words"
         )
 
     def with_vocabulary(self, vocabulary: Vocabulary) -> "Corpus":
-        """The same tokens, numbered by another vocabulary."""
+        """Returns a corpus of the same tokens, numbered by another vocabulary."""
         return Corpus(self._store, vocabulary, self.tokenizer)
 
     def _without(self, stop_words: Collection[str]) -> "Corpus":
@@ -156,19 +171,19 @@ class Corpus:
         return self.with_vocabulary(kept)
 
     def ids(self, positions: slice | np.ndarray) -> np.ndarray:
-        """The ids of the tokens at `positions`; `vocabulary.unknown` for a word without one."""
+        """Returns the ids of the tokens at `positions`. Other words get `vocabulary.unknown`."""
         return self._ids.take(self._store.ids[positions])
 
     def tokens(self, positions: slice | np.ndarray) -> list[str]:
-        """The tokens at `positions`, known or not."""
+        """Returns the tokens at `positions` as strings, whether or not they have ids."""
         return [self._store.types[i] for i in self._store.ids[positions]]
 
     def document(self, index: int) -> np.ndarray:
-        """The ids of one document."""
+        """Returns the token ids of the document at position `index`."""
         return self.ids(slice(self.offsets[index], self.offsets[index + 1]))
 
     def chunks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yields all ids in order, a part at a time, each with its document's index."""
+        """Yields all token ids in order, in parts, each with an array of its documents' indices."""
         for start in range(0, self.offsets[-1], CHUNK):
             ids = self.ids(slice(start, start + CHUNK))
             first, last = np.searchsorted(self.offsets, [start, start + len(ids) - 1], "right") - 1
@@ -176,7 +191,14 @@ class Corpus:
             yield ids, np.repeat(np.arange(first, last + 1, dtype=np.int32), np.diff(bounds))
 
     def sums(self, values: np.ndarray) -> np.ndarray:
-        """For each document, the sum of `values`, `[words, ...]`, over its known tokens."""
+        """Adds up a value for each word over the known tokens of each document.
+
+        Args:
+            values: An array of shape `(words, ...)`, such as the word vectors.
+
+        Returns:
+            An array of shape `(documents, ...)`.
+        """
         totals = np.zeros((len(self), *values.shape[1:]), values.dtype)
         for rows, bags in self._bags(values.dtype):
             totals[rows] += bags @ values
@@ -200,7 +222,7 @@ class Corpus:
             yield slice(first, first + shape[0]), sparse.csr_array(entries, shape)
 
     def known_lengths(self) -> np.ndarray:
-        """How many of each document's tokens are in the vocabulary."""
+        """Returns the number of tokens in each document that are in the vocabulary."""
         return self.sums(np.ones(len(self.vocabulary), int))
 
 

@@ -146,7 +146,7 @@ class Hierarchy:
         return f"<Hierarchy: {self.summary()}>"
 
     def summary(self) -> str:
-        """Its sizes, in one line."""
+        """Returns the numbers of nodes, links, edges, roots and levels, in one line."""
         if not self.directed:
             return f"{len(self):,} nodes, {len(self.links):,} undirected edges"
         roots = int(np.sum(self.depths == 0))
@@ -160,7 +160,11 @@ class Hierarchy:
         return KeyIndex(self.keys, self.names)
 
     def index(self, key: str) -> int:
-        """The id of a node, by its key or by a name that only it has."""
+        """Returns the id of a node, which is its position in `keys`.
+
+        Args:
+            key: The node's key, or a name that no other node has, in any letter case.
+        """
         return self._index[key]
 
     @functools.cached_property
@@ -171,7 +175,7 @@ class Hierarchy:
 
     @functools.cached_property
     def sizes(self) -> np.ndarray:
-        """For each node, 1 plus the number of edges that end at it."""
+        """An integer array with each node's number of descendants in `edges`, plus one."""
         return 1 + np.bincount(self.edges[:, 1], minlength=len(self))
 
     @functools.cached_property
@@ -184,7 +188,11 @@ class Hierarchy:
         return np.isin(_codes(pairs, len(self)), _codes(self._closure, len(self)))
 
     def subtree(self, root: str) -> "Hierarchy":
-        """The node `root` and its descendants."""
+        """Returns the hierarchy of one node and its descendants.
+
+        Args:
+            root: The key or the name of that node.
+        """
         if not self.directed:
             raise _checks.invalid("root", "None for an undirected graph", root)
         edges, inside = self._closure, np.zeros(len(self), bool)
@@ -192,13 +200,21 @@ class Hierarchy:
         return self._keeping(inside)
 
     def without(self, keys: Iterable[str]) -> "Hierarchy":
-        """The hierarchy less some nodes, such as leaves to hold out."""
+        """Returns the hierarchy without some nodes, such as leaves that are held out.
+
+        Args:
+            keys: The keys or the names of the nodes to remove.
+        """
         kept = np.ones(len(self), bool)
         kept[[self.index(key) for key in ([keys] if isinstance(keys, str) else keys)]] = False
         return self._keeping(kept)
 
     def with_links(self, pairs: Iterable[object]) -> "Hierarchy":
-        """The hierarchy with more `(child, parent)` links, which may bring new nodes."""
+        """Returns the hierarchy with more links, which may bring new nodes.
+
+        Args:
+            pairs: The new `(child, parent)` links, in any form that `from_pairs` takes.
+        """
         graph, new = Graph(self._keyed(self.edges), self.weights.tolist()), to_graph(pairs)
         graph.nodes = list(self.keys)
         for key in self.keys:
@@ -208,10 +224,18 @@ class Hierarchy:
         return grown._stating(self._keyed(self.stated_links) + new.pairs)
 
     def split(self, fraction: float = 0.05, seed: int = 0) -> tuple["Hierarchy", np.ndarray]:
-        """Holds out edges for link prediction: returns the rest, and the `[n, 2]` held-out ids.
+        """Holds out edges for link prediction.
 
-        `fraction` is a share of the edges that touch neither a root nor a leaf; only those are
-        held out. The rest is not closed again, and its links and depths come from it alone.
+        Only edges that touch neither a root nor a leaf are held out. The remaining hierarchy is not
+        closed again, so its links and depths come from its own edges alone.
+
+        Args:
+            fraction: The share of those edges to hold out.
+            seed: The random seed.
+
+        Returns:
+            The remaining `Hierarchy`, and an integer array of shape `(n, 2)` with the ids of the
+            held-out edges.
         """
         _checks.number("fraction", fraction, 0, 1)
         child, parent = self.edges.T

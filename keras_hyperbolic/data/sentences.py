@@ -56,10 +56,23 @@ class Sentences:
         max_size: int | None = 20_000,
         vocabulary: Vocabulary | None = None,
     ) -> "Sentences":
-        """Reads a path, a list of `Path`s, or documents in memory. A text file is one document.
+        """Reads documents and cuts them into sentences. A text file is one document.
 
-        `layout` is `"prose"`, `"lines"` for a sentence a line with blank lines between documents,
-        or `"auto"`. The other arguments are those of `Corpus`.
+        Args:
+            source: A path, a list of `Path`s, or documents in memory.
+            layout: `"prose"` for running text, `"lines"` for a sentence on each line with blank
+                lines between documents, or `"auto"` to tell them apart.
+            format: The files' format, as for `Corpus.from_files`.
+            columns: The column or field of the text, and then that of the id.
+            encoding: The text encoding. By default it is detected.
+            sheet: The sheet to read, if a workbook has several.
+            tokenizer: `"punctuation"`, `"words"` or `"whitespace"`.
+            min_count: The fewest occurrences for which a word gets an id.
+            max_size: The largest size of the vocabulary.
+            vocabulary: A `Vocabulary` to use in place of a new one, such as a trained model's.
+
+        Returns:
+            The `Sentences`.
         """
         _checks.one_of("layout", layout, LAYOUTS)
         if files.is_paths(source):
@@ -100,7 +113,7 @@ class Sentences:
         return f"<Sentences: {self.summary()}>"
 
     def summary(self) -> str:
-        """Its sizes, in one line."""
+        """Returns the numbers of documents, sentences, tokens and words, in one line."""
         return (
             f"{len(np.unique(self.documents)):,} documents, {len(self):,} sentences, "
             f"{self.lengths.sum():,} tokens, {len(self.vocabulary):,} words"
@@ -112,7 +125,15 @@ class Sentences:
         return self.corpus.vocabulary
 
     def split(self, fraction: float = 0.05, seed: int = 0) -> tuple["Sentences", "Sentences"]:
-        """Sentences to train on, and held-out documents (with under 10, the last sentences)."""
+        """Holds out whole documents, or the last sentences if there are under ten documents.
+
+        Args:
+            fraction: The share to hold out.
+            seed: The random seed.
+
+        Returns:
+            The `Sentences` to train on, and those that are held out.
+        """
         _checks.number("fraction", fraction, 0, 1)
         numbers = np.random.default_rng(seed).permutation(np.unique(self.documents))
         if len(numbers) >= 10:
@@ -122,9 +143,13 @@ class Sentences:
         return self._keeping(~held), self._keeping(held)
 
     def triples(self) -> np.ndarray:
-        """`[n, 4]` positions: where the previous, current and next sentence start, and the end.
+        """Finds each sentence with the one before it and the one after it.
 
-        At a document's edge one neighbour is empty. A document's only sentence has no triple.
+        At the edge of a document, one neighbour is empty. A document's only sentence has no triple.
+
+        Returns:
+            An integer array of shape `(n, 4)`. A row has the token positions at which the previous,
+            the current and the next sentence start, and at which the next one ends.
         """
         if not len(self):
             return np.zeros((0, 4), int)
@@ -135,7 +160,7 @@ class Sentences:
         return triples[before + after > 0]
 
     def counts(self) -> np.ndarray:
-        """How often each word, and last the unknown word, occurs in these sentences."""
+        """Returns how often each word occurs in these sentences, with the unknown word last."""
         counts = np.zeros(len(self.vocabulary) + 1, np.int64)
         for part in np.array_split(np.arange(len(self)), 1 + len(self) // 50_000):
             ids = self.corpus.ids(ragged.ranges(self.starts[part], self.lengths[part]))
@@ -143,11 +168,11 @@ class Sentences:
         return counts
 
     def ids(self, index: int) -> np.ndarray:
-        """The ids of one sentence."""
+        """Returns the token ids of the sentence at position `index`."""
         return self.corpus.ids(slice(self.starts[index], self.starts[index] + self.lengths[index]))
 
     def text(self, index: int) -> str:
-        """A sentence as its tokens, parted by spaces."""
+        """Returns the sentence at position `index`, as its tokens with spaces between them."""
         start = self.starts[index]
         return " ".join(self.corpus.tokens(slice(start, start + self.lengths[index])))
 

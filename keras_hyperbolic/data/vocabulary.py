@@ -32,7 +32,18 @@ class Vocabulary:
         max_size: int | None = None,
         exclude: Collection[str] = (),
     ) -> "Vocabulary":
-        """Keeps the `max_size` most frequent words seen at least `min_count` times."""
+        """Builds a vocabulary of the most frequent words.
+
+        Args:
+            words: The distinct words.
+            counts: How often each word occurs.
+            min_count: The fewest occurrences for which a word is kept.
+            max_size: The largest number of words to keep.
+            exclude: Words to leave out, such as stop words.
+
+        Returns:
+            A `Vocabulary`.
+        """
         counts = np.asarray(counts, np.int64)
         frequent = np.flatnonzero(counts >= _checks.integer("min_count", min_count)).tolist()
         kept = sorted(
@@ -53,11 +64,11 @@ class Vocabulary:
 
     @property
     def unknown(self) -> int:
-        """The id of every other word."""
+        """The id of every word that is not in the vocabulary."""
         return len(self)
 
     def ids(self, words: Sequence[str]) -> np.ndarray:
-        """Each word's id, or `unknown`."""
+        """Returns an integer array with each word's id, or `unknown` for a word that has none."""
         return np.array([self._ids.get(word, self.unknown) for word in words], np.int32)
 
     @functools.cached_property

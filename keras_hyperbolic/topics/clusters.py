@@ -30,7 +30,7 @@ TREE_KIND = _outputs.Kind(
 
 Rule = Callable[[np.ndarray], np.ndarray]
 _BLOCK = 1 << 14
-_APART = 0.5  # Halves of a topic with a smaller cosine than this each give words to its name.
+_APART = 0.7  # Halves of a topic with a smaller cosine than this each give words to its name.
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -187,4 +187,4 @@ def _directions(points: np.ndarray) -> np.ndarray:
     sizes = np.bincount(_nearest(halves, sample), minlength=2)
     if sizes.min() < len(sample) / 4 or halves[0] @ halves[1] > _APART:
         return whole
-    return halves[np.argsort(-sizes)] + whole / 2
+    return halves[np.argsort(-sizes)]

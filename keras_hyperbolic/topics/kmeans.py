@@ -29,14 +29,14 @@ def with_copies(points: np.ndarray, found: np.ndarray) -> np.ndarray:
 
 
 def natural_k(points: np.ndarray, seed: int) -> int:
-    """The fewest clusters whose silhouette is within a twentieth of the best."""
+    """The most clusters whose silhouette is within a fiftieth of the best."""
     from sklearn.metrics import silhouette_score
 
     rows = _distinct(points, seed)
     sample = points[rows[:_SAMPLE]].astype(np.float32)
     cosines = sample @ sample.T
     kept = ~np.tril(cosines > _COPIES, -1).any(axis=1)
-    if kept.sum() > len(kept) / 2:  # Or else the documents are alike because they are few words.
+    if kept.sum() > min(len(kept) / 2, 2 * MOST):  # Or else each topic is nothing but copies.
         sample, cosines = sample[kept], cosines[kept][:, kept]
     if len(sample) < 4:
         return len(sample)
@@ -48,7 +48,7 @@ def natural_k(points: np.ndarray, seed: int) -> int:
         labels = _best(sample, starts[:, :k])[0]
         fits[k] = np.ptp(labels) and silhouette_score(distances, labels, metric="precomputed")
     best = max(fits.values())
-    return next(k for k, fit in fits.items() if fit >= best - abs(best) / 20)
+    return max(k for k, fit in fits.items() if fit >= best - abs(best) / 50)
 
 
 def _starts(points: np.ndarray, k: int, seed: int, count: int) -> np.ndarray:

@@ -29,6 +29,8 @@ class Steered(NamedTuple):
     anchor: float
     others: np.ndarray
     """The centres of the topics that have no seed."""
+    limit: float = _FAR_DOCUMENT
+    """A document with this cosine goes to a seed, whatever its region."""
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         labels = (points @ self.centres.T + self.anchor * self.votes(points)).argmax(axis=1)
@@ -41,7 +43,7 @@ class Steered(NamedTuple):
         return (points + self.regions[self._region(points)]) @ self.seeds.T / 2
 
     def is_free(self, points: np.ndarray) -> np.ndarray:
-        return self.far[self._region(points)] & ((points @ self.seeds.T).max(1) < _FAR_DOCUMENT)
+        return self.far[self._region(points)] & ((points @ self.seeds.T).max(axis=1) < self.limit)
 
     def _region(self, points: np.ndarray) -> np.ndarray:
         return (points @ self.regions.T).argmax(axis=1)
@@ -50,17 +52,20 @@ class Steered(NamedTuple):
 def steer(points: np.ndarray, seeds: np.ndarray, others: int | None, seed: int) -> Steered:
     """`others` is the number of topics with no seed. By default the documents decide it."""
     points = points[np.random.default_rng(seed).permutation(len(points))[:_FITTED]]
-    count = min(max(_REGIONS, 2 * len(seeds), 2 * (others or 0)), 1 + len(points) // 10, 500)
+    topics = len(seeds) + (others or 0)
+    count = min(max(_REGIONS, 2 * topics), max(topics, len(points) // 10), 500)
     regions = kmeans.centres(points, count, seed, restarts=3)
     nearness = (regions @ seeds.T).max(axis=1)
     far = (nearness < _FAR_REGION) & (others != 0)
     far[np.argsort(nearness)[: others or 0]] = True
     rule = Steered(seeds, regions, far, np.zeros_like(seeds), 1.0, seeds[:0])
+    if others and rule.is_free(points).sum() < 10 * others:  # They are asked for all the same.
+        rule = rule._replace(limit=np.inf)
     if others is None and (free := rule.is_free(points)).any():
         # A seed's words seldom reach all of its topic. The rest of that is no topic of its own.
         found = kmeans.centres(points, None, seed, restarts=3)
-        topics = (points @ found.T).argmax(axis=1)
-        shares = np.bincount(topics, free, len(found)) / (np.bincount(topics, None, len(found)) + 1)
+        labels = (points @ found.T).argmax(axis=1)
+        shares = np.bincount(labels, free, len(found)) / (np.bincount(labels, None, len(found)) + 1)
         rule = rule._replace(far=far & (shares[(regions @ found.T).argmax(axis=1)] > _UNCLAIMED))
     if (free := rule.is_free(points)).any():
         rule = rule._replace(others=kmeans.centres(points[free], others, seed))

@@ -58,5 +58,8 @@ def within(
             finer[rows] = len(words) + parts
             # What the parts have in common would give them all the same name.
             common = points[rows].mean(axis=0)
-            words += [namer.name(centre - 0.7 * common) for centre in centres[used]]
+            leading: set[str] = set()
+            for centre in centres[used]:
+                words.append(namer.name(centre - 0.7 * common, avoid=leading))
+                leading.add(words[-1][0])
     return finer, words

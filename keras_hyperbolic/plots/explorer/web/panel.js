@@ -23,6 +23,7 @@ export class Panel {
     const { scene } = this;
     const { words, members, middle } = scene.topics[topic];
     const broad = scene.groups[middle];
+    const centralFirst = (a, b) => scene.apart(a, middle) - scene.apart(b, middle);
     const finer = [...scene.topics.keys()].filter(
       (other) =>
         other >= scene.clusters.length && scene.groups[scene.topics[other].middle] === topic,
@@ -32,7 +33,7 @@ export class Panel {
       element("small", {}, `${members.length.toLocaleString("en")} documents`),
       broad !== topic && section("Part of", [broad], (other) => this.#topicRow(other)),
       section("Finer topics", finer, (other) => this.#topicRow(other)),
-      section("Documents", members, (node) => this.#row(node)),
+      section("Documents", members.toSorted(centralFirst), (node) => this.#row(node)),
     ]);
   }
 
@@ -68,7 +69,7 @@ export class Panel {
     const { scene } = this;
     const { node } = selection;
     const facts = [
-      scene.keys[node] !== scene.name(node) && scene.keys[node],
+      scene.keys[node] !== scene.shortName(node) && scene.keys[node],
       this.hasRadii && `trained radius ${scene.radii[node].toFixed(2)}`,
     ];
     const nearest = (other, place) => {
@@ -80,7 +81,7 @@ export class Panel {
       return this.#row(other, remarks.filter(Boolean).join(" · "));
     };
     return [
-      element("h2", { dir: "auto" }, shortened(scene.name(node), 1000)),
+      element("h2", { dir: "auto" }, shortened(scene.shortName(node), 1000)),
       element("p", { dir: "auto" }, scene.words[node] ?? scene.names[node].slice(1).join(", ")),
       scene.texts[node] && element("blockquote", { dir: "auto" }, scene.texts[node]),
       element("small", {}, facts.filter(Boolean).join(" · ")),

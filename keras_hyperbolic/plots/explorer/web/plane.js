@@ -64,10 +64,10 @@ export class Plane {
   flightOver(nodes) {
     const [across, up] = [0, 1].map((axis) => {
       const values = Float64Array.from(nodes, (node) => this.positions[node][axis]).sort();
-      const strays = Math.floor(values.length / 12);
+      const strays = Math.floor(values.length / 8);
       return extent(values.subarray(strays, values.length - strays));
     });
-    const zoom = Math.min(0.75 * this.#zoomFor(across.span, up.span), this.#closest);
+    const zoom = Math.min(0.6 * this.#zoomFor(across.span, up.span), this.#closest);
     return this.#flightTo({ x: across.middle, y: up.middle, zoom: Math.max(1, zoom) });
   }
 

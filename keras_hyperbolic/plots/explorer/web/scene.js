@@ -29,6 +29,12 @@ class Scene {
     return this.clusters[this.groups[node]] ? [this.groups[node], ...finer] : [];
   }
 
+  /** How far apart two nodes are on a flat map. */
+  apart(a, b) {
+    const [p, q] = [this.positions[a], this.positions[b]];
+    return Math.hypot(p[0] - q[0], p[1] - q[1]);
+  }
+
   /** What stands beside a node on the map. A document's key says less than its words. */
   label(node) {
     return this.words[node]?.split(" ", 3).join(" ") || this.shortName(node);
@@ -101,15 +107,13 @@ function topicsOf(names, groups, scene) {
   const members = Map.groupBy(groups.keys(), (node) => groups[node]);
   return names.map((words, group) => {
     const nodes = members.get(group) ?? [];
-    return { words, members: nodes, middle: medoidOf(nodes.slice(0, 200), scene.positions) };
+    return { words, members: nodes, middle: medoidOf(nodes.slice(0, 200), scene) };
   });
 }
 
 /** The member nearest most of the others. A cluster's mean may fall between two of its islands. */
-function medoidOf(members, positions) {
-  const apart = (a, b) =>
-    Math.hypot(positions[a][0] - positions[b][0], positions[a][1] - positions[b][1]);
-  const costs = members.map((a) => members.reduce((sum, b) => sum + Math.sqrt(apart(a, b)), 0));
+function medoidOf(members, scene) {
+  const costs = members.map((a) => members.reduce((sum, b) => sum + Math.sqrt(scene.apart(a, b)), 0));
   return members[costs.indexOf(Math.min(...costs))];
 }
 
