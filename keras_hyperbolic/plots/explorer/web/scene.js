@@ -113,7 +113,9 @@ function topicsOf(names, groups, scene) {
 
 /** The member nearest most of the others. A cluster's mean may fall between two of its islands. */
 function medoidOf(members, scene) {
-  const costs = members.map((a) => members.reduce((sum, b) => sum + Math.sqrt(scene.apart(a, b)), 0));
+  const costs = members.map((a) =>
+    members.reduce((sum, b) => sum + Math.sqrt(scene.apart(a, b)), 0),
+  );
   return members[costs.indexOf(Math.min(...costs))];
 }
 
