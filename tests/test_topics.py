@@ -92,7 +92,7 @@ def test_a_small_topics_seed_does_not_drift_into_a_large_one():
     points = np.vstack([halves, np.tile(axes[1] + 0.4 * axes[2], (100, 1))])
     points = kh.geometry.sphere.normalize(points + rng.normal(0, 0.1, points.shape))
     seeds = kh.geometry.sphere.normalize(np.array([axes[0], axes[1] + 1.1 * axes[2]]))
-    labels = steering.steer(points, seeds, 0, 0)(points)
+    labels = steering.steer(points, seeds, 0, 0).labels(points)
     assert np.mean(labels == (np.arange(2000) >= 1900)) > 0.9
 
 

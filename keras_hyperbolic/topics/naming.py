@@ -52,16 +52,14 @@ class Namer:
     def _grown(self, start: int) -> str:
         words, seen = self.vocabulary.words, {start}
         text = words[start]
-        for end in () if self.neighbours is None else (0, 1):
-            pair = start
-            while (
-                (pair := self.neighbours[pair, end]) >= 0
-                and pair not in seen
-                and len(seen) < _LONGEST
-            ):
+        if self.neighbours is None:
+            return text
+        for end in (0, 1):
+            pair = self.neighbours[start, end]
+            while pair >= 0 and pair not in seen and len(seen) < _LONGEST:
                 seen.add(pair)
                 unit = self._pairs[words[pair]][end]
-                text = text + unit if end else unit + text
+                text, pair = text + unit if end else unit + text, self.neighbours[pair, end]
         return text
 
     def neighbours_in(self, corpus: Corpus) -> np.ndarray | None:

@@ -32,7 +32,7 @@ class Steered(NamedTuple):
     limit: float = _FAR_DOCUMENT
     """A document with this cosine goes to a seed, whatever its region."""
 
-    def __call__(self, points: np.ndarray) -> np.ndarray:
+    def labels(self, points: np.ndarray) -> np.ndarray:
         labels = (points @ self.centres.T + self.anchor * self.votes(points)).argmax(axis=1)
         if len(self.others) and (free := self.is_free(points)).any():
             labels[free] = len(self.seeds) + (points[free] @ self.others.T).argmax(axis=1)

@@ -34,7 +34,7 @@ def above(
                 pass
             members = np.flatnonzero(groups == group)
             members = members[np.argsort(-sizes[members], kind="stable")]
-            nodes += [(keys[row], parent, words[row], int(sizes[row])) for row in members]
+            nodes += [(keys[row], parent, words[row], int(sizes[row])) for row in members.tolist()]
             parents.append(parent)
             whole = sphere.normalize(sums[members].sum(axis=0))
             names.append(namer.name(sphere.normalize(sums[members[:4]]) + whole))
