@@ -112,6 +112,7 @@ def minilm(texts: Sequence[str]) -> np.ndarray:
 
 def standardized(task: Task) -> Task:
     mean, spread = task.train[0].mean(axis=0), task.train[0].std(axis=0)
+    spread[spread < 1e-5] = 1  # A few of MiniLM's features are always zero.
     parts = (((x - mean) / spread, y) for x, y in task[:3])
     return Task(*parts, task.tree, task.classes, (task.titles - mean) / spread)
 

@@ -40,7 +40,7 @@ def hierarchy_dataset(
         batch_size: The number of examples in a step, over all replicas. By default it grows with
             the graph.
         positives: The number of ancestors in an example. Each is ranked against its negatives.
-        negatives: The number of negatives in an example. Defaults to 6, or to 24 for a
+        negatives: The number of negatives in an example. Defaults to 6, or to 48 for a
             hyperbolic model of up to three dimensions.
         near_share: The share of negatives that are drawn from the branches that leave the node's
             own line of ancestors. By default 0.5, and 0 for a flat model of under 50 dimensions.

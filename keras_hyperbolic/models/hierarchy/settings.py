@@ -87,7 +87,7 @@ class HierarchySettings(Settings):
         None, "the number of examples in a step; by default it grows with the graph"
     )
     positives: int = count(4, "the number of ancestors in an example")
-    negatives: int = count(None, "the number of negatives in an example; 6, or 24 in a plane")
+    negatives: int = count(None, "the number of negatives in an example; 6, or 48 in a plane")
     near_share: float = number(
         None, "the share of negatives from nearby branches; usually 0.5", 1, "[]"
     )
@@ -99,7 +99,8 @@ class HierarchySettings(Settings):
     )
 
     def _step_floats(self) -> tuple[int, tuple[str, ...]]:
-        example = (1 + self.positives + self.negatives) * self.dim + self.positives * self.negatives
+        negatives = self.negatives or 6  # This is asked before the default is settled.
+        example = (1 + self.positives + negatives) * self.dim + self.positives * negatives
         return (self.batch_size or 64) * example, ("batch_size", "positives", "negatives", "dim")
 
     def __post_init__(self) -> None:
@@ -110,7 +111,7 @@ class HierarchySettings(Settings):
         # In a plane, a parent that comes nearer covers other nodes, as many negatives show.
         planar = self.planar
         usual = {
-            "negatives": 24 if planar else 6,
+            "negatives": 48 if planar else 6,
             "sharpness": usual_sharpness(self.dim, manifold),
             "near_share": 0.0 if cramped else 0.75 if planar else 0.5,
             "size_power": 0.0 if cramped else 0.65,
