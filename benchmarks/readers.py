@@ -18,7 +18,7 @@ UNDIRECTED = {"undirected": True}
 COUNTS = {
     "google_product/taxonomy.en-US.txt": (5795, 5774, 21),
     "iab/Content Taxonomy 3.1.tsv": (704, 667, 37),
-    "sequence_ontology/so.obo": (2404, 2509, 4),
+    "sequence_ontology/so.obo": (2404, 2531, 4),  # 22 are genera in intersections.
     "wordnet_mammals/mammal_closure.csv": (1180, 6540, 1),
     "gensim/poincare_hypernyms.tsv": (7, 5, 4),
     "gensim/poincare_hypernyms_large.tsv": (128, 76, 57),

@@ -225,6 +225,7 @@ def test_a_node_keeps_what_it_includes(write, content):
     assert found.items == found.with_links([("x", "01")]).without("x").items == {"01.1": items}
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # An older matplotlib, on import.
 def test_a_stated_link_stays_where_a_longer_route_implies_it(tmp_path):
     stated = [("cat", "mammal"), ("dog", "animal"), ("dog", "mammal"), ("mammal", "animal")]
     found = Hierarchy.from_pairs(stated)
