@@ -115,7 +115,7 @@ class Hyperbolic(Manifold):
 
     def features_at(self, directions: np.ndarray, radii: np.ndarray) -> np.ndarray:
         """The directions keep their lengths, as a longer one turns more slowly in training."""
-        logits = poincare.radius_to_logit(radii * self.curvature**0.5)
+        logits = poincare.radius_to_logit(np.maximum(radii * self.curvature**0.5, 1e-7))
         return np.concatenate([directions, logits[..., None]], axis=-1)
 
     def to_coordinates(self, point: Point) -> Tensor:
