@@ -2,7 +2,6 @@
 
 import csv
 import json
-import logging
 import shutil
 import zlib
 from pathlib import Path
@@ -136,6 +135,13 @@ def test_evaluate(trained, cli, write):
     assert found["confusions"] == {"1.1 trees -> 1.3 birds": 1, "2.1 bugs -> 1.3 birds": 1}
 
 
+def test_a_few_classes_that_the_taxonomy_lacks_count_as_wrong(run, write):
+    rows = [(f"{word} oak", "1.1") for word in tiny.OTHERS[50:74]]
+    with pytest.warns(UserWarning, match="1 rows have a class that the taxonomy lacks.*'9.9'"):
+        found = run.evaluate("placement", write(table(("text", "code"), *rows, ("hen", "9.9"))))
+    assert found["accuracy"] == found["accuracy_by_level"]["1"] == 24 / 25
+
+
 def test_the_saved_model_codes_and_accepts_as_python_does(run, tmp_path):
     folder = run.export(tmp_path / "model")
     classify = tf.saved_model.load(str(folder)).signatures["classify"]
@@ -161,16 +167,18 @@ def test_the_saved_model_codes_and_accepts_as_python_does(run, tmp_path):
     assert found["accepted"].numpy().any() and not serve.unserved(folder)
 
 
-def test_a_function_serves_as_the_encoder_of_a_file_with_levels(write, tmp_path, caplog):
+def test_a_function_serves_as_the_encoder_of_a_file_with_levels(write, tmp_path, capsys):
     def encode(texts):
         seeds = ([zlib.crc32(word.encode()) for word in text.split()] for text in texts)
         return [sum(np.random.default_rng(s).normal(size=32) for s in some) for some in seeds]
 
     rows = [(text, "life", tiny.GROUPS[f"g{key[-1]}"]) for text, key in EXAMPLES]
     source = write(table(("text", "level 1", "level 2"), *rows), "labelled.csv")
-    with caplog.at_level(logging.INFO, "keras_hyperbolic"):
-        run = kh.train_hierarchy(source, tmp_path / "run", encoder=encode, epochs=0, verbose=False)
-    assert "Held-out accuracy: 100.0% of 90 examples; 100.0% can be accepted" in caplog.text
+    run = kh.train_hierarchy(source, tmp_path / "run", encoder=encode, epochs=0)
+    assert (
+        "Held-out accuracy: 100.0% of 90 examples; 100.0% can be accepted"
+        in capsys.readouterr().err
+    )
     with pytest.raises(ValueError, match="only in Python"):
         run.export(tmp_path / "model")
     loaded = kh.load(tmp_path / "run")

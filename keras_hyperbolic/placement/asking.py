@@ -14,7 +14,7 @@ from keras_hyperbolic.placement import scores
 from keras_hyperbolic.placement.answers import Answers, Placement, report_coverage
 from keras_hyperbolic.placement.classes import USUAL
 from keras_hyperbolic.placement.placer import Placer
-from keras_hyperbolic.placement.texts import Examples, Text
+from keras_hyperbolic.placement.texts import NO_CLASS, Examples, Text
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 def place(placer: Placer, texts: Sequence[Text], k: int, inner: bool, depth: int) -> Answers:
     nodes, probabilities, coverage = placer.rank(texts, _checks.integer("k", k), inner, depth)
     placements = [
-        [Placement(*placer.labels[node], p) for node, p in zip(*row, strict=True) if p > 0]
+        [Placement._make((*placer.labels[node], p)) for node, p in zip(*row, strict=True) if p > 0]
         for row in zip(nodes.tolist(), probabilities.tolist(), strict=True)
     ]
     return Answers(placements, int(coverage.unread.sum()), int(coverage.cut.sum()))
@@ -49,13 +49,13 @@ def threshold(placer: Placer, precision: float, depth: int) -> float:
 
 def evaluate(placer: Placer, labelled: Examples, depth: int) -> Scores:
     """With no depth given, labels that are no answers of the run's stand for their own depth."""
-    by_text, labels = labelled.by_text(), placer.tree.nodes(labelled.keys)
+    by_text, labels = labelled.by_text(), placer.tree.nodes(set(labelled.keys) - {NO_CLASS})
     if depth == USUAL and not (placer.examples and placer.classes(USUAL)[labels].all()):
         depth = placer.tree.depth_of(labels) or USUAL
     classes, texts = placer.classes(depth), list(by_text)
     answers = []
     for keys in by_text.values():
-        nodes = placer.tree.nodes(keys)
+        nodes = placer.tree.nodes(key for key in keys if key != NO_CLASS)
         above = placer.tree.lineages[nodes].indices if depth != USUAL else nodes
         answers.append(above[classes[above]] if classes[above].any() else nodes)
     if seen := len(by_text.keys() & placer.examples.texts):

@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import logging
 import re
+import warnings
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import KeyIndex, UnknownKeyError
@@ -15,10 +16,11 @@ from keras_hyperbolic.io.schema import Role, Roles, Schema
 from keras_hyperbolic.io.tables import Columns, Reading, Table, simplify
 from keras_hyperbolic.placement import queries, reviews
 from keras_hyperbolic.placement.answers import paths
-from keras_hyperbolic.placement.texts import Examples, Text, main_name
+from keras_hyperbolic.placement.texts import NO_CLASS, Examples, Text, main_name
 
 log = logging.getLogger(__name__)
 
+_STRANGERS = 0.05  # More unknown classes than this share are a misread file.
 _KEYS = ("key", "label", "class", "category", "code", "node", "parent", "categoryid", "target")
 _SCHEMA = Schema(
     queries.TEXT,
@@ -36,29 +38,37 @@ def read_examples(
     encoding: str | None = None,
     sheet: str | None = None,
     flag: str = _SCHEMA.flag,
-    whole: bool = False,
+    to_score: bool = False,
 ) -> Examples:
     """A node is given by its key, by a name that only it has, or by a column for each level.
 
-    Of a table from `place`, only the reviewed rows are read, unless it is to be read `whole`.
+    Of a table from `place`, only the reviewed rows are read. A file `to_score` a run on is read
+    whole, and a few of its rows may have `NO_CLASS`.
     """
     reader, nodes = copy.copy(_SCHEMA), _Nodes(hierarchy)
     reader.flag = flag
     table = reader.whole(path, Reading(columns, encoding, sheet))
     if reviews.is_review(table):
-        rows = reviews.reviewed(table, nodes.is_suggested, whole or bool(columns))
-        table, roles = dataclasses.replace(table, head=rows), reviews.roles(table)
+        kept = reviews.reviewed(table, nodes.is_suggested, to_score or bool(columns))
+        table, roles = dataclasses.replace(table, head=kept), reviews.roles(table)
     else:
         found = None if columns else _by_nodes(table, nodes)
         roles = queries.settle(
             reader, table, columns, found, lambda c: not nodes.fill(table.column(c))
         )
     pairs: list[tuple[Text, str]] = []
+    unknown: list[tuple[int, str]] = []
     for line, (name, cell, description) in reader.records(table, roles):
         if cell and (text := queries.text_of(name, description)).name:
             if not (rows := nodes.named_by(cell)):
-                raise _unknown(table, roles, line, cell, nodes.index)
-            pairs += [(text, hierarchy.keys[row]) for row in rows]
+                unknown.append((line, cell))
+            pairs += [(text, hierarchy.keys[row]) for row in rows] or [(text, NO_CLASS)]
+    if unknown:
+        error = _unknown(table, roles, *unknown[0], nodes.index)
+        if not to_score or len(unknown) > _STRANGERS * len(pairs):
+            raise error
+        message = f"{len(unknown):,} rows have a class that the taxonomy lacks, and count as wrong."
+        warnings.warn(f"{message} {error}", stacklevel=5)
     if not pairs:
         raise ValueError(f"{path}: no row has both a text and a node. See {flag}.")
     log.info("%s: read %d examples in %d rows", path, len(pairs), len(table.head))

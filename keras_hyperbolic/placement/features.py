@@ -66,7 +66,8 @@ class Journal:
         self._rows: dict[bytes, int] = {}
         header = self._hash("")
         path.parent.mkdir(parents=True, exist_ok=True)
-        with open(path, "ab+", opener=lambda *args: os.open(*args, 0o600)) as file:
+        path.touch(0o600)
+        with path.open("ab+") as file:
             file.seek(0)
             if file.read(len(header)) != header:
                 file.truncate(0)
@@ -85,9 +86,8 @@ class Journal:
 
     def add(self, texts: Sequence[str], features: np.ndarray) -> None:
         with self.path.open("ab") as file:
-            file.write(
-                np.array([*zip(map(self._hash, texts), features, strict=True)], self._record)
-            )
+            records = [*zip(map(self._hash, texts), features, strict=True)]
+            file.write(np.array(records, self._record).tobytes())
 
     def _hash(self, text: str) -> bytes:
         return hashlib.sha256(self._salt + text.encode(errors="replace")).digest()[:16]
@@ -158,5 +158,5 @@ class Features:
                     log.info("Encoded %d%%", 100 * done // total)
 
 
-def _parts(texts: Sequence[Text]) -> list[Tensor]:
-    return [strings([text[part] for text in texts]) for part in (0, 1)]
+def _parts(texts: Sequence[Text]) -> tuple[Tensor, Tensor]:
+    return strings([x.name for x in texts]), strings([x.description for x in texts])

@@ -81,7 +81,7 @@ class Placer:
             return self.coder.evidence.classes
         return np.isin(np.arange(len(self.hierarchy)), self.candidates.nodes)
 
-    def held_out(self, depth: int) -> HeldOut | None:
+    def held_out(self, depth: int = USUAL) -> HeldOut | None:
         """How the coder answered held-out examples, if it has any and is what answers."""
         if not self.examples or (depth == USUAL and self.parents is not None):
             return None
@@ -111,6 +111,7 @@ class Placer:
             labels = np.unique(self.tree.nodes(self.examples.keys))
             placer.fit = coding.corrected(self.fit, labels, placer.evidence, changed)
             log.info("Took in %d new or changed labels", len(changed))
+            log.info("As at the last whole fit: %s", placer.held_out())
         elif examples:
             log.info("%s", placer.fitted().held_out[USUAL])
         return placer

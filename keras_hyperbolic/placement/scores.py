@@ -61,6 +61,10 @@ def score(
     first = HeldOut(probabilities[:, 0].astype(float), hits[:, 0])
     distances, agreed, reached = [], [], []
     for guess, nodes in zip(ranked[:, 0], answers, strict=True):
+        if not len(nodes):  # Its class is not in the taxonomy, so it is wrong at every level.
+            agreed.append(-1)
+            reached.append(h.depths[guess])
+            continue
         # The depth of the deepest ancestor in common, under a root above all roots.
         shared = [np.intersect1d(lineages[guess], lineages[node]) for node in nodes]
         depths = np.array([h.depths[common].max(initial=-1) for common in shared])
@@ -91,6 +95,7 @@ def score(
         key, name = h.keys[node], main_name(h, h.keys[node])
         return key if key.endswith(name) else f"{key} {name}"
 
-    wrong = ((answers[row][0], ranked[row, 0]) for row in np.flatnonzero(~first.right))
+    missed = np.flatnonzero(~first.right).tolist()
+    wrong = ((answers[row][0], ranked[row, 0]) for row in missed if len(answers[row]))
     commonest = collections.Counter(wrong).most_common(_CONFUSIONS)
     return scores | {"confusions": {f"{named(a)} -> {named(b)}": n for (a, b), n in commonest}}

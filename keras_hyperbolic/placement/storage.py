@@ -8,6 +8,7 @@ from pathlib import Path
 import keras
 import numpy as np
 
+from keras_hyperbolic._typing import Config
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.placement.coding.coder import Fit
@@ -26,10 +27,11 @@ from keras_hyperbolic.runs.folder import reporting_damage
 
 def save(placer: Placer, path: Path) -> None:
     """Writes all but the encoder. Only the features of texts that the run still has are kept."""
-    features, arrays = placer.features, {}
+    features = placer.features
+    arrays: Config = {}
     own = dict.fromkeys(features.worded(own_texts(placer.hierarchy, placer.examples)))
     texts = [text for text in own if text in features.known]
-    about = {
+    about: Config = {
         "examples": dataclasses.asdict(placer.examples),
         "texts": texts,
         "subwords": isinstance(features.encoder, Subwords),

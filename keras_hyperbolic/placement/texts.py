@@ -11,6 +11,9 @@ ENGLISH = "hf://sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 """The encoders that messages suggest."""
 
+NO_CLASS = ""
+"""The key of a labelled text whose class is not in the taxonomy."""
+
 SEPARATOR = ": "
 SYNSET = re.compile(r"(.+)\.[nv]\.\d\d")
 """A key of WordNet's, such as `dog.n.01`."""

@@ -13,7 +13,6 @@ from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.placement import ranker
 from keras_hyperbolic.placement.answers import report_coverage
-from keras_hyperbolic.placement.classes import USUAL
 from keras_hyperbolic.placement.encoders.base import Encoder
 from keras_hyperbolic.placement.encoders.pretrained import Pretrained
 from keras_hyperbolic.placement.evidence import Evidence
@@ -58,7 +57,7 @@ def train_placer(
     report_coverage(coverage.unread.sum(), coverage.cut.sum(), len(texts))
     if examples:
         log.info("Learning from the examples")
-        log.info("%s", placer.fitted(fresh).held_out[USUAL])
+        placer.fitted(fresh)
     else:
         log.info("Training the head and weighing the evidence")
         folds = _folds(placer.candidates.placed[fresh], tune_encoder)

@@ -94,6 +94,10 @@ class Recipe(abc.ABC, Generic[S, R]):
         """The radius in the unit ball past which training moves no point."""
         return poincare.MAX_RADIUS
 
+    def summary(self, data: Any) -> str:
+        """What training ends by telling about the `data` that `collect` has returned."""
+        return ""
+
     def search_space(self) -> SearchSpace:
         """What the tuner may vary."""
         return {}

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import logging
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -85,6 +86,8 @@ def train(
         _warn_of_cap(data, recipe.radius_cap)
         if folder is not None and chief:
             storage.write(data, recipe_type.run_type.kind, folder)
+        if verbose and chief and (summary := recipe.summary(data)):
+            print(summary, file=sys.stderr)
         return recipe_type.run_type(data)
 
 

@@ -99,6 +99,9 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
             stored_placer=StoredPlacer(placer),
         )
 
+    def summary(self, data: HierarchyData) -> str:
+        return str(data.needed_placer().held_out()) if self.examples else ""
+
     def search_space(self) -> SearchSpace:
         return {
             "learning_rate": (0.003, 0.3),

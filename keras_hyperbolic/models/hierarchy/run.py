@@ -113,7 +113,7 @@ class HierarchyRun(Run[HierarchyData]):
         return found
 
     @overload
-    def place(self, texts: str, k: int = 5, **options: Any) -> list[Placement]: ...  # type: ignore[overload-overlap]
+    def place(self, texts: str, k: int = 5, **options: Any) -> list[Placement]: ...
     @overload
     def place(
         self, texts: Path | Iterable[object], k: int = 5, **options: Any

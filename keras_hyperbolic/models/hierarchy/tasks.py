@@ -54,7 +54,7 @@ def placement(
     **reading: Any,
 ) -> Scores:
     """Give a table of texts and their right nodes."""
-    examples = read_examples(labelled, run.hierarchy, **reading, flag="--columns", whole=True)
+    examples = read_examples(labelled, run.hierarchy, **reading, flag="--columns", to_score=True)
     placer = run.needed_placer()
     from keras_hyperbolic.placement import asking
 

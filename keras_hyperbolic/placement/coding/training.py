@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from keras_hyperbolic._typing import Tensor
 from keras_hyperbolic.placement.classes import USUAL, Tree
 from keras_hyperbolic.placement.coding.coder import Coder, Fit
 from keras_hyperbolic.placement.coding.evidence import Evidence
@@ -47,8 +48,8 @@ def fit(
     trials = [*folds, *_without_classes(evidence, pool, rng)]
     masks = [np.ones(size, bool), *(trial.visible for trial in trials)]
     coefficients, *others = ridge.fit(masks, rng)
-    for trial, found in zip(trials, others, strict=True):
-        trial.coefficients = found
+    for trial, solved in zip(trials, others, strict=True):
+        trial.coefficients = solved
 
     lessons, classes = Lessons(list(evidence.kinds), rng), np.flatnonzero(evidence.classes)
 
@@ -119,7 +120,7 @@ def _tried(
 
 def _held_out(tree: Tree, coder: Coder, folds: list[_Trial]) -> dict[int, HeldOut]:
     """At each depth, the answers to those held-out examples whose labels are as deep."""
-    parts: dict[int, list[tuple[np.ndarray, ...]]] = {depth: [] for depth in tree.depths}
+    parts: dict[int, list[tuple[Tensor, ...]]] = {depth: [] for depth in tree.depths}
     for queries, found, answers in _tried(coder.evidence, folds):
         ones = np.ones(len(answers), np.int32)
         for depth, outcomes in parts.items():

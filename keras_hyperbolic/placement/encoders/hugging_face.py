@@ -111,7 +111,7 @@ def _tokens(repository: Repository, options: Config, lowercase: bool) -> Config:
         _require("tokenizer", model["type"], ("WordPiece", "Unigram"))
         entries = model["vocab"]
         vocabulary = (
-            sorted(entries, key=entries.get)
+            sorted(entries, key=entries.__getitem__)
             if isinstance(entries, dict)
             else [e[0] for e in entries]
         )

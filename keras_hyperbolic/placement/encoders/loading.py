@@ -32,7 +32,7 @@ def load(name: str | Function, texts: Sequence[str]) -> Encoder:
 
 def pretrained(name: str) -> Encoder:
     """Loads `hf://OWNER/NAME`, a keras-hub preset, or a folder in the layout of either."""
-    is_preset = not Path(name).exists() and _PRESET.fullmatch(name)
+    is_preset = not Path(name).exists() and bool(_PRESET.fullmatch(name))
     try:
         if is_preset:
             return keras_hub.from_preset(name)
