@@ -223,6 +223,14 @@ def test_rows_that_nobody_can_have_reviewed_are_no_labels(write, probability, co
     assert len(examples) == count and examples.by_text()[Text("thing 1")] == ["b"]
 
 
+@pytest.mark.parametrize(("columns", "keys"), [(None, ("b", "a")), ("text,right", ("b",))])
+def test_corrections_may_stand_in_a_column_of_their_own(write, columns, keys):
+    hierarchy = kh.data.Hierarchy.from_pairs([("a", "all"), ("b", "all")])
+    header = "id,rank,key,name,path,probability,text,right\n"
+    source = write(header + "1,1,a,a,all > a,0.6,fig,b\n2,1,a,a,all > a,0.9,nut,\n", "a.csv")
+    assert read_examples(source, hierarchy, columns).keys == keys
+
+
 def test_the_threshold_holds_on_new_records():
     rng, reached = np.random.default_rng(0), []
     for _ in range(200):

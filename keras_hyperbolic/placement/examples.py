@@ -48,8 +48,9 @@ def read_examples(
     reader, nodes = copy.copy(_SCHEMA), _Nodes(hierarchy)
     reader.flag = flag
     table = reader.whole(path, Reading(columns, encoding, sheet))
-    if reviews.is_review(table):
-        kept = reviews.reviewed(table, nodes.is_suggested, to_score or bool(columns))
+    if reviews.is_review(table, reader.given(table, columns) if columns else {}):
+        added = [column for column in reviews.added(table) if nodes.fill(table.column(column))]
+        kept = reviews.reviewed(table, nodes.is_suggested, added, to_score or bool(columns))
         table, roles = dataclasses.replace(table, head=kept), reviews.roles(table)
     else:
         found = None if columns else _by_nodes(table, nodes)
@@ -109,8 +110,8 @@ class _Nodes:
         return len(rows) == 1 and shown in (self._paths[rows[0]], main_name(h, h.keys[rows[0]]))
 
     def fill(self, cells: list[str]) -> bool:
-        """Whether most of these cells name nodes, so that they would give a record's class away."""
-        cells = list(filter(None, cells[:: 1 + len(cells) // 1000]))
+        """Whether most of these cells name nodes, as no part of a record's text does."""
+        cells = list(filter(None, cells))[:1000]
         return 2 * sum(bool(self.named_by(cell)) for cell in cells) > len(cells)
 
     def named_by(self, cell: str) -> list[int]:

@@ -9,6 +9,7 @@ from keras_hyperbolic.io.numbers import to_number
 from keras_hyperbolic.io.rows import Row
 from keras_hyperbolic.io.schema import Roles
 from keras_hyperbolic.io.tables import Table, cell_at
+from keras_hyperbolic.placement.answers import COLUMNS
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +26,15 @@ class _Verdict(NamedTuple):
     doubt: float
 
 
-def is_review(table: Table) -> bool:
-    return all(table.find([name]) is not None for name in _NEEDED)
+def is_review(table: Table, given: Roles) -> bool:
+    """Whether `place` wrote the table, and no other column is `given` as that of the keys."""
+    key = (table.find(["key"]),)
+    return all(table.find([name]) is not None for name in _NEEDED) and given.get("key", key) == key
+
+
+def added(table: Table) -> list[int]:
+    """The columns that `place` did not write."""
+    return table.free(table.find([name]) for name in (*COLUMNS, "description", "accepted"))
 
 
 def roles(table: Table) -> Roles:
@@ -34,12 +42,15 @@ def roles(table: Table) -> Roles:
     return {name: (column,) for name, column in found.items() if column is not None}
 
 
-def reviewed(table: Table, is_suggested: Callable[[str, str], bool], whole: bool) -> list[Row]:
+def reviewed(
+    table: Table, is_suggested: Callable[[str, str], bool], fixes: list[int], whole: bool
+) -> list[Row]:
     """One row for each text: the one whose key was changed, or else the first that is left.
 
     Args:
         table: What `place` wrote.
         is_suggested: Whether a key is that of the node with this path, or else with this name.
+        fixes: Added columns, in which a filled cell takes the place of the key.
         whole: Whether every text counts. Otherwise only those do that a person has looked at.
     """
     names = ("id", "text", "description", "key", "path", "name", "probability", "accepted")
@@ -47,6 +58,8 @@ def reviewed(table: Table, is_suggested: Callable[[str, str], bool], whole: bool
     verdicts: dict[tuple[str, ...], _Verdict] = {}
     for line, cells in table.rows:
         cells = [cell[1:] if cell == inert(cell[1:]) != cell[1:] else cell for cell in cells]
+        for fix in filter(None, (cell_at(cells, column) for column in fixes)):
+            cells[table.locate("key")] = fix
         *text, key, path, name, probability, accepted = (cell_at(cells, x) for x in columns)
         corrected = not is_suggested(key, path or name)
         if (before := verdicts.get(tuple(text))) is None or (key and corrected > before.corrected):
