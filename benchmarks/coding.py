@@ -184,6 +184,8 @@ def development(folders: Folders) -> None:
         coded(folders, task, [], "no labels")
         coded(folders, task, task.train, "500 labels")
         coded(folders, task, halved(task), "labels in half of the classes")
+    task = naics(folders)
+    coded(folders, task._replace(test=task.train[8000:10_000]), task.train[:8000], "8,000 labels")
     task = mwpd(folders, "validation", "validation")
     coded(folders, task._replace(test=task.test[2000:]), task.train[:2000], "2,000 labels")
 

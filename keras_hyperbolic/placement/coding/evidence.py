@@ -20,7 +20,10 @@ FROM_ITEMS = (
     *("described", "best item", "mean item", "best item for the name", "parents' mean item"),
     *("described by spelling", "best item by spelling", "best item for the name by spelling"),
 )
-FROM_EXAMPLES = ("ridge", "root of ridge", "best example", "examples", "has examples")
+FROM_EXAMPLES = (
+    *("ridge", "root of ridge", "best example", "examples", "has examples"),
+    *("ancestors' ridge", "centre of examples", "mean example", "best example by meaning"),
+)
 
 
 class Evidence(tf.Module):
@@ -67,6 +70,10 @@ class Evidence(tf.Module):
         if labelled:
             placed = sparse.eye_array(len(own), dtype=np.float32, format="csr")[:, self.labels]
             self.placed, self.members = Sparse.of(placed), Sparse.of(placed @ targets.T)
+            above = np.maximum(tree.ancestors.sum(axis=1), 1)[:, None]
+            self.branches, self.ancestors = map(
+                Sparse.of, (tree.lineages.T, tree.ancestors / above)
+            )
             self.spellings = list(map(Sparse.of, spellings))
             self.meanings = list(map(constant, ridge.meanings))
         self.block = int(np.clip((1 << 19) // len(own), 1, 64))
@@ -102,6 +109,15 @@ class Evidence(tf.Module):
             count = (self.members @ visible[:, None]) + tf.zeros_like(ridge)
             best = _best(self.members, alike, 40) * tf.sign(count)
             pairs += [ridge, tf.sqrt(tf.nn.relu(ridge)), best, tf.math.log1p(count), tf.sign(count)]
+            # One word may tell the branch and another the class in it, which no sum of them shows.
+            branches = tf.sqrt(tf.nn.relu(self.branches @ ridge))
+            centres = tf.math.l2_normalize(self.members @ (self.meanings[1] * visible[:, None]), 1)
+            pairs += [
+                self.ancestors @ branches,
+                self._cosines(centres, queries.whole_features) * tf.sign(count),
+                (self.members @ (meanings[1] * visible[:, None])) / tf.maximum(count, 1),
+                _best(self.members, meanings[1] - 9 * (1 - visible[:, None]), 20) * tf.sign(count),
+            ]
             nearest[2:] = alike, meanings[1] * visible[:, None]
         pairs = tf.stack(list(map(tf.transpose, pairs)), axis=1)
         return Findings(pairs, tf.stack([tf.reduce_max(x, axis=0) for x in nearest], axis=1))
