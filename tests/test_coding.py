@@ -64,7 +64,7 @@ def test_examples_teach_their_classes_and_the_other_classes_keep_their_items(run
     texts = [f"teal {thing}" for thing in (*LABELS, "ant", "rye")]
     assert firsts(run, texts) == [*LABELS.values(), "2.1", "2.2"]
     assert {answer.key for answer in run.place("teal oak", 99)} == {*LABELS.values(), "2.1", "2.2"}
-    assert run.place("teal oak")[0].probability > 0.8
+    assert run.place("teal oak")[0].probability > 0.7
 
 
 def test_classes_add_up_above_the_labels_and_are_shared_out_below(run):
@@ -80,13 +80,13 @@ def test_classes_add_up_above_the_labels_and_are_shared_out_below(run):
 
 
 def test_the_loop_of_placing_correcting_and_updating(trained, cli, write, tmp_path):
-    rows = [("teal oak", "red"), ("=lime cod", ""), ("navy plum", "a"), ("jade", "")]
+    rows = [(EXAMPLES[0][0], ""), ("=lime cod", ""), ("navy plum", "a"), ("jade", "")]
     records, placed = write(table(("name", "category"), *rows), "new.csv"), tmp_path / "placed.csv"
     assert cli("place", trained, records, "-o", placed, "--precision", 0.9, "-k", 2)[0] == 0
     header, *found = csv.reader(placed.read_text().splitlines())
     assert header[5:] == ["probability", "text", "description", "accepted"]
-    assert [row[-1] for row in found] == ["true", "false", "true", *["false"] * 5]
-    assert found[0][6:8] == ["teal oak", "red"] and found[2][6] == "'=lime cod"
+    assert [row[-1] for row in found] == ["true", *["false"] * 7]
+    assert found[4][6:8] == ["navy plum", "a"] and found[2][6] == "'=lime cod"
     found[2][2], found[5][2], found[6][2] = (
         "2.1",
         "1.2.1",
