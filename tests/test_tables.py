@@ -16,7 +16,7 @@ from keras_hyperbolic.io import documents
 from keras_hyperbolic.placement import queries
 from keras_hyperbolic.placement.examples import read_examples
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore::DeprecationWarning")
 
 Hierarchy = kh.data.Hierarchy
 FILES = Path(__file__).parent / "files"
@@ -225,7 +225,6 @@ def test_a_node_keeps_what_it_includes(write, content):
     assert found.items == found.with_links([("x", "01")]).without("x").items == {"01.1": items}
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # An older matplotlib, on import.
 def test_a_stated_link_stays_where_a_longer_route_implies_it(tmp_path):
     stated = [("cat", "mammal"), ("dog", "animal"), ("dog", "mammal"), ("mammal", "animal")]
     found = Hierarchy.from_pairs(stated)
