@@ -47,7 +47,7 @@ def save(placer: Placer, path: Path) -> None:
         arrays |= _weights("coder", fit.scorer) | {"coefficients": fit.coefficients}
         arrays |= {f"held_out.{depth}": np.array(x) for depth, x in fit.held_out.items()}
     arrays["json"] = np.frombuffer(json.dumps(about).encode(), np.uint8)
-    np.savez(path, allow_pickle=False, features=features.of(texts), **arrays)
+    np.savez(path, features=features.of(texts), **arrays)
 
 
 def load(path: Path, encoder_file: Path | None, hierarchy: Hierarchy, space: Manifold) -> Placer:

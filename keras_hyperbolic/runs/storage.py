@@ -40,7 +40,7 @@ def writers(data: RunData) -> Writers:
             values[name] = value
     text = json.dumps({"tables": tables, "values": values}, default=dict)
     return files | {
-        "tables.npz": lambda path: np.savez(path, allow_pickle=False, **arrays),
+        "tables.npz": lambda path: np.savez(path, **arrays),
         "data.json": lambda path: path.write_text(text),
     }
 
