@@ -47,8 +47,9 @@ def restore(config: Config | None) -> Any:
         return keras.saving.deserialize_keras_object(config)
     plain = {key: value for key, value in config.items() if key != "share"}
     plain["config"] = {key: value for key, value in plain["config"].items() if key != "share"}
-    instance = _copy(*config["share"], lambda: keras.saving.deserialize_keras_object(plain))
-    _ARRIVING.setdefault(instance, []).append(config["share"][1])
+    name, holder = config["share"]
+    instance = _copy(name, holder, lambda: keras.saving.deserialize_keras_object(plain))
+    _ARRIVING.setdefault(instance, []).append(holder)
     return instance
 
 
@@ -60,7 +61,10 @@ def own_mark(layer: Any) -> Config:
 def restore_own(config: Config, make: Callable[[Config], Any]) -> Any:
     """`make(config)`, unless a holder of the layer has just made it."""
     plain = {key: value for key, value in config.items() if key != "share"}
-    return _copy(*config["share"], lambda: make(plain)) if "share" in config else make(plain)
+    if "share" not in config:
+        return make(plain)
+    name, holder = config["share"]
+    return _copy(name, holder, lambda: make(plain))
 
 
 def _mark(instance: Any, holder: str) -> Config:

@@ -34,3 +34,13 @@ def test_a_released_checkpoint_opens_whole_and_needs_no_setting_repeated(stored,
         for i, variable in zip(places, variables, strict=True):
             np.testing.assert_array_equal(variable, file[f"arr_{i}"])
     assert model.step > 0
+
+
+@pytest.mark.parametrize("given", [{}, {"tokenizer": "words"}])
+def test_a_released_checkpoint_goes_on_with_its_own_tokens(given, tmp_path):
+    shutil.copy(STORED / "checkpoints-2/jose.npz", tmp_path / "checkpoint.npz")
+    source = [
+        f"{text} 🍕" for text in samples.posts()
+    ]  # 0.2.0 dropped emoji, so this is its input.
+    run = kh.train_jose(source, tmp_path, resume=True, **given)
+    assert run.settings["tokenizer"] == "characters" and "🍕" not in run.tables["words"]

@@ -65,7 +65,7 @@ def products(a: Array, b: Array, axes: tuple[int, int] = (-1, -1)) -> Array:
 
 def _pieces(x: Array, bits: int) -> list[Array]:
     """Rounds in arithmetic that a compiler may not simplify away, as it may a cast."""
-    xp, pieces = namespace(x), []
+    xp, pieces = namespace(x), list[Array]()
     for _ in range(21 // bits):
         unit = xp.power(2.0, xp.floor(xp.log2(xp.abs(x) + 1e-30)) - (bits - 1))
         rest = stop_gradient(x - xp.round(x / unit) * unit)

@@ -37,9 +37,9 @@ def to_polar(x: Array) -> poincare.Polar:
     return normalize(s), arcsinh(norm(s))[..., 0]
 
 
-def with_gap(x: Array) -> poincare.Gapped:
+def with_gap(point: Array) -> poincare.Gapped:
     """The point in the Poincaré ball."""
-    s = _capped(x[..., 1:])
+    s = _capped(point[..., 1:])
     return s / (1 + _time(s)), 2 / (1 + _time(s)[..., 0])
 
 

@@ -284,7 +284,7 @@ class HierarchyClassifier(Head):
             titles = np.frombuffer(base64.b64decode(titles), "<f4").reshape(len(tree.keys), -1)
         elif titles is not None:
             titles = np.zeros((len(tree.keys), titles))
-        arguments = config | {"hierarchy": tree, "titles": titles}
+        arguments: Config = config | {"hierarchy": tree, "titles": titles}
         scale_free = arguments.pop("scale_free", False)  # A head that version 0.2 stored is not.
         layer = super().from_config(arguments)
         layer._scale_free = scale_free

@@ -50,7 +50,7 @@ class Hyperbolic(Manifold):
         """Polar form to coordinates, at a curvature of -1."""
 
     @abc.abstractmethod
-    def _with_gap(self, x: Tensor) -> poincare.Gapped:
+    def _with_gap(self, point: Tensor) -> poincare.Gapped:
         """Coordinates to those of the ball, at a curvature of -1."""
 
     @abc.abstractmethod
@@ -167,7 +167,7 @@ class Hyperbolic(Manifold):
         root = self._root(*points)
         return _times(function(*(_scaled(x, root) for x in points)), _per_point(root) ** -power)
 
-    def _root(self, *points: Point) -> float | Tensor:
+    def _root(self, *points: Point) -> Tensor:
         """`√curvature`: a number, a scalar tensor, or `[..., 1]` to broadcast over coordinates."""
         vectors = [x[0] if is_polar(x) else x for x in points]
         xp, dtype = namespace(*vectors), vectors[0].dtype
@@ -191,7 +191,7 @@ def _times(x: Tensor, factor: float | Tensor) -> Tensor:
     return namespace(x, factor).multiply(x, factor)
 
 
-def _per_point(factor: float | Tensor) -> float | Tensor:
+def _per_point(factor: Tensor) -> Tensor:
     return factor[..., 0] if len(getattr(factor, "shape", ())) else factor
 
 

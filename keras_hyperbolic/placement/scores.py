@@ -71,7 +71,7 @@ def score(
         distances.append(np.min(h.depths[guess] + h.depths[nodes] - 2 * depths))
         agreed.append(depths.max())
         reached.append(h.depths[nodes].max())
-    agreed, reached = np.where(first.right, reached, agreed), np.array(reached)
+    right_to, deepest = np.where(first.right, reached, agreed), np.array(reached)
     threshold = first.threshold(PRECISION, margin=0)
     scores: Scores = {
         "texts": len(answers),
@@ -87,8 +87,8 @@ def score(
         precision = float(first.right[accepted].mean()) if accepted.any() else None
         scores["accepted"] = {"share": float(accepted.mean()), "precision": precision}
     scores["accuracy_by_level"] = {
-        str(depth + 1): float(np.mean(agreed[reached >= depth] >= depth))
-        for depth in range(reached.max() + 1)
+        str(depth + 1): float(np.mean(right_to[deepest >= depth] >= depth))
+        for depth in range(deepest.max() + 1)
     }
 
     def named(node: int) -> str:

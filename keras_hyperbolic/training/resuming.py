@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from keras_hyperbolic._typing import Config
+from keras_hyperbolic.data.tokenizer import STORED_MODES
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs import storage
 from keras_hyperbolic.training.settings import Settings
@@ -23,6 +24,8 @@ def checkpoint_state(path: Path) -> Config:
         state = json.loads(str(file["keras_hyperbolic"]))
     if state["format_version"] > run_folder.FORMAT_VERSION:
         raise ValueError(f"{path} has a newer format. Upgrade keras-hyperbolic.")
+    if state["format_version"] < 3 and (mode := state["identity"].get("tokenizer")):
+        state["identity"]["tokenizer"] = STORED_MODES.get(mode, mode)
     return state
 
 
@@ -38,6 +41,8 @@ def saved_identity(folder: Path) -> Config:
 def completed(given: Config, saved: Config, settings_type: type[Settings], folder: Path) -> Config:
     """The `given` settings, and all others as they were saved, whatever the defaults are now."""
     saved = settings_type._legacy_defaults | saved
+    if "tokenizer" in saved and STORED_MODES.get(given.get("tokenizer", "")) == saved["tokenizer"]:
+        given = given | {"tokenizer": saved["tokenizer"]}  # That was its name when training began.
     check_same(
         saved, {name: given[name] for name in given.keys() & settings_type._legacy_defaults}, folder
     )

@@ -14,6 +14,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Config
+from keras_hyperbolic.data import tokenizer
 from keras_hyperbolic.manifolds import Product
 from keras_hyperbolic.manifolds.base import MANIFOLDS, Geometry, get_manifold
 
@@ -45,6 +46,13 @@ def number(default: float | None, help: str, high: float = float("inf"), ends: s
 def choice(default: str | None, help: str, *options: str) -> Any:
     check = functools.partial(_checks.one_of, options=options)
     return _field(default, str, help, check, choices=options)
+
+
+def tokens(default: str, help: str) -> Any:
+    """The tokenizer. Training that an earlier release began goes on with that one's."""
+    return _field(
+        default, str, help, lambda _, mode: tokenizer.check_mode(mode), choices=tokenizer.MODES
+    )
 
 
 def space() -> Any:

@@ -6,13 +6,12 @@ from typing import Any, TypeVar
 
 from keras_hyperbolic._checks import MAX_INT64
 from keras_hyperbolic._typing import Config
-from keras_hyperbolic.data import tokenizer
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.workers import ALONE, Workers
 from keras_hyperbolic.io import documents
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.training.recipe import digest
-from keras_hyperbolic.training.settings import Settings, choice, count, text
+from keras_hyperbolic.training.settings import Settings, choice, count, text, tokens
 
 Texts = PathLike | Sequence[PathLike] | Iterable[str] | Mapping[Any, str]
 """Files, or texts in memory: a list of strings holds texts, and a list of `Path`s names files."""
@@ -26,7 +25,7 @@ class TextSettings(Settings):
 
     format: str | None = choice(None, "the input's format, if it is misread", *documents.FORMATS)
     columns: str | None = text(None, "the TEXT,ID columns of a table or JSON Lines")
-    tokenizer: str = choice("words", TOKENIZER, *tokenizer.MODES)
+    tokenizer: str = tokens("words", TOKENIZER)
     min_count: int = count(5, "the fewest occurrences for which a word gets a vector")
     max_size: int | None = count(None, "the largest size of the vocabulary", maximum=MAX_INT64)
 

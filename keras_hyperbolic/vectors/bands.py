@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Ranked
+from keras_hyperbolic._typing import Ranked, Tensor
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.vectors import coordinates
 from keras_hyperbolic.vectors.table import Query, Vectors
@@ -71,11 +71,11 @@ class Bands:
 
         def find(points: np.ndarray, own: list[int]) -> list[Ranked]:
             directions = self._polar(points)[0]
-            asked = (
+            asked: list[Tensor] = [
                 search(band, directions, min(k, len(rows))) for band, rows in self.rows.items()
-            )
+            ]
             answers = []
-            for point, itself, *parts in zip(points, own, *asked, strict=True):  # type: ignore[arg-type]
+            for point, itself, *parts in zip(points, own, *asked, strict=True):
                 rows = np.setdiff1d(np.concatenate(parts).astype(int), [-1, itself])
                 distances = coordinates.distance(table.manifold, point, table.vectors[rows])
                 order = np.argsort(distances, kind="stable")[:topn]

@@ -132,7 +132,7 @@ def save_npz(table: Vectors, path: files.PathLike, coordinates: str = "native") 
     if table.names:
         arrays |= _text_arrays("names", [table.key_index.name(key) for key in table.keys])
     with _outputs.writing(path, NPZ) as draft, draft.open("wb") as file:
-        np.savez(file, **arrays)
+        np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
 def save_word2vec(

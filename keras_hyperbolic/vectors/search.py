@@ -189,7 +189,11 @@ class SphereIndex(FlatIndex):
 
 def index_of(manifold: Manifold, vectors: ArrayLike) -> Index:
     """Stored points, ready for exact search. In a space with no score, every one is measured."""
-    kinds = {Hyperbolic: BallIndex, Sphere: SphereIndex, Euclidean: FlatIndex}
+    kinds: dict[type, type[Index]] = {
+        Hyperbolic: BallIndex,
+        Sphere: SphereIndex,
+        Euclidean: FlatIndex,
+    }
     kind = next((kinds[base] for base in type(manifold).__mro__ if base in kinds), Index)
     return kind(manifold, coordinates.checked(manifold, vectors))
 

@@ -110,7 +110,7 @@ def _block(
             row = out[both + j]
             for d in range(dim):
                 total[d] += row[d]
-    return loss
+    return float(loss)
 
 
 @compiled

@@ -5,8 +5,16 @@ from typing import ClassVar
 
 from keras_hyperbolic._checks import MAX_INT64
 from keras_hyperbolic._typing import Config
-from keras_hyperbolic.data import sentence_splitter, tokenizer
-from keras_hyperbolic.training.settings import MAX_STEPS, choice, count, number, space, switch
+from keras_hyperbolic.data import sentence_splitter
+from keras_hyperbolic.training.settings import (
+    MAX_STEPS,
+    choice,
+    count,
+    number,
+    space,
+    switch,
+    tokens,
+)
 from keras_hyperbolic.training.text import TOKENIZER, TextSettings
 
 _PAPER = {
@@ -28,7 +36,7 @@ class SentenceSettings(TextSettings):
     presets: ClassVar = {"paper": _PAPER}
     _legacy_defaults: ClassVar = {"word_bias": False, "pooling": False, "whitening": False}
 
-    tokenizer: str = choice("punctuation", TOKENIZER, *tokenizer.MODES)
+    tokenizer: str = tokens("punctuation", TOKENIZER)
     min_count: int = count(1, "the fewest occurrences for which a word gets a vector")
     max_size: int | None = count(20_000, "the largest size of the vocabulary", maximum=MAX_INT64)
     layout: str = choice(

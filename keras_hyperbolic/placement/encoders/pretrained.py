@@ -96,7 +96,7 @@ class Pretrained(base.Encoder):
         about, sentencepiece = self._stored()
         texts = {"json": json.dumps(vars(about)).encode(), "sentencepiece": sentencepiece}
         arrays = {name: np.frombuffer(text, np.uint8) for name, text in texts.items()}
-        np.savez(path, **arrays, **self.transformer.weights)
+        np.savez(path, **arrays, **self.transformer.weights)  # type: ignore[arg-type]
 
     @classmethod
     def of_arrays(cls, arrays: dict[str, np.ndarray]) -> Self:

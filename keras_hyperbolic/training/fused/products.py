@@ -55,7 +55,8 @@ def multiply(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
     if rows >= _ROWS and columns >= _COLUMNS:
         for i in range(0, rows, _ROWS):
             for j in range(0, columns, _COLUMNS):  # The last tile overlaps the one before it.
-                _tile(a, b, out, min(i, rows - _ROWS), min(j, columns - _COLUMNS))
+                row, column = min(i, rows - _ROWS), min(j, columns - _COLUMNS)
+                _tile(a, b, out, row, column)  # type: ignore[call-arg]
         return
     for i in range(rows):
         for j in range(columns):

@@ -36,7 +36,7 @@ def prefetch(table: np.ndarray, row: int) -> None:
     """Asks for a row that is needed soon. Waiting for memory is otherwise half of a step."""
     start = table.ctypes.data + np.uintp(row * table.strides[0])
     for offset in range(0, table.strides[0] + 63, 64):
-        _prefetch(start + np.uintp(offset))
+        _prefetch(start + np.uintp(offset))  # type: ignore[call-arg]
 
 
 @compiled

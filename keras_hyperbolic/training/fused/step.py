@@ -55,7 +55,7 @@ class TrainFunction:
         self._epoch, self._taken, self._next = steps, 0, -1
         self._first = np.full(sum(v.shape[0] for v in step.variables), -1, np.int32)
         self._gradients = np.empty(0, np.float32)
-        self._workers = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
+        self._workers = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
         self._drawers = ThreadPoolExecutor(sampling.threads())
         self._count = tf.function(
             self._counted, input_signature=[tf.TensorSpec([None])], autograph=False
@@ -76,7 +76,7 @@ class TrainFunction:
             tables = tuple(stack.enter_context(self._memory(v)) for v in self._step.variables)
             for batch, rate in zip(batches, rates, strict=True):
                 losses.append(self._take(tables, batch, rate))
-        return self._count(np.float32(losses))
+        return self._count(np.array(losses, np.float32))
 
     def close(self) -> None:
         self._workers.shutdown()
@@ -102,7 +102,8 @@ class TrainFunction:
         Numba's own threads spin while they wait, which triples a step on a busy machine.
         """
         useful = math.ceil(self._gradients.size / _FLOATS_A_THREAD)
-        parts, rows = min(numba.config.NUMBA_NUM_THREADS, useful), len(arrays[0])
+        threads = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+        parts, rows = min(threads, useful), len(arrays[0])
         own, *others = (
             [x[part * rows // parts : (part + 1) * rows // parts] for x in arrays]
             for part in range(parts)
@@ -139,10 +140,10 @@ class TrainFunction:
             tf.raw_ops.DisableCopyOnRead(resource=local.handle)
             shared = np.asarray(memoryview(local.value()))
         writable = (ctypes.c_float * shared.size).from_address(shared.ctypes.data)
-        yield np.frombuffer(writable, np.float32).reshape(shared.shape)
+        yield np.ctypeslib.as_array(writable).reshape(shared.shape)
 
     def _scheduled(self, steps: Tensor) -> Tensor:
-        rate = _backend.schedule_of(self._model.optimizer)
+        rate: Tensor = _backend.schedule_of(self._model.optimizer)
         return tf.broadcast_to(rate(steps) if callable(rate) else rate.value, tf.shape(steps))
 
     def _counted(self, losses: Tensor) -> Scores:
