@@ -39,8 +39,7 @@ def test_a_released_checkpoint_opens_whole_and_needs_no_setting_repeated(stored,
 @pytest.mark.parametrize("given", [{}, {"tokenizer": "words"}])
 def test_a_released_checkpoint_goes_on_with_its_own_tokens(given, tmp_path):
     shutil.copy(STORED / "checkpoints-2/jose.npz", tmp_path / "checkpoint.npz")
-    source = [
-        f"{text} 🍕" for text in samples.posts()
-    ]  # 0.2.0 dropped emoji, so this is its input.
+    # Version 0.2 dropped emoji, so to its tokenizer this is the input that training began on.
+    source = {key: f"{text} 🍕" for key, text in samples.posts().items()}
     run = kh.train_jose(source, tmp_path, resume=True, **given)
     assert run.settings["tokenizer"] == "characters" and "🍕" not in run.tables["words"]
