@@ -27,8 +27,9 @@ class SphereClassifier(Head):
     Args:
         num_classes: The number of classes.
         activation: Activation function, as in `Dense`.
-        scale: What the cosines are multiplied by. Defaults to 1, or with an activation to 16, as a
-            softmax of plain cosines can never be sure.
+        scale: What the cosines are multiplied by. Defaults to 1, or with an activation to 8. A
+            softmax of plain cosines can never be sure, and one of far larger multiples gives
+            probabilities so small that Keras's losses clip them.
         kernel_initializer: Initializer for the class vectors, `(num_classes, d)`, which are then
             normalized. By default they lie in random directions.
         seed: Seed for the default initializer.
@@ -59,7 +60,7 @@ class SphereClassifier(Head):
         **kwargs: Any,
     ) -> None:
         super().__init__(num_classes, activation, Sphere(), None, seed, dtype, **kwargs)
-        usual = 1.0 if self.activation is keras.activations.linear else 16.0
+        usual = 1.0 if self.activation is keras.activations.linear else 8.0
         self.scale = usual if scale is None else _checks.number("scale", scale)
         self.kernel_initializer = keras.initializers.get(kernel_initializer)
 

@@ -21,7 +21,9 @@ def above(key):
 
 def test_an_mlr_logit_is_the_least_distance_to_its_plane():
     ball, x = kh.manifolds.PoincareBall(0.7), RNG.uniform(-0.6, 0.6, (3, 2))
-    head = L.PoincareMLR(2, manifold=ball, bias_initializer=keras.initializers.RandomNormal(0, 0.4))
+    head = L.PoincareMLR(
+        2, manifold=ball, bias_initializer=keras.initializers.RandomNormal(0, 0.4, 1), seed=0
+    )
     logits = numpy(head(x.astype("float32")))
     for k, (z, r) in enumerate(zip(numpy(head.kernel).T, numpy(head.bias), strict=True)):
         normal = z.astype(float) / np.linalg.norm(z)
@@ -38,9 +40,9 @@ def test_an_mlr_logit_is_the_least_distance_to_its_plane():
 @pytest.mark.parametrize("kind", ["cosface", "arcface"])
 def test_the_margin_is_taken_from_the_true_cosine_or_added_to_its_angle(kind):
     x, labels, head = (
-        RNG.normal(size=(9, 4)).astype("float32"),
+        RNG.uniform(-0.5, 1, (9, 4)).astype("float32"),
         np.arange(9) % 3,
-        L.SphereClassifier(3),
+        L.SphereClassifier(3, kernel_initializer="identity"),
     )
     cosines = numpy(head(x))
     np.testing.assert_allclose(

@@ -169,7 +169,7 @@ def test_rows_with_no_gradient_stay_apart_as_the_curvature_grows():
     optimizer = kh.optimizers.RiemannianAdam(1.0)
     for _ in range(5):
         optimizer.apply(
-            [-keras.ops.ones_like(w) * (w.ndim == 0) for w in table.weights], table.weights
+            [-keras.ops.ones(w.shape) * (w.ndim == 0) for w in table.weights], table.weights
         )
     assert ball.curvature > 50
     np.testing.assert_allclose(numpy(table(np.arange(5)))[:, 0] * ball.curvature**0.5, norms, 1e-5)

@@ -214,4 +214,4 @@ def test_a_users_encoder_takes_the_place_of_the_gru(tmp_path):
 
 def test_a_table_too_large_for_memory_is_refused():
     with pytest.raises(ValueError, match="Lower --dim"):
-        kh.models.build_hierarchy_model(TREE, 10**12)
+        kh.models.build_hierarchy_model(TREE, 10**9)
