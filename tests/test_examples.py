@@ -64,7 +64,8 @@ def test_the_commands_of_each_page_parse():
 
     from keras_hyperbolic.cli.arguments import parser
 
-    commands = re.findall(r"^keras-hyperbolic ([^#\n]*)", "\n".join(PAGES.values()), re.M)
+    text = "\n".join(PAGES.values()).replace("\\\n", "")
+    commands = re.findall(r"^keras-hyperbolic ([^#\n]*)", text, re.M)
     assert all(parser().parse_args(shlex.split(command)).command for command in commands)
     assert len(commands) > 10
 

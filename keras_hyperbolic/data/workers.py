@@ -15,6 +15,9 @@ class Workers:
 
     share = WHOLE
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
     def sum(self, values: Any) -> np.ndarray:
         """The sum of each worker's `values`."""
         return np.asarray(values)

@@ -138,7 +138,8 @@ def pairwise_distance(u: Array, v: Array) -> Array:
 
 def gapped_distance(u: Gapped, v: Gapped) -> Array:
     (x, x_gap), (y, y_gap) = u, v
-    return 2 * arcsinh(safe_sqrt(dot(x - y, x - y) / (x_gap * y_gap)))
+    # The gradient squares the divisor, and the gaps' own product would then underflow.
+    return 2 * arcsinh(safe_sqrt(dot(x - y, x - y)) / (x_gap**0.5 * y_gap**0.5))
 
 
 def pairwise_gapped_distance(u: Gapped, v: Gapped) -> Array:

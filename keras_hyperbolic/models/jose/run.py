@@ -118,7 +118,7 @@ class JoseRun(TextRun[JoseData]):
 
         Example:
 
-        ```python
+        ```py
         topics = run.cluster(seeds={"billing": "invoice refund", "access": "login password"})
         print(topics.names[topics.assign("I was charged twice")[0]])
         ```
