@@ -49,6 +49,11 @@ def many(folders: Folders) -> None:
     _table(folders, "Euclidean baseline", (100,), geometry="euclidean")
 
 
+def lorentz(folders: Folders) -> None:
+    """Eleven coordinates, for ten dimensions."""
+    _table(folders, "Lorentz", (11,), geometry="lorentz")
+
+
 def euclidean(folders: Folders) -> None:
     _table(folders, "Euclidean baseline", (5, 20), geometry="euclidean")
 
@@ -190,6 +195,7 @@ if __name__ == "__main__":
         untrained,
         few,
         many,
+        lorentz,
         euclidean,
         paper,
         from_parents,

@@ -25,6 +25,8 @@ def test_every_head_gives_pythons_answers(tmp_path):
         "few": L.PoincareClassifier(3)(ball),
         "deep": L.PoincareClassifier(60)(polar),
         "planes": L.PoincareMLR(5)(L.PoincareDense(8)(ball)),
+        "deep planes": L.PoincareMLR(5)(L.PoincareDense(8)(polar)),
+        "hyperboloid": L.HierarchyClassifier(TREE, units=9, manifold=kh.manifolds.Lorentz())(x),
         "sphere": L.SphereClassifier(5)(x),
     }
     model, features = keras.Model(x, outputs), np.random.default_rng(0).normal(size=(3, 20))

@@ -17,7 +17,10 @@ TEXTS = ["r01", "Ship", "Hand Saw", "wool hammer", "the cow and the goat", "zzz"
 def test_the_layer_gives_what_embed_gives(name, runs):
     expected = runs(name).embed(TEXTS)
     assert expected.known.any() and not expected.known.all()
-    np.testing.assert_allclose(runs(name).as_layer()(TEXTS), expected.vectors, atol=1e-5)
+    found = runs(name).as_layer()(TEXTS)
+    if name == "hierarchy":  # Its points are too deep for float32 ball coordinates.
+        found = np.array(found[0]) * np.tanh(np.array(found[1]) / 2)[:, None]
+    np.testing.assert_allclose(found, expected.vectors, atol=1e-5)
 
 
 def test_a_model_with_it_trains_saves_and_exports_without_the_runs_folder(folders, tmp_path):

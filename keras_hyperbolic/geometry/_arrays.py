@@ -121,6 +121,12 @@ def sinh(x: Array) -> Array:
     return (xp.expm1(x) - xp.expm1(-x)) / 2 if is_single(x) else xp.sinh(x)
 
 
+def cosh(x: Array) -> Array:
+    """In float32 by exponentials, as LiteRT has no op for it."""
+    xp = namespace(x)
+    return (xp.exp(x) + xp.exp(-x)) / 2 if is_single(x) else xp.cosh(x)
+
+
 def softplus(x: Array) -> Array:
     xp = namespace(x)
     return np.logaddexp(x, 0) if xp is np else xp.softplus(x)

@@ -11,11 +11,13 @@ from keras_hyperbolic.geometry._arrays import (
     Array,
     arcsinh,
     clip,
+    cosh,
     dot,
     namespace,
     norm,
     over,
     safe_sqrt,
+    sinh,
 )
 from keras_hyperbolic.geometry.sphere import normalize
 
@@ -55,29 +57,29 @@ def riemannian_gradient(x: Array, gradient: Array) -> Array:
 
 
 def expmap(x: Array, v: Array) -> Array:
-    xp, length = namespace(x, v), safe_sqrt(inner(x, v, v))[..., None]
+    length = safe_sqrt(inner(x, v, v))[..., None]
     v = v * (poincare.MAX_RADIUS / clip(length, low=poincare.MAX_RADIUS))
     length = clip(length, high=poincare.MAX_RADIUS)
-    return _lifted(xp.cosh(length) * x[..., 1:] + over(xp.sinh, length) * v[..., 1:])
+    return _lifted(cosh(length) * x[..., 1:] + over(sinh, length) * v[..., 1:])
 
 
 def logmap(x: Array, y: Array) -> Array:
     toward, distance = _toward(x, y)
-    return _lifted_tangent(x[..., 1:], toward / over(namespace(x, y).sinh, distance))
+    return _lifted_tangent(x[..., 1:], toward / over(sinh, distance))
 
 
 def transport(x: Array, y: Array, v: Array) -> Array:
     """`v + <y, v> / (1 + cosh d) (x + y)`."""
     (toward, distance), s, v = _toward(x, y), x[..., 1:], v[..., 1:]
     along = dot(_at_origin(s, toward), _at_origin(s, v))[..., None]
-    share = along / (1 + namespace(x, y).cosh(distance))
+    share = along / (1 + cosh(distance))
     return _lifted_tangent(y[..., 1:], v + share * (s + y[..., 1:]))
 
 
 def _toward(x: Array, y: Array) -> tuple[Array, Array]:
     """The spatial part of `y - x cosh d`, which is tangent at `x`, and the distance `d`."""
     distance = poincare.gapped_distance(with_gap(x), with_gap(y))[..., None]
-    excess = 2 * namespace(x, y).sinh(distance / 2) ** 2
+    excess = 2 * sinh(distance / 2) ** 2
     return y[..., 1:] - x[..., 1:] - excess * x[..., 1:], distance
 
 

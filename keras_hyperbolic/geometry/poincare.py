@@ -13,6 +13,7 @@ from keras_hyperbolic.geometry._arrays import (
     Array,
     arcsinh,
     clip,
+    cosh,
     dot,
     finfo,
     namespace,
@@ -106,7 +107,7 @@ def to_hyperboloid(point: Polar) -> Array:
     """Polar coordinates to `(cosh r, direction * sinh r)`, on the hyperboloid."""
     direction, r = point
     xp = namespace(direction, r)
-    return xp.concatenate([xp.cosh(r)[..., None], direction * xp.sinh(r)[..., None]], axis=-1)
+    return xp.concatenate([cosh(r)[..., None], direction * sinh(r)[..., None]], axis=-1)
 
 
 def with_gap(point: Array | Polar) -> Gapped:
@@ -115,7 +116,7 @@ def with_gap(point: Array | Polar) -> Gapped:
         return (x := project(point)), _gap(x)
     direction, r = point
     xp = namespace(direction, r)
-    return direction * xp.tanh(r / 2)[..., None], 2 / (1 + xp.cosh(r))
+    return direction * xp.tanh(r / 2)[..., None], 2 / (1 + cosh(r))
 
 
 def distance(u: Array, v: Array) -> Array:
@@ -176,7 +177,7 @@ def pairwise_polar_distance(u: Polar, v: Polar, *, exact: bool = True) -> Array:
         return _arcosh1p(_radial_term(r1, r2) + angular)
     cosine = products(a, b)
     r1, r2 = r1[..., :, None], r2[..., None, :]
-    z = clip(xp.cosh(r1) * xp.cosh(r2) - xp.sinh(r1) * xp.sinh(r2) * cosine, 1 + 1e-6, 1e18)
+    z = clip(cosh(r1) * cosh(r2) - sinh(r1) * sinh(r2) * cosine, 1 + 1e-6, 1e18)
     return xp.log(z + xp.sqrt(z * z - 1))
 
 
@@ -210,11 +211,10 @@ def mobius_add(u: Array, v: Array) -> Array:
 def polar_add(point: Polar, v: Array) -> Polar:
     """`point ⊕ expmap0(v)`, which keeps a deep point's radius."""
     a, r = point
-    xp = namespace(a, r, v)
     r, length = r[..., None], clip(2 * _norm(v), high=8.0)[..., None]
     # On the hyperboloid this is a boost along `a`, of the point that `v` leads to.
-    shift = 2 * over(xp.sinh, length) * v
-    space = shift + a * (xp.sinh(r) * xp.cosh(length) + (xp.cosh(r) - 1) * dot(a, shift)[..., None])
+    shift = 2 * over(sinh, length) * v
+    space = shift + a * (sinh(r) * cosh(length) + (cosh(r) - 1) * dot(a, shift)[..., None])
     return normalize(space), clip(arcsinh(_norm(space)), high=MAX_RADIUS)
 
 
@@ -254,7 +254,7 @@ def distance_to_planes(point: Gapped, normals: Array, offsets: Array) -> Array:
     x, gap = point[0], point[1][..., None]
     xp = namespace(x, normals)
     along = xp.matmul(x, normals) * (2 / gap)
-    return arcsinh(along * xp.cosh(offsets) - (2 / gap - 1) * sinh(offsets))
+    return arcsinh(along * cosh(offsets) - (2 / gap - 1) * sinh(offsets))
 
 
 def midpoint(points: Polar, shares: Array) -> Polar:
@@ -265,10 +265,10 @@ def midpoint(points: Polar, shares: Array) -> Polar:
     """
     a, r = points
     xp = namespace(a, r, shares)
-    s = xp.sum((shares * xp.sinh(r))[..., None] * a, axis=-2)
+    s = xp.sum((shares * sinh(r))[..., None] * a, axis=-2)
     direction = normalize(s)
     off = a - direction[..., None, :]
-    gap = xp.sum(shares * (xp.exp(-r) + xp.sinh(r) * dot(off, off) / 2), axis=-1)
+    gap = xp.sum(shares * (xp.exp(-r) + sinh(r) * dot(off, off) / 2), axis=-1)
     gap = clip(gap, low=math.exp(-MAX_RADIUS))
     return direction, (xp.log(gap + 2 * _norm(s)) - xp.log(gap)) / 2
 
@@ -283,12 +283,12 @@ def cone_energy(child: Polar, parent: Polar, aperture: float) -> Array:
     xp = namespace(a, r1, b, r2)
     chord = dot(a - b, a - b)
     # The direction from the parent to the child, in parts along the axis and across it.
-    along = xp.sinh(r2 - r1) - xp.cosh(r1) * xp.sinh(r2) * chord / 2
-    across = xp.sinh(r2) * safe_sqrt(chord * dot(a + b, a + b)) / 2
+    along = sinh(r2 - r1) - cosh(r1) * sinh(r2) * chord / 2
+    across = sinh(r2) * safe_sqrt(chord * dot(a + b, a + b)) / 2
     meet = xp.abs(along) + across < float(finfo(a).eps)
     angle = xp.arctan2(across, xp.where(meet, xp.ones_like(along), along))
     width = xp.zeros_like(r1) + 2 * aperture
-    return clip(angle - xp.arctan2(width, safe_sqrt(xp.sinh(r1) ** 2 - width**2)), low=0)
+    return clip(angle - xp.arctan2(width, safe_sqrt(sinh(r1) ** 2 - width**2)), low=0)
 
 
 def _crossed(u: Polar | Gapped, v: Polar | Gapped) -> tuple[Polar, Polar]:

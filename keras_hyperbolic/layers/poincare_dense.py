@@ -92,8 +92,10 @@ class PoincareDense(_points.PointLayer):
 
     def call(self, inputs: Point) -> Point:
         polar = self._gives_pairs(is_polar(inputs))
-        bias = ops.convert_to_tensor(self.bias) if self.use_bias else None
-        point = self._point(ops.matmul(self._vector(inputs), self.kernel), bias, polar)
+        vector = ops.matmul(self._vector(inputs), self.kernel)
+        # LiteRT fails to broadcast a bias that has no batch axis through the maps.
+        bias = ops.zeros_like(vector) + self.bias if self.use_bias else None
+        point = self._point(vector, bias, polar)
         if self.activation is keras.activations.linear:
             return point
         return self._point(self.activation(self._vector(point)), None, polar)

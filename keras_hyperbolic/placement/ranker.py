@@ -54,11 +54,16 @@ class Ranker(tf.Module):
         # The models are hidden from a SavedModel's tracking, which needs only their weights.
         self._models: Callable[[], tuple[Head, Scorer]] = lambda: (head, scorer)
 
-    def probabilities(self, queries: Encoded, belief: Tensor, inner: Tensor, _: Tensor) -> Tensor:
-        """`[queries, nodes]`, times each query's `belief`. Where `inner`, no leaf has any."""
+    def probabilities(
+        self, queries: Encoded, belief: Tensor, inner: Tensor, depth: Tensor
+    ) -> Tensor:
+        """`[queries, nodes]`, times each query's `belief`. Where `inner`, no leaf has any.
+
+        Only a coder, which has the same signature, reads `depth`.
+        """
         head, scorer = self._models()
         visible = tf.ones((self.texts, tf.size(queries.names)))
-        from_head = head_scores(head(queries.whole_features), self.columns)
+        from_head = head_scores(head(queries.whole_features, training=False), self.columns)
         offsets = tf.where(inner[:, None] & self.leaves, EXCLUDED, 0.0)
         found = scorer(inputs(self.evidence, queries, visible, from_head) | {"offsets": offsets})
         found = tf.pad(tf.exp(found[:, :-1]) * belief[:, None], [(0, 0), (0, 1)])
