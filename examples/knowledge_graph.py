@@ -23,7 +23,6 @@ parser.add_argument("folder", type=Path, help="holds train.txt, valid.txt and te
 parser.add_argument("--dim", type=int, default=32)
 parser.add_argument("--epochs", type=int, default=40)
 parser.add_argument("--rate", type=float, default=0.01)
-parser.add_argument("--split", choices=("valid", "test"), default="test")
 args = parser.parse_args()
 
 """## Read the facts
@@ -49,7 +48,7 @@ print(f"{len(entities):,} entities, {len(relations)} relations and {len(texts[0]
 
 A relation moves the head, rotates it, and moves it again. A tail scores well if it is near the
 result. Each relation has a curvature of its own, so the entities are stored as tangent vectors, and
-the ball is made inside `call`, from a tensor with a curvature for each query.
+the ball is made inside `call`, from a tensor.
 """
 
 
@@ -78,38 +77,44 @@ class Rot(keras.Model):
         self.curvatures = table(kinds, 1, "ones") if curved else None
 
     def call(self, inputs):
-        """Scores `(batch, k)` tails, or `(1, k)` that all the queries share."""
-        heads, kinds, tails = inputs
-        head, tail = self.entities(heads)[:, None], self.entities(tails)
-        x, y = head[..., :-2], tail[..., :-2]
-        first, second = ops.split(self.moves(kinds)[:, None], 2, axis=-1)
-        angles = self.angles(kinds)[:, None]
+        """Scores the tail of each fact of one relation, and then `others` that the facts share."""
+        rows, others = inputs
+        head, tail, others = map(self.entities, (rows[:, 0], rows[:, 2], others))
+        x, y, z = head[:, :-2], tail[:, :-2], others[:, :-2]
+        kind = rows[:1, 1]
+        (first, second), angles = ops.split(self.moves(kind), 2, axis=-1), self.angles(kind)
         if self.curved:
-            ball = kh.manifolds.PoincareBall(ops.softplus(self.curvatures(kinds))[:, None])
-            x, y, first, second = map(ball.from_tangent, (x, y, first, second))
-            query = ball.mobius_add(second, rotate(ball.mobius_add(x, first), angles))
-            distances = ball.distance(query, y)
-        else:
-            # Twice the distance, as the ball's metric has near its origin.
-            distances = 2 * kh.manifolds.Euclidean().distance(rotate(x + first, angles) + second, y)
-        return head[..., -2] + tail[..., -1] - distances * distances
+            space = kh.manifolds.PoincareBall(ops.softplus(self.curvatures(kind))[0, 0])
+            x, y, z, first, second = map(space.from_tangent, (x, y, z, first, second))
+            query = space.mobius_add(second, rotate(space.mobius_add(x, first), angles))
+        else:  # Doubled, as the ball's metric is near its origin.
+            space, y, z = kh.manifolds.Euclidean(), 2 * y, 2 * z
+            query = 2 * (rotate(x + first, angles) + second)
+        true = tail[:, -1] - ops.square(space.distance(query, y))
+        rest = others[:, -1] - ops.square(space.pairwise_distance(query, z))
+        return head[:, -2:-1] + ops.concatenate([true[:, None], rest], axis=1)
+
+
+def by_relation(rows):
+    return [rows[rows[:, 1] == kind] for kind in np.unique(rows[:, 1])]
 
 
 """## Train
 
-The true tail comes first, and then some random entities.
+A batch holds facts of one relation, so it has one curvature, and its distances to some random
+entities are a matrix product. The true tail has to beat those.
 """
 
-BATCH, NEGATIVES = min(512, len(facts["train"])), 50
+BATCH, NEGATIVES = min(256, len(facts["train"])), min(512, len(entities))
 steps = args.epochs * (len(facts["train"]) // BATCH)
 
 
 def batches(rng):
+    groups = by_relation(facts["train"])
+    shares = np.array([len(rows) for rows in groups]) / len(facts["train"])
     while True:
-        shuffled = rng.permutation(facts["train"])
-        for rows in shuffled[: len(shuffled) // BATCH * BATCH].reshape(-1, BATCH, 3):
-            tails = np.c_[rows[:, 2], rng.integers(len(entities), size=(BATCH, NEGATIVES))]
-            yield (rows[:, 0], rows[:, 1], tails), np.zeros(BATCH, "int32")
+        rows = rng.choice(groups[rng.choice(len(groups), p=shares)], BATCH)
+        yield (rows, rng.integers(len(entities), size=NEGATIVES)), np.zeros(BATCH, "int32")
 
 
 """## Rank every entity
@@ -119,18 +124,18 @@ other answers.
 """
 
 
-def mean_reciprocal_rank(model):
-    metric, asked = kh.metrics.MeanReciprocalRank(), facts[args.split]
-    everyone = np.arange(len(entities))[None]
-    for rows in np.array_split(asked, 1 + len(asked) // 16):
-        scores = np.array(model.predict_on_batch((rows[:, 0], rows[:, 1], everyone)))
-        for row, (head, relation, tail) in zip(scores, rows.tolist(), strict=True):
-            row[[other for other in answers[head, relation] if other != tail]] = -np.inf
-        metric.update_state(rows[:, 2], scores)
+def mean_reciprocal_rank(model, split):
+    metric, everyone = kh.metrics.MeanReciprocalRank(), np.arange(len(entities))
+    for asked in by_relation(facts[split]):
+        for rows in np.array_split(asked, 1 + len(asked) // 256):
+            scores = np.array(model((rows, everyone)))[:, 1:]
+            for row, (head, relation, tail) in zip(scores, rows.tolist(), strict=True):
+                row[[other for other in answers[head, relation] if other != tail]] = -np.inf
+            metric.update_state(rows[:, 2], scores)
     return float(metric.result())
 
 
-print(f"{'':<8}{'MRR':>8}{'seconds':>10}")
+print(f"{'':<8}{'valid':>8}{'test':>8}{'seconds':>10}")
 for name, curved in (("RotE", False), ("RotH", True)):
     keras.utils.set_random_seed(0)
     model, start = Rot(curved), time.perf_counter()
@@ -139,4 +144,5 @@ for name, curved in (("RotE", False), ("RotH", True)):
     model.compile(optimizer, loss, jit_compile=True)
     model.fit(batches(np.random.default_rng(0)), steps_per_epoch=steps, shuffle=False, verbose=0)
     seconds = time.perf_counter() - start
-    print(f"{name:<8}{mean_reciprocal_rank(model):>8.3f}{seconds:>10.0f}", flush=True)
+    valid, test = (mean_reciprocal_rank(model, split) for split in splits[1:])
+    print(f"{name:<8}{valid:>8.3f}{test:>8.3f}{seconds:>10.0f}", flush=True)

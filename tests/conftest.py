@@ -14,6 +14,9 @@ os.environ.setdefault(
     "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true "
     "--xla_cpu_parallel_codegen_split_count=1",
 )
+# The workers inherit these. Otherwise glibc hands back, and faults in again, each step's memory.
+os.environ.setdefault("MALLOC_TOP_PAD_", str(1 << 26))
+os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(1 << 28))
 gc.set_threshold(100_000)  # Tracing makes many objects, and little garbage.
 SLOWEST = ("test_distribute.py", "test_examples.py", "test_serving.py", "test_resume.py")
 

@@ -120,4 +120,4 @@ def test_knowledge_graph(guide, write, tmp_path):
         write("".join(lines), f"{name}.txt")
     printed = guide("knowledge_graph", tmp_path, "--dim", 8, "--epochs", 300, "--rate", 0.03)
     # By chance it is 0.045.
-    assert min(figures(printed, name)[0] for name in ("RotE", "RotH")) > 0.15, printed
+    assert min(figures(printed, name)[1] for name in ("RotE", "RotH")) > 0.15, printed

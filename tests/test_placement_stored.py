@@ -1,4 +1,4 @@
-"""Runs that 0.2.0 stored give the answers that 0.2.0 gave."""
+"""Runs that a release stored give the answers that it gave."""
 
 import json
 from pathlib import Path
@@ -11,8 +11,8 @@ import keras_hyperbolic as kh
 STORED = Path(__file__).parent / "stored"
 
 
-def answers(name):
-    return json.loads((STORED / "format-2" / f"{name}.json").read_text())
+def answers(name, form=2):
+    return json.loads((STORED / f"format-{form}/{name}.json").read_text())
 
 
 def assert_same(found, expected):
@@ -23,9 +23,10 @@ def assert_same(found, expected):
 
 @pytest.mark.filterwarnings("ignore:.*(are unread|were cut)")
 @pytest.mark.parametrize("name", ["placing", "coding"])
-def test_a_run_with_a_pretrained_encoder(name):
-    old = answers(name)
-    assert_same(kh.load(STORED / "format-2" / name).place(old["texts"], 3), old["place"])
+@pytest.mark.parametrize("form", [2, 3])
+def test_a_run_with_a_pretrained_encoder(form, name):
+    old = answers(name, form)
+    assert_same(kh.load(STORED / f"format-{form}/{name}").place(old["texts"], 3), old["place"])
 
 
 @pytest.mark.parametrize(("form", "name"), [(1, "named-in-format-1"), (2, "named")])

@@ -63,7 +63,7 @@ class Hyperbolic(Manifold):
         return self._length(lambda *xs: poincare.gapped_distance(*map(self._gapped, xs)), x, y)
 
     def pairwise_distance(self, x: Point, y: Point, *, exact: bool = True) -> Tensor:
-        if not isinstance(self._initial, float):  # Each point of `x` has a curvature of its own.
+        if len(getattr(self._initial, "shape", ())):  # Each point of `x` has its own curvature.
             rows = type(self)(self._root(x)[..., None, :] ** 2)
             return rows.distance(_with_axis(x, -2), _with_axis(y, -3))
 

@@ -125,3 +125,22 @@ def test_the_tree_head_learns_the_same_from_features_of_any_scale():
         model.fit(scale * x, np.arange(18) % 9, epochs=2, shuffle=False, verbose=0)
         found.append(numpy(model(scale * x)))
     np.testing.assert_allclose(*found, rtol=1e-3)
+
+
+@pytest.mark.skipif(not hasattr(keras.optimizers, "MultiOptimizer"), reason="It needs Keras 3.15")
+def test_the_class_vectors_take_joses_rule_while_adam_trains_the_rest():
+    keras.utils.set_random_seed(0)
+    x, y = RNG.normal(size=(64, 8)).astype("float32"), np.arange(64) % 4
+    x[np.arange(64), y] += 5
+    head = L.SphereClassifier(4, name="head")
+    model = keras.Sequential([keras.Input((8,)), keras.layers.Dense(6), head])
+    adam, sgd = keras.optimizers.Adam(0.02), kh.optimizers.RiemannianSphereSGD(0.5)
+    choices = keras.optimizers.OptimizerMap(default_optimizer=adam)
+    choices[".*head/classes"] = sgd
+    model.compile(keras.optimizers.MultiOptimizer(choices), kh.losses.AngularMarginLoss())
+    start = numpy(head.class_points)
+    model.fit(x, y, batch_size=64, epochs=30, verbose=0)
+    assert np.mean(numpy(model(x)).argmax(axis=1) == y) > 0.9
+    assert np.abs(numpy(head.class_points) - start).max() > 0.05
+    np.testing.assert_allclose(np.linalg.norm(head.get_weights()[0], axis=1), 1, 1e-5)
+    assert [tuple(m.shape) for m in adam._momentums] == [(8, 6), (6,)]

@@ -202,6 +202,15 @@ def test_each_point_may_have_a_curvature_of_its_own(kind, shape):
     np.testing.assert_allclose(kind(curvatures.reshape(shape)).pairwise_distance(x, y / 9), rows)
 
 
+@pytest.mark.parametrize("kind", [PoincareBall, Lorentz])
+def test_one_curvature_may_be_a_tensor(kind):
+    x, y = stored(kind(0.7), 3, 0), stored(kind(0.7), 600, 1)
+    found, slope = gradients(lambda c: kind(c).pairwise_distance(*single(x, y)), np.float32(0.7))
+    expected, wider = (kind(c).distance(x[:, None], y) for c in (0.7, 0.7 + 1e-6))
+    np.testing.assert_allclose(found, expected, 1e-3)
+    np.testing.assert_allclose(slope, (wider - expected).sum() / 1e-6, 1e-2)
+
+
 def test_a_new_manifold_is_not_silently_flat():
     class Bare(kh.manifolds.Manifold):
         from_features, distance = Euclidean.from_features, Euclidean.distance
