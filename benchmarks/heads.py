@@ -41,9 +41,9 @@ def dense(task: Task) -> keras.Layer:
     return keras.layers.Dense(len(task.classes))
 
 
-def tree(task: Task, titled: bool = False, **more) -> keras.Layer:
+def tree(task: Task, titled: bool = False, units: int = 256) -> keras.Layer:
     titles = task.titles if titled else None
-    return kh.layers.HierarchyClassifier(task.tree, task.classes, units=256, titles=titles, **more)
+    return kh.layers.HierarchyClassifier(task.tree, task.classes, units=units, titles=titles)
 
 
 class Trainer:
@@ -144,6 +144,25 @@ def few(folders: Folders) -> None:
         _report(f"naics, 2,000 examples: {label}", Trainer(task, head), task, 0.03)
 
 
+def body(folders: Folders) -> None:
+    """After a hidden layer that is trained too, with Keras's default Adam and early stopping."""
+    for read in (label_trees.hwu, label_trees.naics):
+        task = label_trees.task(folders, read, examples=2048)
+        for label, head in {"Dense": dense, "tree": functools.partial(tree, units=64)}.items():
+            found = []
+            for seed in range(3):
+                keras.utils.set_random_seed(seed)
+                model = keras.Sequential([keras.layers.Dense(64, "relu"), head(task)])
+                loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+                model.compile("adam", loss, jit_compile=True, steps_per_execution=64)
+                stop = keras.callbacks.EarlyStopping(patience=5, restore_best_weights=True)
+                options = {"validation_data": task.validation, "callbacks": [stop], "verbose": 0}
+                model.fit(*task.train, epochs=200, **options)
+                found.append(_decoded(task, model)[1])
+            accuracy, error = np.mean(found, axis=0)
+            report(f"{read.__name__}, after a layer: {label}", accuracy=accuracy, error=error)
+
+
 def out_of_scope(folders: Folders) -> None:
     """CLINC150's accuracy, and how well the best score tells the requests that fit no intent."""
     task = label_trees.task(folders, label_trees.clinc)
@@ -173,4 +192,4 @@ def out_of_scope(folders: Folders) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, naics, products, mwpd, clinc, hwu, few, out_of_scope)
+    main(__doc__, naics, products, mwpd, clinc, hwu, few, body, out_of_scope)

@@ -313,3 +313,26 @@ def test_a_first_example_of_no_node_is_not_taken_for_a_header(write, shop):
         examples(path, shop)
     columns = suggested(error, "--example-columns")
     assert examples(path, shop, columns=columns) == [("boots", "101"), ("milk", "201")]
+
+
+@pytest.mark.parametrize(
+    ("title", "cells", "expected"),
+    [
+        ("Ticket No", ["T7", "T2", "T9"], ["T7", "T2", "T9"]),
+        ("Nr", ["1007", "1002", "1009"], ["1007", "1002", "1009"]),
+        ("Vorgang", ["11", "12", "15"], ["11", "12", "15"]),
+        ("Amount", ["70", "20", "90"], ["2", "3", "4"]),
+        ("Day", ["2024-01-01", "2024-01-02", "2024-01-03"], ["2", "3", "4"]),
+        ("Shelf", ["A1", "A1", "B2"], ["2", "3", "4"]),
+    ],
+)
+def test_a_first_column_of_serial_numbers_holds_the_ids(write, title, cells, expected):
+    path = write(f"{title};Customer message\n" + "".join(f"{x};it broke\n" for x in cells), "a.csv")
+    assert documents.read_whole(path)[0] == expected
+    assert [query.id for query in queries.from_files(path)] == expected
+
+
+def test_a_serial_number_that_later_repeats_or_lacks_loses_no_row(write):
+    cells = [*(f"A-{i}" for i in range(1000)), "A-0", ""]
+    path = write("Invoice No,text\n" + "".join(f"{x},a pen\n" for x in cells), "a.csv")
+    assert documents.read_whole(path)[0][-3:] == ["A-999", "A-0:1002", ":1003"]

@@ -101,6 +101,8 @@ def search(run: str, text: str, **options: Any) -> None:
 def cluster(run: str, output: Path, **options: Any) -> None:
     """Sort a JoSE run's documents, or new ones, into topics"""
     found = kh.load(run, kh.runs.JoseRun).cluster(output=output, **options)
+    if options.get("assign"):
+        log.info("These are the topics, with their sizes among the training documents:")
     for name, size, words in zip(found.names, found.sizes, found.words, strict=True):
         print(printable(name), size, printable(" ".join(words)), sep="\t")
 

@@ -122,6 +122,8 @@ class LabelTree:
 
 def _in_order(classes: Iterable[Any]) -> Iterable[Any]:
     """The classes' keys by label. A dictionary may lead from keys to labels, or the other way."""
+    if isinstance(classes, int):
+        raise ValueError(f"The hierarchy gives the classes. For a width, say `units={classes}`.")
     if isinstance(classes, str | set | frozenset):
         raise _checks.invalid("classes", "a list of keys, in the order of the labels", classes)
     if not isinstance(classes, Mapping):

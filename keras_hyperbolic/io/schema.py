@@ -24,6 +24,8 @@ Roles = dict[str, tuple[int, ...]]
 
 _LAST_WORD = re.compile(r"[^\W\d_]+(?:[ _.-]|(?<=[a-z])(?=[A-Z]))([^\W\d_]+)")
 _TOKEN = re.compile(r"[!-~]*(\d|://|@)[!-~]*|[\W\d]+")  # A code, an address or a date.
+_SERIAL = re.compile(r"\d{1,30}|(?=.*\d)(?=.*[^\W\d_])[\w./#-]{2,40}")  # 1001, or INV-7.
+_NUMBERED = re.compile(r"(no|nr|num|number|#)\W*$", re.I)
 _CLEAR_LEAD = 3
 
 
@@ -153,14 +155,20 @@ class Schema:
         self._by_values(table, roles, [role for role in needed if role.name not in roles])
         for role in () if columns else self.roles:
             self._by_titles(table, roles, role, role.hints)
+        roles |= {} if columns else self._serial_ids(table, roles)
         log.info("%s: %s", table.name, self.describe(table, roles))
         return roles
 
     def records(self, table: Table, roles: Roles) -> Iterator[Row]:
         """Each row's line, and its text for each role."""
         parts = [(role.joiner, roles.get(role.name, ())) for role in self.roles]
+        guessed, seen = roles.get("id") == (0,) and self._serial_ids(table, {}), set[str]()
         for line, cells in table.rows:
             table.check_width(line, cells)
+            if guessed:  # Only the first rows have shown that they differ.
+                key = f"{cells[0]}:{line}" if not cells[0] or cells[0] in seen else cells[0]
+                seen.add(key)
+                cells = [key, *cells[1:]]
             texts = [
                 joiner.join(filter(None, [cell_at(cells, column) for column in columns]))
                 for joiner, columns in parts
@@ -188,13 +196,26 @@ class Schema:
             if fits := _fits(table, roles, role):
                 roles[role.name] = (max(fits, key=fits.__getitem__),)
         line, cells = table.head[0]
-        example = self.flag_for(table, roles)
+        example = self.flag_for(table, roles | self._serial_ids(table, roles))
         return table.error(
             line,
             f"cannot tell which of {str(table.header or cells)[:300]} holds the "
             f"{' and the '.join(role.name for role in missing)}. Give {self.flag} {self._usage(3)}"
             + (f", such as {example}." if all(role.name in roles for role in missing) else "."),
         )
+
+    def _serial_ids(self, table: Table, roles: Roles) -> Roles:
+        """A first column of serial numbers holds the ids, whatever it is called."""
+        wanted = "id" not in roles and any(role.fit is holds_ids for role in self.roles)
+        if not wanted or not table.header or any(0 in taken for taken in roles.values()):
+            return {}
+        cells, title = table.column(0), table.header[0]
+        if self.knows(title) or len(set(cells)) < max(len(cells), 2):
+            return {}
+        if not all(map(_SERIAL.fullmatch, cells)):
+            return {}
+        numbers = [int(cell) for cell in cells if cell.isdecimal()]  # Amounts are in no order.
+        return {"id": (0,)} if numbers == sorted(numbers) or _NUMBERED.search(title) else {}
 
     def _usage(self, count: int | None = None) -> str:
         return ",".join(role.name.upper() for role in self.roles[:count])

@@ -18,12 +18,14 @@ from keras_hyperbolic._typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.label_tree import LabelTree
 from keras_hyperbolic.geometry import sphere
+from keras_hyperbolic.geometry._arrays import norm
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._head import Head, plane_logits
 from keras_hyperbolic.layers.projection import PoincareReparam
 from keras_hyperbolic.manifolds import Manifold
 
 _CLASS_NORM = 0.76  # A radius of 2. Deeper classes are all equally far from a shallow input.
+_SURE_LENGTH = 4.0
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -33,6 +35,9 @@ class HierarchyClassifier(Head):
     Each node has a row of weights, and a class's point is made from its own row and those of its
     ancestors. So an example also teaches the relatives of its class, and mistakes fall nearer the
     truth. A logit is `-distance / temperature`. Labels are positions in `classes`.
+
+    With `units`, the features' direction chooses the point. Their length only says how sure the
+    head is: the logits are multiplied by `tanh(gain * length)`, with a learned gain.
 
     With `multi_label`, each node has a hyperplane instead of a point. Its probability is its
     parents' least one, times the sigmoid of the signed distance to its plane. So no class is ever
@@ -112,7 +117,7 @@ class HierarchyClassifier(Head):
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
         self.seed_generator = keras.random.SeedGenerator(seed)
         self._scale_free = True
-        self.projection = self.kernel = self.titles = None
+        self.projection = self.kernel = self.titles = self.log_gain = None
         if units is not None and not self.signed:
             self.projection = PoincareReparam(
                 units,
@@ -137,6 +142,8 @@ class HierarchyClassifier(Head):
         axes = self.manifold.direction_size(self.units or width)
         if self.projection is not None:
             self.projection.build(input_shape)
+            if self._scale_free:
+                self.log_gain = self.add_weight((), "zeros", name="log_gain")
         elif self.units is not None and not axes == self.units == width:
             self.kernel = self.add_weight(
                 (width, self.units),
@@ -183,7 +190,14 @@ class HierarchyClassifier(Head):
             return self._coherent_logits(inputs)
         points = inputs if self.projection is None else self.projection(self._unit(inputs))
         distances = _points.distances_to(self.manifold, points, self._class_points(training))
-        return distances / -self.temperature
+        return distances * (self._confidence(inputs) / -self.temperature)
+
+    def _confidence(self, features: Tensor) -> Tensor:
+        """Sure answers take long features, or the layers below would keep their random start."""
+        if self.log_gain is None:
+            return 1.0
+        length = norm(ops.clip(features, -1e6, 1e6))
+        return ops.tanh(length * ops.exp(self.log_gain) / _SURE_LENGTH)
 
     def _unit(self, features: Tensor) -> Tensor:
         """The features' length would set how fast the radius learns, and what titles weigh."""

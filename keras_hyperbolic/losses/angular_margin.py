@@ -41,8 +41,8 @@ class AngularMarginLoss(RankingLoss):
 
     def __init__(
         self,
-        margin: float = 0.2,
-        scale: float = 16.0,
+        margin: float = 0.1,
+        scale: float = 32.0,
         kind: str = "cosface",
         *,
         reduction: str | None = "sum_over_batch_size",

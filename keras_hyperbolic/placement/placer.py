@@ -111,7 +111,7 @@ class Placer:
             labels = np.unique(self.tree.nodes(self.examples.keys))
             placer.fit = coding.corrected(self.fit, labels, placer.evidence, changed)
             log.info("Took in %d new or changed labels", len(changed))
-            log.info("As at the last whole fit: %s", placer.held_out())
+            log.info("These scores are from before them. %s", placer.held_out())
         elif examples:
             log.info("%s", placer.fitted().held_out[USUAL])
         return placer

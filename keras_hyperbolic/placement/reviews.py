@@ -79,6 +79,6 @@ def reviewed(
     )
     advice = "If all were reviewed, give --example-columns text,key"
     if not seen:
-        raise ValueError(f"{table.name}: {told}. {advice}.")
+        raise ValueError(f"{table.name}: {told}. Type the right `key` over wrong ones. {advice}.")
     log.info("%s: %s%s", table.name, told, f". {advice}" if counts[2] else "")
     return [verdict.row for verdict in seen]

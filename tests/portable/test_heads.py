@@ -116,9 +116,17 @@ def test_several_labels_are_learned_and_none_is_above_a_parent(tmp_path):
     assert (logits[:, child] <= logits[:, parent]).all()
 
 
-def test_the_tree_head_learns_the_same_from_features_of_any_scale():
+def test_the_length_of_features_changes_the_tree_heads_confidence_alone():
+    head, x = L.HierarchyClassifier(TREE, units=4, seed=0), RNG.normal(size=(3, 6))
+    x /= np.linalg.norm(x, axis=1, keepdims=True)
+    for length in (0.01, 1, 5):
+        expected = numpy(head(1e20 * x)) * np.tanh(length / 4)
+        np.testing.assert_allclose(numpy(head(length * x)), expected, rtol=1e-3)
+
+
+def test_the_tree_head_learns_the_same_from_long_features_of_any_scale():
     x, titles, found = RNG.normal(size=(18, 6)), RNG.normal(size=(len(TREE), 6)), []
-    for scale in (0.1, 30):
+    for scale in (30, 3000):
         head = L.HierarchyClassifier(TREE, units=4, titles=scale * titles, seed=0)
         model = keras.Sequential([keras.Input((6,)), head])
         model.compile("sgd", keras.losses.SparseCategoricalCrossentropy(True), run_eagerly=True)
