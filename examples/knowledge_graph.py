@@ -21,7 +21,7 @@ import keras_hyperbolic as kh
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("folder", type=Path, help="holds train.txt, valid.txt and test.txt")
 parser.add_argument("--dim", type=int, default=32)
-parser.add_argument("--epochs", type=int, default=40)
+parser.add_argument("--epochs", type=int, default=100)
 parser.add_argument("--rate", type=float, default=0.01)
 args = parser.parse_args()
 
@@ -102,11 +102,16 @@ def by_relation(rows):
 """## Train
 
 A batch holds facts of one relation, so it has one curvature, and its distances to some random
-entities are a matrix product. The true tail has to beat those.
+entities are a matrix product. They stand for false tails.
 """
 
 BATCH, NEGATIVES = min(256, len(facts["train"])), min(512, len(entities))
 steps = args.epochs * (len(facts["train"]) // BATCH)
+
+
+def loss(_, scores):
+    """A binary cross-entropy, in which the false tails weigh as the paper's 50 do."""
+    return ops.softplus(-scores[:, 0]) + 50 * ops.mean(ops.softplus(scores[:, 1:]), axis=1)
 
 
 def batches(rng):
@@ -140,7 +145,6 @@ for name, curved in (("RotE", False), ("RotH", True)):
     keras.utils.set_random_seed(0)
     model, start = Rot(curved), time.perf_counter()
     optimizer = kh.optimizers.LazyAdam(kh.optimizers.FitDecay(args.rate, total_steps=steps))
-    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile(optimizer, loss, jit_compile=True)
     model.fit(batches(np.random.default_rng(0)), steps_per_epoch=steps, shuffle=False, verbose=0)
     seconds = time.perf_counter() - start
