@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 from sklearn import cluster, metrics, model_selection, neighbors
 
 from keras_hyperbolic import _checks
 from keras_hyperbolic._typing import Scores
+from keras_hyperbolic.evaluation.lloyd import lloyd
 from keras_hyperbolic.geometry import sphere
 
 
@@ -24,27 +24,6 @@ def spherical_kmeans(
         for _ in range(restarts)
     )
     return max(tries, key=lambda result: result[2])[:2]
-
-
-def lloyd(points: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """Lloyd's rounds over unit `points`: their clusters, the centres, and the mean cosine."""
-    fit, rows = -np.inf, np.arange(len(points))
-    for _ in range(300):
-        cosines = points @ centres.T
-        labels = cosines.argmax(axis=1)
-        nearest = cosines[rows, labels]
-        previous, fit = fit, float(nearest.mean(dtype=float))
-        if fit - previous < 1e-6:
-            break
-        members = sparse.csc_array(
-            (np.ones(len(points), np.float32), labels, np.append(rows, len(rows))),
-            (len(centres), len(points)),
-        )
-        sums = members @ points
-        if (empty := ~sums.any(axis=1)).any():  # These start anew, at the points that fit worst.
-            sums[empty] = points[np.argsort(nearest)[: empty.sum()]]
-        centres = sphere.normalize(sums)
-    return labels, centres, fit
 
 
 def clustering(vectors: np.ndarray, labels: Sequence[str], seeds: int = 10) -> Scores:

@@ -37,7 +37,8 @@ class HierarchyClassifier(Head):
     truth. A logit is `-distance / temperature`. Labels are positions in `classes`.
 
     With `units`, the features' direction chooses the point. Their length only says how sure the
-    head is: the logits are multiplied by `tanh(gain * length)`, with a learned gain.
+    head is: the logits are multiplied by `tanh(gain * length)`, with a learned gain. A head with
+    `titles` knows its classes from the start, and so ignores the length.
 
     With `multi_label`, each node has a hyperplane instead of a point. Its probability is its
     parents' least one, times the sigmoid of the signed distance to its plane. So no class is ever
@@ -142,7 +143,7 @@ class HierarchyClassifier(Head):
         axes = self.manifold.direction_size(self.units or width)
         if self.projection is not None:
             self.projection.build(input_shape)
-            if self._scale_free:
+            if self._scale_free and self.titles is None:
                 self.log_gain = self.add_weight((), "zeros", name="log_gain")
         elif self.units is not None and not axes == self.units == width:
             self.kernel = self.add_weight(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from keras_hyperbolic.evaluation.documents import lloyd
+from keras_hyperbolic.evaluation.lloyd import lloyd
 
 MOST = 60
 """More topics than a person would read through are for `k` to ask for."""

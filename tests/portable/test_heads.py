@@ -124,9 +124,9 @@ def test_the_length_of_features_changes_the_tree_heads_confidence_alone():
         np.testing.assert_allclose(numpy(head(length * x)), expected, rtol=1e-3)
 
 
-def test_the_tree_head_learns_the_same_from_long_features_of_any_scale():
+def test_the_tree_head_learns_the_same_from_titles_and_features_of_any_scale():
     x, titles, found = RNG.normal(size=(18, 6)), RNG.normal(size=(len(TREE), 6)), []
-    for scale in (30, 3000):
+    for scale in (0.1, 30):
         head = L.HierarchyClassifier(TREE, units=4, titles=scale * titles, seed=0)
         model = keras.Sequential([keras.Input((6,)), head])
         model.compile("sgd", keras.losses.SparseCategoricalCrossentropy(True), run_eagerly=True)
