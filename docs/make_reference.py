@@ -108,7 +108,8 @@ def markdown(doc: str) -> Iterator[str]:
     for paragraph in filter(None, doc.split("\n\n")):
         title, _, rest = paragraph.partition("\n")
         if title in ("Args:", "Attributes:", "Returns:", "Raises:"):
-            items = re.sub(r"\n\s+", " ", textwrap.dedent(rest)).splitlines()
+            wrapped = r"\n\s*" if title == "Returns:" else r"\n\s+"
+            items = re.sub(wrapped, " ", textwrap.dedent(rest)).splitlines()
             yield title
             yield "\n".join("- " + re.sub(r"^([*\w]+):", r"`\1`:", item) for item in items)
         elif title.startswith((">>>", " ")):

@@ -28,7 +28,8 @@ def is_wide(a: Array, b: Array) -> bool:
 def squared_distances(a: Array, b: Array, a_scale: Array = None, b_scale: Array = None) -> Array:
     """`a_scale[i] * b_scale[j] * |a[i] - b[j]|²` as `[..., n, m]`, for norms of at most 1.
 
-    Equal points give exactly 0.
+    Equal points give 0, but for a rare one that rounds to about 1e-12. A wider margin against
+    that would blur near points.
     """
     xp = namespace(a, b)
     a_scale = xp.ones_like(a[..., :1]) if a_scale is None else a_scale[..., None]
@@ -64,7 +65,7 @@ def _chords(a: Array, b: Array) -> Array:
         return functools.reduce(xp.add, squares)
     (a1, a2, a3), (b1, b2, b3) = _digits(a), _digits(b)
     a23, b23 = a2 + a3, b2 + b3
-    # Shrinking the last squares by more than their rounding leaves equal points at or under zero.
+    # Shrinking the last squares by their usual rounding leaves equal points at or under zero.
     slack = 2.0**-43 + 2.0**-49 * a.shape[-1] ** 1.5
     return xp.relu(
         _part([a1], [b1], dot(a1, a1), dot(b1, b1))

@@ -212,6 +212,10 @@ def test_a_users_encoder_takes_the_place_of_the_gru(tmp_path):
     np.testing.assert_allclose(points[0], points[1], atol=1e-6)
 
 
-def test_a_table_too_large_for_memory_is_refused():
-    with pytest.raises(ValueError, match="Lower --dim"):
+def test_a_table_too_large_for_memory_is_refused(monkeypatch):
+    with pytest.raises(ValueError, match=r"Steps with .* or --dim"):
         kh.models.build_hierarchy_model(TREE, 10**9)
+    mammals = kh.data.mammals()
+    monkeypatch.setattr("os.sysconf", lambda name: 2**15)  # A gigabyte.
+    with pytest.raises(ValueError, match=r"Tables of .* Lower --dim"):
+        kh.models.build_hierarchy_model(mammals, 30_000)

@@ -40,8 +40,8 @@ def hierarchy_dataset(
         batch_size: The number of examples in a step, over all replicas. By default it grows with
             the graph.
         positives: The number of ancestors in an example. Each is ranked against its negatives.
-        negatives: The number of negatives in an example. Defaults to 6. For a hyperbolic model of
-            up to three dimensions give 48, as `train_hierarchy` does.
+        negatives: The number of negatives in an example. By default 6, and 48 for a hyperbolic
+            model of up to three dimensions.
         near_share: The share of negatives that are drawn from the branches that leave the node's
             own line of ancestors. By default 0.5, and 0 for a flat model of under 50 dimensions.
         size_power: The power of its subtree's size by which a negative is drawn. By default 0.65,
@@ -157,11 +157,9 @@ class _Adapting(HierarchySampler):
 
     def suited_to(self, model: Any) -> Sampler:
         space = {"geometry": model.encoder.manifold, "dim": model.points(1).shape[1]}
-        # The dataset has declared its shapes, so the number of negatives stays.
-        own = {"undirected": not self._hierarchy.directed, "negatives": self.negatives}
-        arguments = self._arguments | space | own
+        arguments = self._arguments | space | {"undirected": not self._hierarchy.directed}
         given, suited = (HierarchySettings.of(each) for each in (self._arguments, arguments))
-        names = "near_share", "size_power"
+        names = "negatives", "near_share", "size_power"
         if all(getattr(given, name) == getattr(suited, name) for name in names):
             return self
         return _Adapting(self._hierarchy, arguments)

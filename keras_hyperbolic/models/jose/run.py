@@ -118,10 +118,8 @@ class JoseRun(TextRun[JoseData]):
 
         Example:
 
-        ```py
-        topics = run.cluster(seeds={"billing": "invoice refund", "access": "login password"})
-        print(topics.names[topics.assign("I was charged twice")[0]])
-        ```
+            topics = run.cluster(seeds={"billing": "invoice refund", "access": "login password"})
+            print(topics.names[topics.assign("I was charged twice")[0]])
         """
         data = self._data
         if assign is not None and output is None:
