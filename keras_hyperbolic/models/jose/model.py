@@ -170,7 +170,8 @@ class JoseModel(EmbeddingModel):
         u, v = (ops.convert_to_numpy(table.embeddings) for table in (self.centres, self.contexts))
         return sphere.normalize(np.add(u, v, dtype=float)[: self.num_words])
 
-    def call(self, inputs: dict[str, Tensor]) -> Tensor:
+    def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
+        # Keras hands `training` on to the tables, which would otherwise project each row again.
         words, documents = inputs["words"], inputs["documents"]
         block, slots, k = words.shape[1], documents.shape[1], inputs["negatives"].shape[1]
         centres = self.encoder(ops.concatenate([words, inputs["negatives"]], axis=1))
