@@ -1,12 +1,14 @@
 """Models that a release saved give its answers, and go on training."""
 
 import json
+import zipfile
 from pathlib import Path
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from packaging.version import Version
 
 import keras_hyperbolic  # noqa: F401 (Registers the classes.)
 
@@ -22,6 +24,9 @@ def tensors(values):
 @pytest.mark.filterwarnings("error:Skipping variable loading")
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_released_model_gives_its_answers(path):
+    written = json.loads(zipfile.ZipFile(path).read("metadata.json"))["keras_version"]
+    if Version(written) > Version(keras.__version__) and "as_layer" not in path.stem:
+        pytest.skip(f"An older Keras cannot read the layers and losses of Keras {written}")
     model, then = keras.saving.load_model(path), json.loads(path.with_suffix(".json").read_text())
     x = tensors(then["x"])
     answers = (keras.tree.flatten(a) for a in (model(x), tensors(then["answers"])))

@@ -51,7 +51,11 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         with strategies.scope(strategies.of(self)):
             self.optimizer.build(self.trainable_variables)
         shapes = sampler.shapes().items()
-        inputs = tuple((name, *spec) for name, spec in shapes if name != "weights")
+        inputs = tuple(
+            (name, (None,) if name in self.any_length else shape, dtype)
+            for name, (shape, dtype) in shapes
+            if name != "weights"
+        )
         self._seen_inputs = self._seen_inputs or inputs
 
     def compile(self, *args: Any, **kwargs: Any) -> None:

@@ -42,6 +42,8 @@ class RankingModel(EmbeddingModel):
 
     _node_inputs: ClassVar[tuple[str, ...]] = ("anchors", "positives", "negatives")
 
+    any_length = ("negatives",)  # `fit` may draw more of them than the dataset shows.
+
     def __init__(
         self,
         encoder: Encoder,
@@ -109,12 +111,16 @@ class RankingModel(EmbeddingModel):
     def encode_rows(self, ids: Tensor, training: bool) -> Point:
         """The points of `[batch, n]` ids."""
         points = self.encode(ops.reshape(ids, (-1,)), training)
-        return map_point(lambda x: ops.reshape(x, (-1, ids.shape[1], *x.shape[1:])), points)
+        width = ops.shape(ids)[1]
+        return map_point(lambda x: ops.reshape(x, (-1, width, *x.shape[1:])), points)
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
         # One lookup for all ids gives the optimizer one sparse gradient.
         ids = ops.concatenate([inputs[k] for k in ("anchors", "positives", "negatives")], axis=1)
-        anchors, candidates = _split(self.encode_rows(ids, training), inputs["anchors"].shape[1])
+        count = inputs["anchors"].shape[1]
+        anchors, candidates = _split(self.encode_rows(ids, training), count)
+        # A slice of any number of ids has lost its static shape.
+        anchors = map_point(lambda x: ops.reshape(x, (-1, count, *x.shape[2:])), anchors)
         distances = self.candidate_distances(anchors, candidates, inputs["positives"].shape[1])
         if "excluded" not in inputs:
             return distances
