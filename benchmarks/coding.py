@@ -27,11 +27,11 @@ from keras_hyperbolic.data import Hierarchy
 from keras_hyperbolic.io.decoding import clean
 from keras_hyperbolic.placement import asking
 from keras_hyperbolic.placement.classes import LEAVES, USUAL
-from keras_hyperbolic.placement.encoders import loading
 from keras_hyperbolic.placement.features import Features
 from keras_hyperbolic.placement.placer import Placer
 from keras_hyperbolic.placement.queries import text_of
-from keras_hyperbolic.placement.texts import ENGLISH, MULTILINGUAL, Examples, Text, main_name
+from keras_hyperbolic.placement.texts import Examples, Text, main_name
+from keras_hyperbolic.text.encoders import ENGLISH, MULTILINGUAL, loading
 
 Records = list[tuple[Text, str]]
 COICOP = "hierarchies/coicop/COICOP_2018_English_structure.xlsx"

@@ -17,7 +17,7 @@ import numpy as np
 from coding import rows
 from common import Folders, report
 
-from keras_hyperbolic.placement.encoders import loading
+from keras_hyperbolic.text.encoders import loading
 
 PROMPTS = {
     "sentence-transformers/all-MiniLM-L6-v2": None,

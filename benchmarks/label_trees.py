@@ -105,7 +105,7 @@ def task(folders: Folders, read, examples: int | None = None) -> Task:
 
 
 def minilm(texts: Sequence[str]) -> np.ndarray:
-    from keras_hyperbolic.placement.encoders.loading import pretrained
+    from keras_hyperbolic.text.encoders.loading import pretrained
 
     return pretrained(MINILM).encode(texts)
 

@@ -22,11 +22,11 @@ from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
 from keras_hyperbolic.placement import asking
 from keras_hyperbolic.placement.candidates import Candidates
 from keras_hyperbolic.placement.classes import USUAL
-from keras_hyperbolic.placement.encoders import loading
 from keras_hyperbolic.placement.head_training import HeadTrainer
 from keras_hyperbolic.placement.placer import Placer
-from keras_hyperbolic.placement.texts import ENGLISH, Examples, Text, node_texts
+from keras_hyperbolic.placement.texts import Examples, Text, node_texts
 from keras_hyperbolic.placement.training import train_placer
+from keras_hyperbolic.text.encoders import ENGLISH, loading
 
 DOMAINS = ("environment", "science", "food")
 TAXONOMIES = {"Google": "google_product/taxonomy.en-US.txt", "SO": "sequence_ontology/so.obo"}

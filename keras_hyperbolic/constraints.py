@@ -5,9 +5,10 @@ from typing import Self
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks, _sharing
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import sharing
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.manifolds import Manifold, PoincareBall, Sphere
 
 __all__ = ["InBall", "OnManifold", "OnSphere"]
@@ -31,8 +32,8 @@ class OnManifold(keras.constraints.Constraint):
 
     def __init__(self, manifold: Manifold) -> None:
         if not isinstance(manifold, Manifold):
-            raise _checks.invalid("manifold", "one such as `kh.manifolds.Sphere()`", manifold)
-        self.manifold, self._share = manifold, _sharing.Share(manifold)
+            raise checks.invalid("manifold", "one such as `kh.manifolds.Sphere()`", manifold)
+        self.manifold, self._share = manifold, sharing.Share(manifold)
         self.space = manifold  # What the weight's own numbers lie in. A table may scale them.
 
     def __call__(self, w: Tensor) -> Tensor:
@@ -47,7 +48,7 @@ class OnManifold(keras.constraints.Constraint):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        return cls(**{name: _sharing.restore(value) for name, value in config.items()})
+        return cls(**{name: sharing.restore(value) for name, value in config.items()})
 
 
 @keras.saving.register_keras_serializable(PACKAGE)

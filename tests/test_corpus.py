@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.data.sentence_splitter import split_sentences
+from keras_hyperbolic.text.sentence_splitter import split_sentences
 
 Corpus = kh.data.Corpus
 FILES = {"a/1.txt": "One two\nthree", "b/2.txt": "", "b/3 x.txt": "Four"}

@@ -8,9 +8,9 @@ import pytest
 import tensorflow as tf
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.data.sentence_splitter import split_sentences
 from keras_hyperbolic.io import records
 from keras_hyperbolic.io.documents import read_whole
+from keras_hyperbolic.text.sentence_splitter import split_sentences
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

@@ -83,7 +83,7 @@ def test_all_pairs_are_right_where_products_keep_few_bits(bits, monkeypatch):
     )
     errors = []
     for assumed in (24, bits):
-        monkeypatch.setattr("keras_hyperbolic._backend.product_bits", lambda n=assumed: n)
+        monkeypatch.setattr("keras_hyperbolic._keras.backend.product_bits", lambda n=assumed: n)
         found = kh.geometry.sphere.pairwise_distance(tf.constant(x), tf.constant(x))
         errors.append(np.abs(found - expected).max())
     assert errors[1] < 1e-6 < 1e-3 < errors[0]
@@ -97,7 +97,7 @@ def test_near_distances_are_right_under_tf32(radius, monkeypatch):
     r = np.full(50, float(radius))
     expected = np.arccosh(np.cosh(radius) ** 2 - np.sinh(radius) ** 2 * a @ b.T)
     u, v = ((tf.constant(x, "float32"), tf.constant(r, "float32")) for x in (a, b))
-    monkeypatch.setattr("keras_hyperbolic._backend.product_bits", lambda: 11)
+    monkeypatch.setattr("keras_hyperbolic._keras.backend.product_bits", lambda: 11)
     monkeypatch.setattr(keras.ops, "einsum", lambda spec, *xs: einsum(spec, *map(to_tf32, xs)))
     found = kh.geometry.poincare.pairwise_polar_distance(u, v, exact=False)
     np.testing.assert_allclose(

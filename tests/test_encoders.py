@@ -15,11 +15,11 @@ import pytest
 import tiny
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.placement.encoders import keras_hub, loading
-from keras_hyperbolic.placement.encoders.pretrained import Pretrained
-from keras_hyperbolic.placement.encoders.simple import Custom
 from keras_hyperbolic.placement.features import Features
 from keras_hyperbolic.placement.fine_tuning import fine_tune
+from keras_hyperbolic.text.encoders import keras_hub, loading
+from keras_hyperbolic.text.encoders.pretrained import Pretrained
+from keras_hyperbolic.text.encoders.simple import Custom
 
 EXPECTED = json.loads((tiny.ENCODERS / "features.json").read_text())
 STORED = Path(__file__).parent / "stored/format-2/placing/content-1/encoder.keras"

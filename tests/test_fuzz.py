@@ -13,9 +13,9 @@ from hierarchy_writers import WRITERS, Tree, as_bytes
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.data import labels, nli, trees
-from keras_hyperbolic.data.sentence_splitter import split_sentences
 from keras_hyperbolic.io import documents
 from keras_hyperbolic.io.formats import FORMATS
+from keras_hyperbolic.text.sentence_splitter import split_sentences
 
 TABLE = b'id,parent,name,weight\n1,,"A, b",1\n2,1,c,"2,5"\n3,1,d,1\n'
 

@@ -111,8 +111,8 @@ def test_a_private_run_stays_private_when_it_is_replaced(tmp_path):
 
 def test_a_killed_writers_draft_is_cleared_but_not_a_living_ones(tmp_path):
     writer = (
-        "import sys; from keras_hyperbolic import _atomic\n"
-        "with _atomic.replacing(sys.argv[1]) as draft:\n"
+        "import sys; from keras_hyperbolic._utils import atomic\n"
+        "with atomic.replacing(sys.argv[1]) as draft:\n"
         "    draft.write_text('half'); print(flush=True); input()"
     )
     run, command = kh.load(STORED / "words"), [sys.executable, "-c", writer, tmp_path / "a.csv"]

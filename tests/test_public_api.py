@@ -8,7 +8,7 @@ from pathlib import Path
 import keras
 
 import keras_hyperbolic as kh
-from keras_hyperbolic import _registration
+from keras_hyperbolic._keras import registration
 from keras_hyperbolic.cli import arguments
 
 LISTING = Path(__file__).with_name("public_api.txt")
@@ -66,7 +66,7 @@ def test_every_saved_class_can_be_found_before_its_module_is_imported():
         for name, cls in keras.saving.get_custom_objects().items()
         if name.startswith("keras_hyperbolic>") and not cls.__module__.startswith(AT_ONCE)
     }
-    assert registered == _registration.SAVED_CLASSES
+    assert registered == registration.SAVED_CLASSES
 
 
 if __name__ == "__main__":

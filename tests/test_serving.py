@@ -11,8 +11,9 @@ import tensorflow_text
 from processes import TESTS, python
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.data.tokenizer import tokenize
-from keras_hyperbolic.serving import table, text
+from keras_hyperbolic.serving import table
+from keras_hyperbolic.text import lookup
+from keras_hyperbolic.text.tokenizer import tokenize
 
 TEXTS = {
     "hierarchy": ["r01", "r2", "", "nöde", " R1 "],
@@ -151,7 +152,7 @@ def test_k_may_be_one_a_row_and_huge_requests_meet_their_limits(runs, monkeypatc
     monkeypatch.setattr(table, "_BLOCK", 1)  # A block a query.
     monkeypatch.setattr(table, "MAX_K", 3)
     served = table.Table(runs("hierarchy").vectors)
-    too_long = "r1" + " " * text.MAX_BYTES
+    too_long = "r1" + " " * lookup.MAX_BYTES
     found = served.neighbors(tf.constant(["r01", "r2", too_long]), tf.constant([1, 10**9, 2]))
     keys = [[key.decode() for key in row] for row in found["keys"].numpy()]
     nearest = [[key for key, _ in runs("hierarchy").neighbors(x, 3)] for x in ("r01", "r2")]
@@ -167,5 +168,5 @@ def test_the_served_tokenizer_is_that_of_training():
     rng = np.random.default_rng(0)
     texts = ["", "Straße İǅ ﬁn ＡＢ ①", "A\u030a\u0323 ΣΟΦΟΣ", "한\u1100\u1161"]
     texts += ["".join(map(chr, rng.integers(1, 0x3400, 20))) for _ in range(500)]
-    found = text.Tokenizer("punctuation")(tf.constant(texts))
+    found = lookup.Tokenizer("punctuation")(tf.constant(texts))
     assert found.to_list() == tokenize(texts, "punctuation").to_list()

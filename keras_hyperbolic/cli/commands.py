@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import keras_hyperbolic as kh
-from keras_hyperbolic._typing import Scores
+from keras_hyperbolic._utils.typing import Scores
 from keras_hyperbolic.data.keys import printable
 from keras_hyperbolic.runs.registry import get_recipe
 from keras_hyperbolic.training import train as training

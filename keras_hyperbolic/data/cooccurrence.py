@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic.data import stop_words as stop_lists
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.disk_array import DiskArray
+from keras_hyperbolic.text import stop_words as stop_lists
 
 PAIR = np.dtype([("first", np.int32), ("second", np.int32), ("count", np.uint32)])
 
@@ -43,11 +43,11 @@ class Cooccurrences:
         stop_words: stop_lists.StopWords = "english",
         max_pairs: int = 1 << 23,
     ) -> None:
-        self.window = _checks.integer("window", window)
+        self.window = checks.integer("window", window)
         self.corpus = corpus._without(stop_lists.resolve(stop_words))
         self.vocabulary = self.corpus.vocabulary
         self.pairs = DiskArray(PAIR)
-        self._count(_checks.integer("max_pairs", max_pairs))
+        self._count(checks.integer("max_pairs", max_pairs))
         if not len(self.pairs):
             raise ValueError("No document has two different words that are not stop words.")
 

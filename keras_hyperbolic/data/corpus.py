@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from keras_hyperbolic.data.token_store import TokenStore
-from keras_hyperbolic.data.tokenizer import check_mode
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.data.workers import ALONE, Workers
 from keras_hyperbolic.io import documents, files
 from keras_hyperbolic.io.prose import Document
 from keras_hyperbolic.io.tables import Columns, Reading
+from keras_hyperbolic.text.tokenizer import check_mode
 
 if TYPE_CHECKING:
     from scipy import sparse

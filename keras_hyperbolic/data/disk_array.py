@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from keras_hyperbolic import _atomic
+from keras_hyperbolic._utils import atomic
 
 
 class DiskArray:
@@ -23,7 +23,7 @@ class DiskArray:
 
     def append(self, rows: np.ndarray) -> None:
         self._file.seek(0, 2)
-        with _atomic.naming_temporary():
+        with atomic.naming_temporary():
             self._file.write(np.ascontiguousarray(rows, self.dtype).data)
             self._file.flush()
         self._size += len(rows)

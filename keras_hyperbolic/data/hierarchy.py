@@ -12,8 +12,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data.closure import close
 from keras_hyperbolic.data.keys import KeyIndex
 from keras_hyperbolic.data.pairs import to_graph
@@ -194,7 +194,7 @@ class Hierarchy:
             root: The key or the name of that node.
         """
         if not self.directed:
-            raise _checks.invalid("root", "None for an undirected graph", root)
+            raise checks.invalid("root", "None for an undirected graph", root)
         edges, inside = self._closure, np.zeros(len(self), bool)
         inside[edges[edges[:, 1] == self.index(root), 0]] = inside[self.index(root)] = True
         return self._keeping(inside)
@@ -237,7 +237,7 @@ class Hierarchy:
             The remaining `Hierarchy`, and an integer array of shape `(n, 2)` with the ids of the
             held-out edges.
         """
-        _checks.number("fraction", fraction, 0, 1)
+        checks.number("fraction", fraction, 0, 1)
         child, parent = self.edges.T
         if self.directed:
             eligible = (self.sizes[child] > 1) & (self.depths[parent] > 0)
@@ -245,7 +245,7 @@ class Hierarchy:
             eligible = (child < parent) & (self.sizes[child] > 2) & (self.sizes[parent] > 2)
         if not eligible.any():
             raise ValueError("No edge can be held out: each touches a root or a leaf.")
-        rng = np.random.default_rng(_checks.integer("seed", seed, 0))
+        rng = np.random.default_rng(checks.integer("seed", seed, 0))
         count = max(1, round(fraction * eligible.sum()))
         held = self.edges[rng.choice(np.flatnonzero(eligible), count, replace=False)]
         held = held if self.directed else np.concatenate([held, held[:, ::-1]])
@@ -343,7 +343,7 @@ def _weights(graph: Graph, name: str) -> np.ndarray:
     try:
         weights = np.array(graph.weights, float).reshape(len(graph.pairs))
     except (OverflowError, TypeError, ValueError):
-        raise _checks.invalid("weights", expected, (graph.weights or [])[:5]) from None
+        raise checks.invalid("weights", expected, (graph.weights or [])[:5]) from None
     if len(bad := np.flatnonzero(~((weights >= 1 / MAX_WEIGHT) & (weights <= MAX_WEIGHT)))):
         raise ValueError(
             f"{name}: `weights` must be {expected}, but {graph.pairs[bad[0]]} has "

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data.hierarchy import Hierarchy
 
 
@@ -37,14 +37,14 @@ class LabelTree:
         if isinstance(hierarchy, LabelTree):
             return hierarchy
         if not isinstance(hierarchy, Hierarchy) or not hierarchy.directed:
-            raise _checks.invalid("hierarchy", "a directed `kh.data.Hierarchy`", hierarchy)
+            raise checks.invalid("hierarchy", "a directed `kh.data.Hierarchy`", hierarchy)
         child, parent = hierarchy.links.T
         if classes is None:
             chosen = np.setdiff1d(np.arange(len(hierarchy)), parent)
         else:
             chosen = np.array([hierarchy.index(key) for key in _in_order(classes)], int)
         if len(np.unique(chosen)) < max(len(chosen), 2):
-            raise _checks.invalid("classes", "two or more distinct keys", classes)
+            raise checks.invalid("classes", "two or more distinct keys", classes)
         kept = np.isin(np.arange(len(hierarchy)), chosen)
         while not kept[above := parent[kept[child]]].all():
             kept[above] = True
@@ -125,11 +125,11 @@ def _in_order(classes: Iterable[Any]) -> Iterable[Any]:
     if isinstance(classes, int):
         raise ValueError(f"The hierarchy gives the classes. For a width, say `units={classes}`.")
     if isinstance(classes, str | set | frozenset):
-        raise _checks.invalid("classes", "a list of keys, in the order of the labels", classes)
+        raise checks.invalid("classes", "a list of keys, in the order of the labels", classes)
     if not isinstance(classes, Mapping):
         return classes
     labels = range(len(classes))
     for keys in ({label: key for key, label in classes.items()}, classes):
         if all(label in keys for label in labels):
             return [keys[label] for label in labels]
-    raise _checks.invalid("classes", f"a key for each label from 0 to {labels[-1]}", classes)
+    raise checks.invalid("classes", f"a key for each label from 0 to {labels[-1]}", classes)

@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.data.keys import as_key
 from keras_hyperbolic.io.formats import layouts
 from keras_hyperbolic.io.formats.graph import Graph
@@ -21,11 +21,11 @@ def to_graph(pairs: Iterable[object], weights: Iterable[float] | None = None) ->
     listed = _listed(pairs)
     if listed and all(isinstance(pair, Mapping) for pair in listed):
         if weights is not None:
-            raise _checks.invalid("weights", "None, as records have a field `weight`", weights)
+            raise checks.invalid("weights", "None, as records have a field `weight`", weights)
         return _from_records([pair for pair in listed if isinstance(pair, Mapping)])
     shares = [1.0] * len(listed) if weights is None else list(weights)
     if len(shares) != len(listed):
-        raise _checks.invalid("weights", f"a number for each of {len(listed)} pairs", len(shares))
+        raise checks.invalid("weights", f"a number for each of {len(listed)} pairs", len(shares))
     graph = Graph()
     graph.weights = []
     for pair, share in zip(listed, shares, strict=True):
@@ -46,7 +46,7 @@ def _listed(pairs: Iterable[object]) -> list[object]:
     if hasattr(pairs, "__array__"):  # One conversion, where a tensor would take one an element.
         return list(np.asarray(pairs))
     if isinstance(pairs, str | bytes) or not isinstance(pairs, Iterable):
-        raise _checks.invalid("pairs", "(child, parent) pairs", pairs)
+        raise checks.invalid("pairs", "(child, parent) pairs", pairs)
     return list(pairs)
 
 
@@ -56,7 +56,7 @@ def _ends(pair: object) -> tuple[str, str]:
         child, parent = map(as_key, cast(Iterable[object], pair))
         if child:
             return child, parent
-    raise _checks.invalid("pairs", "(child, parent) pairs", [pair])
+    raise checks.invalid("pairs", "(child, parent) pairs", [pair])
 
 
 def _from_records(records: Sequence[Mapping[object, object]]) -> Graph:

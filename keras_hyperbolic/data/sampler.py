@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Shape, Tensor
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Shape, Tensor
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -56,7 +56,7 @@ class Sampler(abc.ABC):
     """
 
     def __init__(self, seed: int, rows: int, steps_per_epoch: int, chunk_steps: int) -> None:
-        self.seed = _checks.integer("seed", seed, 0)
+        self.seed = checks.integer("seed", seed, 0)
         self.rows, self.steps_per_epoch = rows, steps_per_epoch
         self.chunk_steps = min(max(chunk_steps, 1), steps_per_epoch)
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.corpus import Corpus
-from keras_hyperbolic.data.sentence_splitter import LAYOUTS, split_sentences
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.io import documents, files
 from keras_hyperbolic.io.prose import Document
 from keras_hyperbolic.io.tables import Columns, Reading
+from keras_hyperbolic.text.sentence_splitter import LAYOUTS, split_sentences
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ class Sentences:
         Returns:
             The `Sentences`.
         """
-        _checks.one_of("layout", layout, LAYOUTS)
+        checks.one_of("layout", layout, LAYOUTS)
         if files.is_paths(source):
             reading = Reading(columns, encoding, sheet)
             found = documents.from_files(files.as_paths(source), format, reading, "files")
@@ -134,7 +134,7 @@ class Sentences:
         Returns:
             The `Sentences` to train on, and those that are held out.
         """
-        _checks.number("fraction", fraction, 0, 1)
+        checks.number("fraction", fraction, 0, 1)
         numbers = np.random.default_rng(seed).permutation(np.unique(self.documents))
         if len(numbers) >= 10:
             held = np.isin(self.documents, numbers[: max(1, round(fraction * len(numbers)))])

@@ -8,8 +8,8 @@ import numpy as np
 
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.disk_array import DiskArray
-from keras_hyperbolic.data.tokenizer import tokenize
 from keras_hyperbolic.io.prose import Document
+from keras_hyperbolic.text.tokenizer import tokenize
 
 MAX_TOKEN = 1_000_000
 """The most characters in a row without white space."""

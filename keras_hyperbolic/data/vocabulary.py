@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,12 +45,12 @@ class Vocabulary:
             A `Vocabulary`.
         """
         counts = np.asarray(counts, np.int64)
-        frequent = np.flatnonzero(counts >= _checks.integer("min_count", min_count)).tolist()
+        frequent = np.flatnonzero(counts >= checks.integer("min_count", min_count)).tolist()
         kept = sorted(
             (i for i in frequent if words[i] not in exclude), key=lambda i: (-counts[i], words[i])
         )
         if max_size is not None:
-            kept = kept[: _checks.integer("max_size", max_size)]
+            kept = kept[: checks.integer("max_size", max_size)]
         return cls(tuple(words[i] for i in kept), counts[kept])
 
     def __len__(self) -> int:

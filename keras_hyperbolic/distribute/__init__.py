@@ -1,5 +1,5 @@
 """Training on several devices or machines."""
 
-from keras_hyperbolic import _exports
+from keras_hyperbolic._utils import exports
 
-__getattr__, __dir__, __all__ = _exports.from_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = exports.from_stub(__name__, __file__)

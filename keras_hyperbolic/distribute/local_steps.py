@@ -6,8 +6,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Scores, Tensor
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Scores, Tensor
 from keras_hyperbolic.data.sampler import WHOLE
 from keras_hyperbolic.distribute.cluster import Cluster
 from keras_hyperbolic.distribute.merging import Table, merge
@@ -39,9 +39,9 @@ class SyncEvery(keras.callbacks.Callback):
 
     def __init__(self, strategy: tf.distribute.Strategy, steps: int) -> None:
         super().__init__()
-        self.steps = _checks.integer("steps", steps)
+        self.steps = checks.integer("steps", steps)
         if not isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy):
-            raise _checks.invalid("strategy", "a multi-worker one, to sync every N steps", strategy)
+            raise checks.invalid("strategy", "a multi-worker one, to sync every N steps", strategy)
         self.steps_between_calls = max(n for n in range(1, STEPS_AT_ONCE + 1) if not steps % n)
         self.bytes_reduced = self._unmerged = self._batches = 0
         self._cluster, self._own = Cluster(strategy), set[int]()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import keras
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.constraints import OnManifold
 
 Sum = Callable[[list[Tensor], tf.DType], list[Tensor]]

@@ -7,11 +7,11 @@ from typing import Any
 
 import keras
 
-from keras_hyperbolic import _backend
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.distribute import strategies
 
-if _backend.TENSORFLOW:
+if backend.TENSORFLOW:
     import tensorflow as tf
 
 Logs = dict[str, Tensor]
@@ -96,13 +96,13 @@ def _in_parts(model: keras.Model) -> Callable[[Tensor], Logs]:
             loss = model._compute_loss(x, y, predicted, weights, training=True)
             scaled = model.optimizer.scale_loss(loss)
         rows = tf.shape(keras.tree.flatten(x)[0])[0]
-        model._loss_tracker.update_state(loss * _backend.replica_count(), sample_weight=rows)
+        model._loss_tracker.update_state(loss * backend.replica_count(), sample_weight=rows)
         logs = model.compute_metrics(x, y, predicted, sample_weight=weights)
         return tape.gradient(scaled, model.trainable_weights), logs
 
     def step(data: Tensor) -> Logs:
         found, logs = gradients(data)
-        _backend.innermost(model.optimizer)._jit_rows = True
+        backend.innermost(model.optimizer)._jit_rows = True
         model.optimizer.apply(found, model.trainable_weights)
         return logs
 

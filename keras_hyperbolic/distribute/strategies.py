@@ -10,11 +10,12 @@ from typing import TypeAlias
 
 import keras
 
-from keras_hyperbolic import _backend, _checks
-from keras_hyperbolic._extras import install_hint
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.extras import install_hint
 from keras_hyperbolic.data.sampler import WHOLE, Sampler, Share
 
-if _backend.TENSORFLOW:
+if backend.TENSORFLOW:
     import tensorflow as tf
 
 Strategy: TypeAlias = "tf.distribute.Strategy | None"
@@ -29,11 +30,11 @@ def start(strategy: "str | tf.distribute.Strategy | None") -> Strategy:
     """The strategy that one of `STRATEGIES` names, or `None` for the default, which is none."""
     if strategy in (None, "default"):
         return None
-    if not _backend.TENSORFLOW:
-        raise _checks.invalid("strategy", "None: this back end has `keras.distribution`", strategy)
+    if not backend.TENSORFLOW:
+        raise checks.invalid("strategy", "None: this back end has `keras.distribution`", strategy)
     if isinstance(strategy, tf.distribute.Strategy):
         return strategy
-    name = _checks.one_of("strategy", strategy, STRATEGIES)
+    name = checks.one_of("strategy", strategy, STRATEGIES)
     if name == "mirrored":
         return tf.distribute.MirroredStrategy()
     if name == "multi-worker":
@@ -58,7 +59,7 @@ def _check_cluster() -> None:
         example = (
             '{"cluster": {"worker": ["a:1234", "b:1234"]}, "task": {"type": "worker", "index": 0}}'
         )
-        raise _checks.invalid(
+        raise checks.invalid(
             "TF_CONFIG", f"a cluster and a task in it, as {example}", config
         ) from None
 
@@ -113,7 +114,7 @@ def feed(
 
 def describe_device(strategy: Strategy) -> str:
     """What training runs on, and whether a GPU is going unused."""
-    if not _backend.TENSORFLOW:
+    if not backend.TENSORFLOW:
         return f"Training with {keras.backend.backend()}"
     gpus = tf.config.get_visible_devices("GPU")
     if isinstance(strategy, tf.distribute.TPUStrategy):

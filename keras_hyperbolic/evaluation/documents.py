@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn import cluster, metrics, model_selection, neighbors
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Scores
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Scores
 from keras_hyperbolic.evaluation.lloyd import lloyd
 from keras_hyperbolic.geometry import sphere
 
@@ -15,8 +15,8 @@ def spherical_kmeans(
     vectors: np.ndarray, k: int, seed: int = 0, restarts: int = 10
 ) -> tuple[np.ndarray, np.ndarray]:
     """k-means by cosine. Returns each row's cluster and the unit centres, of the best restart."""
-    if _checks.integer("k", k) > len(vectors):
-        raise _checks.invalid("k", f"at most the {len(vectors)} vectors to cluster", k)
+    if checks.integer("k", k) > len(vectors):
+        raise checks.invalid("k", f"at most the {len(vectors)} vectors to cluster", k)
     points = sphere.normalize(np.asarray(vectors, np.float32))
     random = np.random.RandomState(seed)
     tries = (
@@ -40,7 +40,7 @@ def clustering(vectors: np.ndarray, labels: Sequence[str], seeds: int = 10) -> S
     }
     results = {}
     for name, method in methods.items():
-        runs = [_agreement(labels, method(seed)) for seed in range(_checks.integer("seeds", seeds))]
+        runs = [_agreement(labels, method(seed)) for seed in range(checks.integer("seeds", seeds))]
         columns = {score: [run[score] for run in runs] for score in runs[0]}
         results[name] = {
             s: {"mean": float(np.mean(x)), "std": float(np.std(x))} for s, x in columns.items()

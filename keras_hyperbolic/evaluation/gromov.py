@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.spatial.distance import pdist, squareform
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Scores
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Scores
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.manifolds import Euclidean
 from keras_hyperbolic.vectors import coordinates
@@ -50,12 +50,12 @@ def hyperbolicity(
     >>> hyperbolicity(tree)["relative_delta"]
     0.0
     """
-    _checks.integer("sample", sample, 4)
+    checks.integer("sample", sample, 4)
     count, among = _metric_of(data)
     if count < 4:
         raise ValueError(f"Expected at least 4 points, or connected nodes. Received: {count}")
     rng, found = np.random.default_rng(seed), []
-    for _ in range(_checks.integer("repeats", repeats)):
+    for _ in range(checks.integer("repeats", repeats)):
         distances = among(rng.choice(count, min(sample, count), replace=False))
         if not (diameter := distances.max()):
             raise ValueError("Expected points that differ, but all of a sample are equal.")
@@ -99,7 +99,7 @@ def _metric_of(data: ArrayLike | Vectors | Hierarchy | sparse.sparray) -> tuple[
 
 def _graph_metric(graph: sparse.csr_array) -> tuple[int, Distances]:
     if graph.shape[0] != graph.shape[1]:
-        raise _checks.invalid("data", "a square adjacency matrix, or dense features", graph.shape)
+        raise checks.invalid("data", "a square adjacency matrix, or dense features", graph.shape)
     graph = sparse.csr_array((graph != 0) + (graph != 0).T, dtype=float)
     parts = csgraph.connected_components(graph)[1]
     nodes = np.flatnonzero(parts == np.bincount(parts).argmax())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from scipy import stats
 
-from keras_hyperbolic._typing import Scores
+from keras_hyperbolic._utils.typing import Scores
 from keras_hyperbolic.data.word_pairs import WordPairs
 from keras_hyperbolic.vectors import coordinates
 from keras_hyperbolic.vectors.table import Vectors

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from sklearn import model_selection, neural_network, pipeline, preprocessing, svm
 
-from keras_hyperbolic._typing import Scores
+from keras_hyperbolic._utils.typing import Scores
 from keras_hyperbolic.data.trees import Phrase
 from keras_hyperbolic.evaluation.lexical import spearman
 from keras_hyperbolic.geometry import sphere

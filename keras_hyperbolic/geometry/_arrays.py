@@ -74,9 +74,9 @@ def _pieces(x: Array, bits: int) -> list[Array]:
 
 
 def _product_bits() -> int:
-    from keras_hyperbolic import _backend
+    from keras_hyperbolic._keras import backend
 
-    return _backend.product_bits()
+    return backend.product_bits()
 
 
 def norm(x: Array) -> Array:

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from keras_hyperbolic import _atomic
+from keras_hyperbolic._utils import atomic
 
 Cell = str | float | None
 
@@ -17,7 +17,7 @@ def write_csv(
     path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Sequence[Cell]]
 ) -> None:
     """Writes the rows as UTF-8, whole or not at all."""
-    with _atomic.replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with atomic.replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(inert, header))
         writer.writerows(map(inert, row) for row in rows)

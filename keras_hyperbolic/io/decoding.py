@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 
 CHUNK = 1 << 20
 MAX_LINE = 1 << 28
@@ -41,7 +41,7 @@ class Decoder:
                 "".encode(encoding)
                 encoding = codecs.lookup(encoding).name
         except (LookupError, TypeError):
-            raise _checks.invalid("encoding", "a name such as 'cp1252'", encoding) from None
+            raise checks.invalid("encoding", "a name such as 'cp1252'", encoding) from None
         self.encoding = encoding
         self._said: set[str] = set()
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.io import files, prose, records, schema, tables, values
 from keras_hyperbolic.io.decoding import Decoder
 from keras_hyperbolic.io.prose import Document
@@ -48,7 +48,7 @@ def from_files(
 
     With `plain="files"`, a text file given by itself is one document too.
     """
-    _checks.one_of("format", format, (None, *FORMATS))
+    checks.one_of("format", format, (None, *FORMATS))
     decoder, marked_up, count = Decoder(reading.encoding), [], 0
     for path in paths:
         for file in files.walk(path):

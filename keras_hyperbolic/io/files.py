@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.io import pipes
 from keras_hyperbolic.io.decoding import Decoder, printable
 
@@ -66,7 +66,7 @@ def as_paths(paths: PathLike | Sequence[PathLike]) -> list[Path]:
     """One path or several, as a list. Each can be read again and again, even a pipe's."""
     several = [paths] if isinstance(paths, str | os.PathLike) else paths
     if not isinstance(several, Sequence) or not several:
-        raise _checks.invalid("path", "a path or a list of paths", paths)
+        raise checks.invalid("path", "a path or a list of paths", paths)
     return [pipes.as_path(path) for path in several]
 
 

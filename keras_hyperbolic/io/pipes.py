@@ -11,7 +11,7 @@ import weakref
 from pathlib import Path
 from typing import IO
 
-from keras_hyperbolic import _atomic
+from keras_hyperbolic._utils import atomic
 
 STANDARD_INPUT = Path("-")
 
@@ -29,7 +29,7 @@ class Pipe(type(Path())):  # type: ignore[misc]
     def _spool(self) -> IO[bytes]:
         spool = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the path)
         weakref.finalize(self, spool.close)
-        with self._open_source() as source, _atomic.naming_temporary():
+        with self._open_source() as source, atomic.naming_temporary():
             shutil.copyfileobj(source, spool)
             spool.flush()
         return spool

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Any
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.io.decoding import CHUNK, clean, split_lines
 from keras_hyperbolic.io.values import as_text
 
@@ -56,7 +56,7 @@ def items(whole: Any, name: str, known: Known) -> Iterable[object]:
     if isinstance(whole, Mapping):
         return _from_mapping(whole, name, known)
     if not isinstance(whole, Iterable) or isinstance(whole, str | bytes) or _is_tensor(whole):
-        raise _checks.invalid(name, "a list of strings or of records", str(whole)[:40])
+        raise checks.invalid(name, "a list of strings or of records", str(whole)[:40])
     return whole
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.io import files, records, tables
 from keras_hyperbolic.io.numbers import to_number
 from keras_hyperbolic.io.rows import Row
@@ -128,7 +128,7 @@ class Schema:
         """The columns that the user names. `a+b` gives one role both."""
         wanted = tables.split_columns(columns)
         if len(wanted) > len(self.roles):
-            raise _checks.invalid("columns", f"at most {self._usage()} for {table.name}", columns)
+            raise checks.invalid("columns", f"at most {self._usage()} for {table.name}", columns)
         return {
             role.name: tuple(map(table.locate, [x] if x in (table.header or ()) else x.split("+")))
             for role, x in zip(self.roles, wanted, strict=False)

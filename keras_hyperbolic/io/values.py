@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 
 
 def unwrap(value: object, name: str) -> object:
@@ -19,7 +19,7 @@ def unwrap(value: object, name: str) -> object:
         try:
             return value.decode()
         except UnicodeDecodeError:
-            raise _checks.invalid(name, "text, or bytes in UTF-8", value[:60]) from None
+            raise checks.invalid(name, "text, or bytes in UTF-8", value[:60]) from None
     if isinstance(value, str):
         return str(value)
     return None if _is_missing(value) else value
@@ -41,5 +41,5 @@ def as_text(value: object, name: str) -> str:
         return str(int(value))
     # A tuple may name a node, as in NetworkX.
     if hasattr(value, "__len__") and not isinstance(value, str | tuple):
-        raise _checks.invalid(name, "one string or number", value)
+        raise checks.invalid(name, "one string or number", value)
     return "" if value is None else str(value)

@@ -5,9 +5,10 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic import _backend, _checks
-from keras_hyperbolic._backend import Policy, geometry_dtype
-from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._keras.backend import Policy, geometry_dtype
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.manifolds import Manifold
 
@@ -29,7 +30,7 @@ class Head(_points.PointLayer):
         **kwargs: Any,
     ) -> None:
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
-        self.num_classes = _checks.integer("num_classes", num_classes)
+        self.num_classes = checks.integer("num_classes", num_classes)
         self.activation = keras.activations.get(activation)
         self._set_space(manifold, coordinates)
         self.seed, self.supports_masking = seed, True
@@ -40,13 +41,13 @@ class Head(_points.PointLayer):
 
     def call(self, inputs: Point, training: bool = False) -> Tensor:
         # JAX's step calls no model, so what Keras's first call of it shows is remembered.
-        if getattr(model := _backend.outermost(self), "compiled", False):
+        if getattr(model := backend.outermost(self), "compiled", False):
             self._misreading = self._fault_of(_loss_on(self, model))
         if training and self._misreading:
             raise ValueError(self._misreading)
         outputs = self.activation(self._logits(inputs, training))
         if self.activation is keras.activations.linear and _wants_probabilities(model):
-            _backend.tag(outputs, "logits", outputs)  # Keras's losses then take them as logits.
+            backend.tag(outputs, "logits", outputs)  # Keras's losses then take them as logits.
         return outputs
 
     def _fault_of(self, loss: keras.Loss | None) -> str | None:
@@ -90,7 +91,7 @@ def _loss_on(head: Head, model: keras.Model) -> keras.Loss | None:
     elif len(losses) == 1 and not isinstance(model.loss, dict):
         losses = losses * len(outputs)
     pairs = zip(outputs, losses, strict=True) if len(outputs) == len(losses) else ()
-    return next((loss for output, loss in pairs if _backend.maker(output) is head), None)
+    return next((loss for output, loss in pairs if backend.maker(output) is head), None)
 
 
 def _wants_probabilities(model: keras.Layer | None) -> bool:

@@ -10,8 +10,9 @@ import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic import _checks, _faults, _sharing
-from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._keras import faults, sharing
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.manifolds.base import describe, map_point
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
@@ -32,12 +33,12 @@ class PointLayer(keras.layers.Layer):
     def _set_space(self, manifold: Manifold | None, coordinates: str | None) -> None:
         self.manifold = or_unit_ball(manifold)
         self.manifold_weights = self.manifold.weights_layer  # So that Keras trains and saves them.
-        self.coordinates = _checks.one_of("coordinates", coordinates, ("ball", "polar", None))
-        self._share = _sharing.Share(self.manifold)
+        self.coordinates = checks.one_of("coordinates", coordinates, ("ball", "polar", None))
+        self._share = sharing.Share(self.manifold)
 
     @property
     def metrics(self) -> list[keras.Metric]:
-        return super().metrics + _faults.watchers()
+        return super().metrics + faults.watchers()
 
     def _gives_pairs(self, given_pairs: bool = False) -> bool:
         """Whether the layer gives `(direction, radius)`. With no `coordinates`, as it was given."""
@@ -71,9 +72,9 @@ class PointLayer(keras.layers.Layer):
         def make(config: Config) -> "PointLayer":
             if "manifold" not in config:
                 return cls(**config)
-            return cls(**config | {"manifold": _sharing.restore(config["manifold"])})
+            return cls(**config | {"manifold": sharing.restore(config["manifold"])})
 
-        return _sharing.restore_own(config, make)
+        return sharing.restore_own(config, make)
 
 
 def is_pair_shape(shape: Shape) -> bool:
@@ -97,7 +98,7 @@ def vector_shape(manifold: Manifold, shape: Shape) -> Shape:
 
 
 def norm_logit(initial_norm: float) -> float:
-    norm = _checks.number("initial_norm", initial_norm, 0, 1)
+    norm = checks.number("initial_norm", initial_norm, 0, 1)
     return math.log(norm / (1 - norm))
 
 
@@ -124,7 +125,7 @@ def trained_points(vectors: Rows, manifold: Manifold | None) -> tuple[np.ndarray
         pairs = itertools.zip_longest(*map(keras.tree.flatten, (value, given.get(name))))
         if not all(a == b or _close(a, b) for a, b in pairs):
             what = "geometry" if name == "name" else name
-            raise _checks.invalid("manifold", f"the vectors' {what}, {value!r}", manifold)
+            raise checks.invalid("manifold", f"the vectors' {what}, {value!r}", manifold)
     return checked(manifold, vectors.vectors), manifold
 
 

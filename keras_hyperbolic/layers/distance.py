@@ -6,10 +6,11 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic import _backend, _checks
-from keras_hyperbolic._backend import Policy, geometry_dtype
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Tensor
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._keras.backend import Policy, geometry_dtype
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Point, Tensor
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.manifolds import Manifold
 
@@ -52,7 +53,7 @@ class ManifoldDistance(_points.PointLayer):
         **kwargs: Any,
     ) -> None:
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
-        self.all_pairs = _checks.one_of("all_pairs", all_pairs, (False, True))
+        self.all_pairs = checks.one_of("all_pairs", all_pairs, (False, True))
         self._set_space(manifold, coordinates)
         self.supports_masking = True
         self._within_batch = False
@@ -63,7 +64,7 @@ class ManifoldDistance(_points.PointLayer):
         if not self.all_pairs:
             return self.manifold.distance(x, y)
         distances = self.manifold.pairwise_distance(x, y)
-        return _backend.tag(distances, "within_batch", self._within_batch)
+        return backend.tag(distances, "within_batch", self._within_batch)
 
     def compute_output_spec(self, inputs: Sequence[Point]) -> keras.KerasTensor:
         x, y = self._check(inputs)

@@ -7,10 +7,11 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic import _checks, _sharing
-from keras_hyperbolic._backend import Policy
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._keras import sharing
+from keras_hyperbolic._keras.backend import Policy
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.constraints import OnManifold
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.layers import _points
@@ -86,9 +87,9 @@ class ManifoldEmbedding(_points.PointLayer, RowEmbedding):
             dtype=dtype,
             **kwargs,
         )
-        self.initial_norm = _checks.number("initial_norm", initial_norm, 0, 1)
+        self.initial_norm = checks.number("initial_norm", initial_norm, 0, 1)
         self._set_space(manifold, coordinates)
-        self.reparameterize = _checks.one_of("reparameterize", reparameterize, (False, True))
+        self.reparameterize = checks.one_of("reparameterize", reparameterize, (False, True))
         self._axes = self.manifold.direction_size(self.output_dim)
         # Rows of coordinates lie in the initial space, so that a growing curvature leaves none out.
         self._row_space = self.manifold.frozen(initial=True)
@@ -122,7 +123,7 @@ class ManifoldEmbedding(_points.PointLayer, RowEmbedding):
         )
         if needed == "polar" and not layer.reparameterize and layer.dtype != "float64":
             expected = "True, as some points are too deep for float32 coordinates"
-            raise _checks.invalid("reparameterize", expected, False)
+            raise checks.invalid("reparameterize", expected, False)
         return layer._initialized_at(points)
 
     def _initialized_at(self, coordinates: np.ndarray) -> Self:
@@ -190,7 +191,7 @@ class ManifoldEmbedding(_points.PointLayer, RowEmbedding):
 
     def get_config(self) -> Config:
         own = self._configs("initial_norm", "reparameterize")
-        return super().get_config() | own | _sharing.own_mark(self)
+        return super().get_config() | own | sharing.own_mark(self)
 
 
 @keras.saving.register_keras_serializable(PACKAGE)

@@ -11,10 +11,11 @@ import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic import _backend, _checks, _classes
-from keras_hyperbolic._backend import Policy
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._keras import backend, classes
+from keras_hyperbolic._keras.backend import Policy
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.label_tree import LabelTree
 from keras_hyperbolic.geometry import sphere
@@ -104,7 +105,7 @@ class HierarchyClassifier(Head):
         dtype: Policy = None,
         **kwargs: Any,
     ) -> None:
-        if _checks.one_of("multi_label", multi_label, (False, True)) and classes is None:
+        if checks.one_of("multi_label", multi_label, (False, True)) and classes is None:
             classes = getattr(hierarchy, "keys", None)
         tree = LabelTree.of(hierarchy, classes)
         super().__init__(
@@ -112,8 +113,8 @@ class HierarchyClassifier(Head):
         )
         self._tree, self.units, self.multi_label = tree, units, multi_label
         self.signed = multi_label or self.activation is keras.activations.sigmoid
-        self.temperature = _checks.number("temperature", temperature)
-        self.dropout = _checks.number("dropout", dropout, 0, 1, ends="[)")
+        self.temperature = checks.number("temperature", temperature)
+        self.dropout = checks.number("dropout", dropout, 0, 1, ends="[)")
         self.kernel_initializer = keras.initializers.get(kernel_initializer)
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
         self.seed_generator = keras.random.SeedGenerator(seed)
@@ -157,7 +158,7 @@ class HierarchyClassifier(Head):
                 (self.titles.shape[1], axes), "zeros", name="title_kernel"
             )
         elif self.titles is not None and self.titles.shape[1] != width:
-            raise _checks.invalid("titles", f"the inputs' width of {width}", self.titles.shape)
+            raise checks.invalid("titles", f"the inputs' width of {width}", self.titles.shape)
         self.rows = self.add_weight(
             (len(self._tree.keys), axes + (0 if self.signed else self.manifold.extra_features)),
             keras.initializers.RandomNormal(0, 0.1 / math.sqrt(axes), self.seed),
@@ -180,11 +181,11 @@ class HierarchyClassifier(Head):
         return self._in_form(self._class_points(False))
 
     def call(self, inputs: Point, training: bool = False) -> Tensor:
-        return _classes.announce(super().call(inputs, training), self._tree, self.signed)
+        return classes.announce(super().call(inputs, training), self._tree, self.signed)
 
     def compute_output_spec(self, inputs: Point, training: bool = False) -> keras.KerasTensor:
         outputs = super().compute_output_spec(inputs, training=training)
-        return _classes.announce(outputs, self._tree, self.signed)
+        return classes.announce(outputs, self._tree, self.signed)
 
     def _logits(self, inputs: Point, training: bool) -> Tensor:
         if self.signed:
@@ -260,11 +261,11 @@ class HierarchyClassifier(Head):
             A key for each row: a class where the model is sure, otherwise an inner node, and `None`
             if even no root is likely enough.
         """
-        _checks.number("confidence", confidence, 0, 1, ends="(]")
+        checks.number("confidence", confidence, 0, 1, ends="(]")
         scores, tree = ops.convert_to_tensor(logits, self.compute_dtype), self._tree
         if len(scores.shape) != 2 or scores.shape[1] != self.num_classes:
-            raise _checks.invalid("logits", f"a shape of [rows, {self.num_classes}]", scores.shape)
-        shares = _classes.as_probabilities(scores, independent=self.signed)
+            raise checks.invalid("logits", f"a shape of [rows, {self.num_classes}]", scores.shape)
+        shares = classes.as_probabilities(scores, independent=self.signed)
         nodes, gather = tree.lines[0], np.maximum if self.signed else np.add
         answers = []
         for row in ops.convert_to_numpy(shares).astype(float):
@@ -286,7 +287,7 @@ class HierarchyClassifier(Head):
         )
         config |= {"hierarchy": self._tree.get_config(), "titles": None}
         config["scale_free"] = self._scale_free
-        if self.titles is not None and _backend.is_saving():  # The file has them as a weight.
+        if self.titles is not None and backend.is_saving():  # The file has them as a weight.
             config["titles"] = self.titles.shape[1]
         elif self.titles is not None:
             config["titles"] = base64.b64encode(self.titles.numpy().astype("<f4").data).decode()
@@ -310,6 +311,6 @@ def _rows_for(tree: LabelTree, hierarchy: Hierarchy | LabelTree, titles: ArrayLi
     rows = np.asarray(titles, float)
     if rows.ndim != 2 or len(rows) != len(hierarchy.keys) or not np.isfinite(rows).all():
         expected = f"a finite row for each of the {len(hierarchy.keys)} nodes"
-        raise _checks.invalid("titles", expected, rows.shape)
+        raise checks.invalid("titles", expected, rows.shape)
     position = {key: row for row, key in enumerate(hierarchy.keys)}
     return rows[[position[key] for key in tree.keys]]

@@ -5,9 +5,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Shape, Tensor
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Shape, Tensor
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -20,7 +20,7 @@ class LayerNormGRU(keras.layers.Layer):
 
     def __init__(self, units: int, seed: int = 0, pooling: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.units, self.seed, self.pooling = _checks.integer("units", units), seed, pooling
+        self.units, self.seed, self.pooling = checks.integer("units", units), seed, pooling
         self.rnn = keras.layers.RNN(
             _TwoWayCell(units, seed, dtype=self.dtype_policy), dtype=self.dtype_policy
         )

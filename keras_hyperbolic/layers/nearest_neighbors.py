@@ -7,10 +7,11 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic import _checks, _sharing
-from keras_hyperbolic._backend import Policy, geometry_dtype
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._keras import sharing
+from keras_hyperbolic._keras.backend import Policy, geometry_dtype
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers.embedding import ManifoldEmbedding
 from keras_hyperbolic.manifolds import Manifold
@@ -54,7 +55,7 @@ class NearestNeighbors(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
-        self.k, self.supports_masking = _checks.integer("k", k), True
+        self.k, self.supports_masking = checks.integer("k", k), True
         if not isinstance(candidates, ManifoldEmbedding):
             self.candidates = ManifoldEmbedding.from_vectors(
                 candidates, manifold=manifold, coordinates="polar", trainable=False, dtype=dtype
@@ -62,8 +63,8 @@ class NearestNeighbors(keras.layers.Layer):
         elif manifold in (None, candidates.manifold):
             self.candidates = candidates
         else:
-            raise _checks.invalid("manifold", "None, as the table has its own", manifold)
-        self.manifold, self._share = self.candidates.manifold, _sharing.Share(self.candidates)
+            raise checks.invalid("manifold", "None, as the table has its own", manifold)
+        self.manifold, self._share = self.candidates.manifold, sharing.Share(self.candidates)
         size = self.candidates.input_dim
         known = candidates.known.copy() if isinstance(candidates, Vectors) else np.ones(size, bool)
         known[0] &= not self.candidates.mask_zero
@@ -105,7 +106,7 @@ class NearestNeighbors(keras.layers.Layer):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        candidates = _sharing.restore(config["candidates"])
+        candidates = sharing.restore(config["candidates"])
         return cls(**config | {"candidates": candidates})
 
 

@@ -6,10 +6,10 @@ from typing import Any, Self
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Policy
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._keras.backend import Policy
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._head import Head
 from keras_hyperbolic.manifolds import Manifold
@@ -61,8 +61,8 @@ class PoincareClassifier(Head):
         **kwargs: Any,
     ) -> None:
         super().__init__(num_classes, activation, manifold, coordinates, seed, dtype, **kwargs)
-        self.initial_temperature = _checks.number("initial_temperature", initial_temperature)
-        self.multi_label = _checks.one_of("multi_label", multi_label, (False, True))
+        self.initial_temperature = checks.number("initial_temperature", initial_temperature)
+        self.multi_label = checks.one_of("multi_label", multi_label, (False, True))
         self.signed = multi_label or self.activation is keras.activations.sigmoid
 
     @classmethod

@@ -5,10 +5,10 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Policy, geometry_dtype
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._keras.backend import Policy, geometry_dtype
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.geometry.poincare import is_polar
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._points import Activation, Initializer, Regularizer
@@ -67,9 +67,9 @@ class PoincareDense(_points.PointLayer):
         **kwargs: Any,
     ) -> None:
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
-        self.units = _checks.integer("units", units)
+        self.units = checks.integer("units", units)
         self.activation = keras.activations.get(activation)
-        self.use_bias = _checks.one_of("use_bias", use_bias, (False, True))
+        self.use_bias = checks.one_of("use_bias", use_bias, (False, True))
         self._set_space(manifold, coordinates)
         self.manifold.direction_size(self.units)
         self.kernel_initializer = keras.initializers.get(kernel_initializer)

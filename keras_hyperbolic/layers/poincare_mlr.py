@@ -5,9 +5,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic._backend import Policy
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._keras.backend import Policy
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers._head import Head, plane_logits
 from keras_hyperbolic.layers._points import Activation, Initializer, Regularizer
 from keras_hyperbolic.manifolds import Manifold

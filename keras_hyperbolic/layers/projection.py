@@ -5,10 +5,10 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Policy, geometry_dtype
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._keras.backend import Policy, geometry_dtype
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._points import Initializer, Regularizer
 from keras_hyperbolic.manifolds import Manifold, Sphere
@@ -64,7 +64,7 @@ class ManifoldProjection(_points.PointLayer):
         **kwargs: Any,
     ) -> None:
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
-        self.units = None if units is None else _checks.integer("units", units)
+        self.units = None if units is None else checks.integer("units", units)
         self._offset = _points.norm_logit(initial_norm)
         self.initial_norm = float(initial_norm)
         self._set_space(manifold, coordinates)

@@ -7,10 +7,11 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic import _backend, _checks, _faults
-from keras_hyperbolic._backend import Policy
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._keras import backend, faults
+from keras_hyperbolic._keras.backend import Policy
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers._points import Initializer, Regularizer
 
 
@@ -31,9 +32,9 @@ class RowEmbedding(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         kwargs["autocast"] = False
-        super().__init__(dtype=_backend.geometry_dtype(dtype), **kwargs)
-        self.input_dim = _checks.integer("input_dim", input_dim)
-        self.output_dim = _checks.integer("output_dim", output_dim)
+        super().__init__(dtype=backend.geometry_dtype(dtype), **kwargs)
+        self.input_dim = checks.integer("input_dim", input_dim)
+        self.output_dim = checks.integer("output_dim", output_dim)
         self.embeddings_initializer = keras.initializers.get(embeddings_initializer)
         self.embeddings_regularizer = keras.regularizers.get(embeddings_regularizer)
         self.mask_zero = self.supports_masking = mask_zero
@@ -74,14 +75,14 @@ class RowEmbedding(keras.layers.Layer):
     def call(self, inputs: Tensor, training: bool = False) -> Point:
         ids = ops.convert_to_tensor(inputs)
         if keras.backend.standardize_dtype(ids.dtype) not in ("int32", "int64"):
-            ids = ops.cast(ids, "int32" if _backend.JAX else "int64")
-        valid = _faults.in_range(ids, self.input_dim, "ids")
+            ids = ops.cast(ids, "int32" if backend.JAX else "int64")
+        valid = faults.in_range(ids, self.input_dim, "ids")
         if not training:
-            return ops.where(valid[..., None], _backend.gather(self.embeddings, ids), np.nan)
+            return ops.where(valid[..., None], backend.gather(self.embeddings, ids), np.nan)
         # A NaN row would spread to every weight. Where nothing can be raised, the loss is NaN.
-        if not _faults.require_in_range(ids, self.input_dim, "ids"):
+        if not faults.require_in_range(ids, self.input_dim, "ids"):
             self.add_loss(ops.where(ops.all(valid), 0.0, np.nan))
-        rows = _backend.gather(self.embeddings, ops.where(valid, ids, ops.zeros_like(ids)))
+        rows = backend.gather(self.embeddings, ops.where(valid, ids, ops.zeros_like(ids)))
         return ops.where(valid[..., None], rows, 0.0)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:

@@ -5,10 +5,10 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._backend import Policy
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Shape, Tensor
+from keras_hyperbolic._keras.backend import Policy
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Shape, Tensor
 from keras_hyperbolic.constraints import OnSphere
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.layers._head import Head
@@ -61,7 +61,7 @@ class SphereClassifier(Head):
     ) -> None:
         super().__init__(num_classes, activation, Sphere(), None, seed, dtype, **kwargs)
         usual = 1.0 if self.activation is keras.activations.linear else 8.0
-        self.scale = usual if scale is None else _checks.number("scale", scale)
+        self.scale = usual if scale is None else checks.number("scale", scale)
         self.kernel_initializer = keras.initializers.get(kernel_initializer)
 
     def build(self, input_shape: Shape) -> None:

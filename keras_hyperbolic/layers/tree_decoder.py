@@ -7,10 +7,12 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic import _checks, _classes
-from keras_hyperbolic._backend import Policy, geometry_dtype
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import classes
+from keras_hyperbolic._keras.backend import Policy, geometry_dtype
+from keras_hyperbolic._keras.classes import Classes
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.label_tree import LabelTree
 
@@ -54,8 +56,8 @@ class TreeDecoder(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
-        self._classes = _classes.Classes(hierarchy, classes)
-        self.temperature = _checks.number("temperature", temperature)
+        self._classes = Classes(hierarchy, classes)
+        self.temperature = checks.number("temperature", temperature)
         self.supports_masking = True
 
     @property
@@ -65,7 +67,7 @@ class TreeDecoder(keras.layers.Layer):
 
     def call(self, inputs: Tensor) -> Tensor:
         tree = self._classes.of(inputs)
-        shares = _classes.as_probabilities(inputs)
+        shares = classes.as_probabilities(inputs)
         if self.temperature != 1:
             shares = ops.softmax(ops.log(shares + 1e-37) / self.temperature)
         if any(len(parents) > 1 for parents in tree.parents):
@@ -73,7 +75,7 @@ class TreeDecoder(keras.layers.Layer):
         else:
             risks = _risks_in_tree(tree, shares)
         best = ops.top_k(-risks, 1)[1][..., 0]  # LiteRT lacks an op that `argmin` needs.
-        return _classes.announce(ops.cast(best, "int32"), tree, False)
+        return classes.announce(ops.cast(best, "int32"), tree, False)
 
     def compute_output_spec(self, inputs: keras.KerasTensor) -> keras.KerasTensor:
         self._classes.of(inputs)

@@ -4,8 +4,8 @@ from typing import Self
 
 import keras
 
-from keras_hyperbolic import _sharing
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import sharing
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.manifolds.poincare_ball import or_unit_ball
 
@@ -19,7 +19,7 @@ class PairLoss(keras.losses.Loss):
         super().__init__(name=name, reduction=reduction, dtype=dtype)
         self.manifold = or_unit_ball(manifold)
         self.manifold_weights = self.manifold.weights_layer  # Made now, and not in a traced step.
-        self._share = _sharing.Share(self.manifold)
+        self._share = sharing.Share(self.manifold)
 
     def _split(self, pairs: Tensor) -> tuple[Tensor, Tensor]:
         if len(pairs.shape) < 3 or pairs.shape[-2] not in (2, None):
@@ -35,5 +35,5 @@ class PairLoss(keras.losses.Loss):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        manifold = _sharing.restore(config["manifold"])
+        manifold = sharing.restore(config["manifold"])
         return cls(**config | {"manifold": manifold})

@@ -5,9 +5,10 @@ import math
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks, _faults
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import faults
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.geometry._arrays import safe_sqrt
 from keras_hyperbolic.losses._ranking import RankingLoss, find_true
 
@@ -50,12 +51,12 @@ class AngularMarginLoss(RankingLoss):
         dtype: str | None = None,
     ) -> None:
         super().__init__(name=name, reduction=reduction, dtype=dtype)
-        self.margin = _checks.number("margin", margin, 0, math.pi / 2, ends="[)")
-        self.scale = _checks.number("scale", scale)
-        self.kind = _checks.one_of("kind", kind, ("cosface", "arcface"))
+        self.margin = checks.number("margin", margin, 0, math.pi / 2, ends="[)")
+        self.scale = checks.number("scale", scale)
+        self.kind = checks.one_of("kind", kind, ("cosface", "arcface"))
 
     def _check(self, y_true: Tensor, y_pred: Tensor) -> None:
-        _faults.require(
+        faults.require(
             ops.logical_not(ops.abs(y_pred) > 1.01),
             "Expected cosines, as from `SphereClassifier` with no `scale` or `activation`.",
         )

@@ -3,9 +3,9 @@
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.losses._pairs import PairLoss
 from keras_hyperbolic.manifolds import Manifold
@@ -49,10 +49,10 @@ class EntailmentConeLoss(PairLoss):
     ) -> None:
         super().__init__(manifold, reduction, name, dtype)
         if not isinstance(self.manifold, Hyperbolic):
-            raise _checks.invalid("manifold", "one with cones, such as `PoincareBall()`", manifold)
+            raise checks.invalid("manifold", "one with cones, such as `PoincareBall()`", manifold)
         self._to_polar = self.manifold.to_unit_polar
-        self.aperture = _checks.number("aperture", aperture)
-        self.margin = _checks.number("margin", margin, ends="[)")
+        self.aperture = checks.number("aperture", aperture)
+        self.margin = checks.number("margin", margin, ends="[)")
 
     def energy(self, child: Tensor, parent: Tensor) -> Tensor:
         """Returns the angle by which `child` lies outside the cone of `parent`, or 0 inside."""

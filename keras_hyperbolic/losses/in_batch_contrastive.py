@@ -5,9 +5,10 @@ import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic import _checks, _faults
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import faults
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.losses._pairs import PairLoss
 from keras_hyperbolic.manifolds import Manifold
 
@@ -52,8 +53,8 @@ class InBatchContrastiveLoss(PairLoss):
         dtype: str | None = None,
     ) -> None:
         super().__init__(manifold, reduction, name, dtype)
-        self.temperature = _checks.number("temperature", temperature)
-        self.symmetric = _checks.one_of("symmetric", symmetric, (False, True))
+        self.temperature = checks.number("temperature", temperature)
+        self.symmetric = checks.one_of("symmetric", symmetric, (False, True))
         self.popularity = None if popularity is None else _checked_counts(popularity)
 
     def __call__(self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor = None) -> Tensor:
@@ -62,14 +63,14 @@ class InBatchContrastiveLoss(PairLoss):
             y_true = _small(np.asarray(y_true))  # JAX would cut them to 32 bits.
         ids = ops.reshape(ops.convert_to_tensor(y_true), (-1,))
         if self.popularity is not None:
-            _faults.require_in_range(ids, len(self.popularity), "ids of `popularity`")
+            faults.require_in_range(ids, len(self.popularity), "ids of `popularity`")
             return super().__call__(ids, y_pred, sample_weight)
         named = ops.logical_and(
             ops.any(ids != ops.max(ids)), ops.any(ops.logical_or(ids < 0, ids > 1))
         )
         if keras.backend.standardize_dtype(ids.dtype) == "float32":
             exact = ops.logical_or(ops.abs(ids) <= 2**24, ops.logical_not(named))
-            _faults.require(exact, "Expected ids over 2**24 as integers, as float32 rounds them.")
+            faults.require(exact, "Expected ids over 2**24 as integers, as float32 rounds them.")
         firsts = ops.argmax(ops.cast(ids[:, None] == ids, "int32"), axis=1)
         return super().__call__(ops.where(named, firsts, 0), y_pred, sample_weight)
 
@@ -105,7 +106,7 @@ class InBatchContrastiveLoss(PairLoss):
 def _checked_counts(popularity: ArrayLike) -> np.ndarray:
     counts = np.asarray(popularity, float)
     if counts.ndim != 1 or not (np.isfinite(counts) & (counts >= 0)).all() or not counts.any():
-        raise _checks.invalid("popularity", "a count of at least 0 for each id", counts)
+        raise checks.invalid("popularity", "a count of at least 0 for each id", counts)
     return counts
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.losses._ranking import RankingLoss, find_true
 
 
@@ -43,7 +43,7 @@ class JointMarginLoss(RankingLoss):
         dtype: str | None = None,
     ) -> None:
         super().__init__(name=name, reduction=reduction, dtype=dtype)
-        self.margin = _checks.number("margin", margin, ends="[)")
+        self.margin = checks.number("margin", margin, ends="[)")
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         is_true, true = find_true(y_true, y_pred)

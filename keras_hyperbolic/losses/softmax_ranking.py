@@ -3,9 +3,9 @@
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.losses._ranking import RankingLoss, find_true
 
 
@@ -39,7 +39,7 @@ class SoftmaxRankingLoss(RankingLoss):
         dtype: str | None = None,
     ) -> None:
         super().__init__(name=name, reduction=reduction, dtype=dtype)
-        self.sharpness = _checks.number("sharpness", sharpness)
+        self.sharpness = checks.number("sharpness", sharpness)
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         logits = -self.sharpness * y_pred

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Config, Point, Tensor
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Point, Tensor
 from keras_hyperbolic.geometry import sphere
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ class Manifold(abc.ABC):
 
     def direction_size(self, dim: int) -> int:
         """Returns how many features give the direction of a point with `dim` coordinates."""
-        return _checks.integer("dim", dim, 1 + self.extra_coordinates) - self.extra_coordinates
+        return checks.integer("dim", dim, 1 + self.extra_coordinates) - self.extra_coordinates
 
     def to_coordinates(self, point: Point) -> Tensor:
         """Returns a point in either form as one vector."""
@@ -192,7 +192,7 @@ def get_manifold(geometry: Geometry) -> Manifold:
     if isinstance(geometry, Manifold):
         return geometry
     config = dict(geometry) if isinstance(geometry, dict) else {"name": geometry}
-    kind = MANIFOLDS[_checks.one_of("geometry", config.pop("name", None), MANIFOLDS)]
+    kind = MANIFOLDS[checks.one_of("geometry", config.pop("name", None), MANIFOLDS)]
     return kind.from_config(config)
 
 

@@ -1,6 +1,6 @@
 """Flat space."""
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.geometry import euclidean
 from keras_hyperbolic.geometry._arrays import dot, namespace
 from keras_hyperbolic.manifolds.base import Manifold

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Config, Point, Tensor
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Point, Tensor
 from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.geometry._arrays import clip, namespace, norm
 from keras_hyperbolic.geometry.poincare import is_polar
@@ -29,11 +29,11 @@ class Hyperbolic(Manifold):
     hyperbolic = True
 
     def __init__(self, curvature: float | Tensor = 1.0, learnable: bool = False) -> None:
-        self.learnable = _checks.one_of("learnable", learnable, (False, True))
+        self.learnable = checks.one_of("learnable", learnable, (False, True))
         if isinstance(curvature, numbers.Real) or not hasattr(curvature, "shape") or learnable:
-            curvature = _checks.number("curvature", curvature, 1e-12, 1e12)
+            curvature = checks.number("curvature", curvature, 1e-12, 1e12)
         elif isinstance(curvature, np.ndarray) and not (curvature > 0).all():
-            raise _checks.invalid("curvature", "positive numbers", curvature)
+            raise checks.invalid("curvature", "positive numbers", curvature)
         self._initial = curvature
 
     @property

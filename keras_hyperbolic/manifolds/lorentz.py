@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from keras_hyperbolic._typing import Point, Tensor
+from keras_hyperbolic._utils.typing import Point, Tensor
 from keras_hyperbolic.geometry import lorentz, poincare
 from keras_hyperbolic.geometry._arrays import first_axis, namespace
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic

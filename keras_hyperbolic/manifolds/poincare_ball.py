@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Point, Tensor
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Point, Tensor
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.geometry._arrays import dot, namespace
 from keras_hyperbolic.manifolds.base import Manifold
@@ -96,5 +96,5 @@ class PoincareBall(Hyperbolic):
 def or_unit_ball(manifold: Manifold | None) -> Manifold:
     """What the `manifold` argument of a layer or a loss stands for."""
     if not isinstance(manifold, Manifold | None):
-        raise _checks.invalid("manifold", "one such as `kh.manifolds.PoincareBall()`", manifold)
+        raise checks.invalid("manifold", "one such as `kh.manifolds.PoincareBall()`", manifold)
     return manifold or PoincareBall()

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from keras_hyperbolic import _checks, _sharing
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import sharing
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.geometry._arrays import namespace, norm, safe_sqrt
 from keras_hyperbolic.manifolds.base import Manifold, describe, get_manifold
@@ -45,14 +46,14 @@ class Product(Manifold):
         pairs = [x for x in factors if isinstance(x, Sequence) and len(x) == 2]
         if not pairs or pairs != factors or not all(isinstance(m, Manifold) for m, _ in pairs):
             example = "`kh.manifolds.Product([(PoincareBall(), 5), (Sphere(), 5)])`"
-            raise _checks.invalid("factors", f"(manifold, dim) pairs, as in {example}", factors)
+            raise checks.invalid("factors", f"(manifold, dim) pairs, as in {example}", factors)
         self._spaces = [space for space, _ in pairs]
         self._axes = [space.direction_size(dim) for space, dim in pairs]
         self.factors = tuple((space, int(dim)) for space, dim in pairs)
         self.dim = sum(dim for _, dim in self.factors)
         self.extra_features = sum(space.extra_features for space in self._spaces)
         self.extra_coordinates = self.dim - sum(self._axes)
-        self._shares = [_sharing.Share(space) for space in self._spaces]
+        self._shares = [sharing.Share(space) for space in self._spaces]
 
     def split(self, x: Tensor) -> list[Tensor]:
         """Returns each factor's part of a point or a tangent vector."""
@@ -143,7 +144,7 @@ class Product(Manifold):
 
     def direction_size(self, dim: int) -> int:
         if dim != self.dim:
-            raise _checks.invalid("dim", f"the {self.dim} coordinates of {self}", dim)
+            raise checks.invalid("dim", f"the {self.dim} coordinates of {self}", dim)
         return sum(self._axes)
 
     @functools.cached_property
@@ -171,7 +172,7 @@ class Product(Manifold):
     @classmethod
     def from_config(cls, config: Config) -> Self:
         return cls(
-            (get_manifold(factor) if "name" in factor else _sharing.restore(factor), dim)
+            (get_manifold(factor) if "name" in factor else sharing.restore(factor), dim)
             for factor, dim in config.get("factors", ())
         )
 

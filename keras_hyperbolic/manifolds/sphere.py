@@ -1,6 +1,6 @@
 """The unit sphere."""
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.geometry._arrays import dot, first_axis, namespace, norm, safe_sqrt
 from keras_hyperbolic.manifolds.base import Manifold

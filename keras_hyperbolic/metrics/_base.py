@@ -2,8 +2,9 @@
 
 import keras
 
-from keras_hyperbolic import _checks, _faults
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import faults
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 
 
 class LabelMetric(keras.metrics.Mean):
@@ -14,16 +15,16 @@ class LabelMetric(keras.metrics.Mean):
     def __init__(self, ignore_class: int | None, name: str, dtype: str | None) -> None:
         super().__init__(name=name, dtype=dtype)
         if ignore_class is not None:
-            ignore_class = _checks.integer("ignore_class", ignore_class, -_checks.MAX_INT32)
+            ignore_class = checks.integer("ignore_class", ignore_class, -checks.MAX_INT32)
         self.ignore_class = ignore_class
 
     def reset_state(self) -> None:
         super().reset_state()
-        for watcher in _faults.watchers():
+        for watcher in faults.watchers():
             watcher.reset_state()
 
     def result(self) -> Tensor:
-        for watcher in _faults.watchers():
+        for watcher in faults.watchers():
             watcher.result()
         return super().result()
 

@@ -2,8 +2,9 @@
 
 from keras import ops
 
-from keras_hyperbolic import _candidates, _checks
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import candidates
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.metrics._base import LabelMetric
 
 
@@ -14,7 +15,7 @@ class RankingMetric(LabelMetric):
         self, from_distances: bool, ignore_class: int | None, name: str, dtype: str | None
     ) -> None:
         super().__init__(ignore_class, name, dtype)
-        self.from_distances = _checks.one_of("from_distances", from_distances, (False, True))
+        self.from_distances = checks.one_of("from_distances", from_distances, (False, True))
 
     def _score(self, relevant: Tensor, scores: Tensor) -> Tensor:
         """A figure for each query, from a mask and scores `[..., candidates]`."""
@@ -22,7 +23,7 @@ class RankingMetric(LabelMetric):
 
     def update_state(self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor = None) -> None:
         y_pred = ops.convert_to_tensor(y_pred)
-        relevant, weights = _candidates.relevance(y_true, y_pred, sample_weight, self.ignore_class)
+        relevant, weights = candidates.relevance(y_true, y_pred, sample_weight, self.ignore_class)
         weights = ops.where(ops.any(relevant, axis=-1), weights, 0.0)
         scores = ops.cast(y_pred, self.dtype) * (-1 if self.from_distances else 1)
         scores = ops.where(ops.isnan(scores), float("-inf"), scores)

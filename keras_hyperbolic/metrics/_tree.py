@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Self
 
-from keras_hyperbolic import _classes
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._keras.classes import Classes
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.label_tree import LabelTree
 from keras_hyperbolic.metrics._base import LabelMetric
@@ -22,7 +22,7 @@ class TreeMetric(LabelMetric):
         dtype: str | None,
     ) -> None:
         super().__init__(ignore_class, name, dtype)
-        self._classes = _classes.Classes(hierarchy, classes)
+        self._classes = Classes(hierarchy, classes)
 
     def reset_state(self) -> None:
         super().reset_state()

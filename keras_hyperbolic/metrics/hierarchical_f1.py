@@ -6,9 +6,10 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic import _candidates, _checks, _classes
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import candidates, classes
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.label_tree import LabelTree
 from keras_hyperbolic.metrics._tree import TreeMetric
@@ -59,13 +60,13 @@ class HierarchicalF1(TreeMetric):
         dtype: str | None = None,
     ) -> None:
         super().__init__(hierarchy, classes, ignore_class, name, dtype)
-        self.multi_label = _checks.one_of("multi_label", multi_label, (None, False, True))
-        self.threshold = _checks.number("threshold", threshold, 0, 1)
+        self.multi_label = checks.one_of("multi_label", multi_label, (None, False, True))
+        self.threshold = checks.number("threshold", threshold, 0, 1)
 
     def update_state(self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor = None) -> None:
         y_true, (scores, tree) = ops.convert_to_tensor(y_true), self._classes.scored(y_pred)
         several = self._classes.multi_label if self.multi_label is None else self.multi_label
-        find = _candidates.single if several is False else _candidates.relevance
+        find = candidates.single if several is False else candidates.relevance
         true, weights = find(y_true, scores, sample_weight, self.ignore_class)
         if several is None:
             counts = ops.sum(ops.cast(true, "int32"), axis=-1)
@@ -73,7 +74,7 @@ class HierarchicalF1(TreeMetric):
         best = ops.argmax(scores, axis=-1)[..., None] == ops.arange(
             len(tree.classes), dtype="int32"
         )
-        likely = _classes.as_probabilities(ops.cast(scores, "float32"), True) > self.threshold
+        likely = classes.as_probabilities(ops.cast(scores, "float32"), True) > self.threshold
         found, true = (_with_ancestors(tree, x) for x in (ops.where(several, likely, best), true))
         both, sizes = ops.sum(found * true, axis=0), ops.sum(found + true, axis=0)
         # Each example's F1, weighted by its sizes, adds up to that of all.

@@ -3,8 +3,8 @@
 import keras
 from keras import ops
 
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.metrics._ranking import RankingMetric
 
 

@@ -3,9 +3,9 @@
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.metrics._ranking import RankingMetric
 
 
@@ -38,7 +38,7 @@ class RecallAtK(RankingMetric):
         ignore_class: int | None = -1,
         dtype: str | None = None,
     ) -> None:
-        self.k = _checks.integer("k", k)
+        self.k = checks.integer("k", k)
         super().__init__(from_distances, ignore_class, name or f"recall_at_{k}", dtype)
 
     def _score(self, relevant: Tensor, scores: Tensor) -> Tensor:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import keras
 from keras import ops
 
-from keras_hyperbolic import _candidates
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._keras import candidates
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.label_tree import LabelTree
 from keras_hyperbolic.metrics._tree import TreeMetric
@@ -52,7 +52,7 @@ class TreeDistance(TreeMetric):
     def update_state(self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor = None) -> None:
         scores, tree = self._classes.scored(y_pred)
         nodes, hops = tree.lines
-        is_true, weights = _candidates.single(y_true, scores, sample_weight, self.ignore_class)
+        is_true, weights = candidates.single(y_true, scores, sample_weight, self.ignore_class)
         true, found = ops.argmax(ops.cast(is_true, "int32"), axis=-1), ops.argmax(scores, axis=-1)
 
         def pairs(table: Tensor) -> tuple[Tensor, Tensor]:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import keras
 from keras import ops
 
-from keras_hyperbolic import _backend, _checks, _faults
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import backend, faults
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.data.sampler import Arrays, Sampler, Share
 from keras_hyperbolic.distribute import strategies
 from keras_hyperbolic.distribute.replicas import MultiWorkerMixin
@@ -62,7 +63,7 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         """As `keras.Model.compile`, but by default with this model's own loss, and XLA."""
         arguments = _by_name(keras.Model.compile, *args, **kwargs)
         arguments["loss"] = arguments.get("loss") or self.default_loss()
-        if _backend.TENSORFLOW and not arguments.get("run_eagerly"):
+        if backend.TENSORFLOW and not arguments.get("run_eagerly"):
             arguments.setdefault("jit_compile", True)
         super().compile(**arguments)
 
@@ -83,7 +84,7 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         training: bool = True,
     ) -> Tensor:
         """As `keras.Model.compute_loss`. A batch with an id out of range has no gradient."""
-        with _faults.unchecked():
+        with faults.unchecked():
             loss = super().compute_loss(x, y, y_pred, sample_weight, training)
         valid = id_guard.all_in_range(x or {}, self._table_sizes())
         return ops.where(valid, loss, id_guard.REFUSED if training else math.nan)
@@ -115,9 +116,9 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         )
         sizes = self._table_sizes()
         valid = id_guard.all_in_range(inputs, sizes)
-        if _backend.is_concrete(valid):  # Then the tables raise.
+        if backend.is_concrete(valid):  # Then the tables raise.
             return super().__call__(inputs, *args, **kwargs)
-        with _faults.unchecked():
+        with faults.unchecked():
             outputs = super().__call__(id_guard.clipped(inputs, sizes), *args, **kwargs)
         if self.losses:
             self.add_loss(ops.where(valid, 0.0, math.nan))
@@ -148,7 +149,7 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         if not options.pop("as_given", False):
             # 0.1.0 stored its own 32 steps an execution, and the span of the last `fit`.
             options["steps_per_execution"] = 1
-            schedule = _backend.schedule_of(options["optimizer"])
+            schedule = backend.schedule_of(options["optimizer"])
             if isinstance(schedule, FitDecay) and schedule.follows_fit:
                 schedule.span = None
         self.compile(**options)
@@ -158,7 +159,7 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
 def check_memory(rows: int, width: int, copies: int) -> None:
     """Refuses float32 tables that, with their optimizer state and exports, cannot fit in memory."""
     tables = f"Tables of {rows:,} rows by {width:,}"
-    _checks.memory(rows * width * copies, tables, "Lower --dim, or embed fewer rows.")
+    checks.memory(rows * width * copies, tables, "Lower --dim, or embed fewer rows.")
 
 
 def _by_name(method: Callable[..., object], /, *args: Any, **kwargs: Any) -> dict[str, Any]:

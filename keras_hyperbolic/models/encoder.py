@@ -8,9 +8,9 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic import _backend
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers.embedding import PoincareEmbedding
 from keras_hyperbolic.layers.projection import PoincareReparam
 from keras_hyperbolic.layers.row_embedding import RowEmbedding
@@ -55,7 +55,7 @@ class Encoder(keras.Model):
     def infer(self, inputs: np.ndarray) -> Point:
         """Calls the encoder through one graph for all shapes, where XLA would compile each."""
         if self not in _GRAPHS:
-            _GRAPHS[self] = _backend.traced(weakref.proxy(self), inputs)
+            _GRAPHS[self] = backend.traced(weakref.proxy(self), inputs)
         return _GRAPHS[self](inputs)
 
     def get_config(self) -> Config:
@@ -73,7 +73,7 @@ def projection(manifold: Manifold, dim: int, seed: int, initial_norm: float = 0.
         return PoincareReparam(dim, initial_norm, "polar", manifold=manifold, seed=seed)
     initializer = keras.initializers.GlorotUniform(seed)
     return keras.layers.Dense(
-        dim, kernel_initializer=initializer, dtype=_backend.geometry_dtype(None)
+        dim, kernel_initializer=initializer, dtype=backend.geometry_dtype(None)
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import keras
 from keras import ops
 
-from keras_hyperbolic._typing import Scores, Tensor
+from keras_hyperbolic._utils.typing import Scores, Tensor
 from keras_hyperbolic.training.shim import STEPS_AT_ONCE
 
 Sizes = Mapping[str, int]

@@ -6,9 +6,9 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic import _backend
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Tensor
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils.typing import Config, Point, Tensor
 from keras_hyperbolic.data.sampler import RankingSampler, Sampler, Share
 from keras_hyperbolic.distribute.strategies import row_multiple
 from keras_hyperbolic.layers.embedding import PoincareEmbedding
@@ -99,7 +99,7 @@ class RankingModel(EmbeddingModel):
     def encode(self, ids: Tensor, training: bool = False) -> Point:
         """The points of `[n]` ids."""
         inputs = (
-            ids if self.features is None else _backend.gather(self.features, ops.cast(ids, "int32"))
+            ids if self.features is None else backend.gather(self.features, ops.cast(ids, "int32"))
         )
         return self.encoder(inputs, training=training)
 

@@ -3,9 +3,9 @@
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -36,13 +36,13 @@ class FitDecay(keras.optimizers.schedules.LearningRateSchedule):
         follows_fit: bool = True,
         total_steps: int | None = None,
     ) -> None:
-        self.rate = _checks.number("rate", rate)
-        self.hold = _checks.number("hold", hold, 0, 1, ends="[)")
-        self.power = _checks.number("power", power)
+        self.rate = checks.number("rate", rate)
+        self.hold = checks.number("hold", hold, 0, 1, ends="[)")
+        self.power = checks.number("power", power)
         if total_steps is not None:
-            total_steps = _checks.integer("total_steps", total_steps)
+            total_steps = checks.integer("total_steps", total_steps)
             if span is not None:
-                raise _checks.invalid("span", "None, as `total_steps` is given", span)
+                raise checks.invalid("span", "None, as `total_steps` is given", span)
         self.span = None if span is None else (span[0], span[1])
         self.follows_fit, self.total_steps = follows_fit and total_steps is None, total_steps
         self._fit_span: tuple[int, int] | None = None  # Set only while a `fit` runs, and not saved.

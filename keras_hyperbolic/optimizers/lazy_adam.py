@@ -6,9 +6,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.optimizers.rowwise import Rate, RowwiseOptimizer
 
 
@@ -41,9 +41,9 @@ class LazyAdam(RowwiseOptimizer):
         **kwargs: Any,
     ) -> None:
         super().__init__(learning_rate, **kwargs)
-        self.beta_1 = _checks.number("beta_1", beta_1, 0, 1, ends="[)")
-        self.beta_2 = _checks.number("beta_2", beta_2, 0, 1, ends="[)")
-        self.epsilon = _checks.number("epsilon", epsilon)
+        self.beta_1 = checks.number("beta_1", beta_1, 0, 1, ends="[)")
+        self.beta_2 = checks.number("beta_2", beta_2, 0, 1, ends="[)")
+        self.epsilon = checks.number("epsilon", epsilon)
 
     def build(self, variables: Sequence[keras.Variable]) -> None:
         if self.built:

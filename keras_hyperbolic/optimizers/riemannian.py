@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import keras
 from keras import ops
 
-from keras_hyperbolic import _backend
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.constraints import OnManifold
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.optimizers.rowwise import RowwiseOptimizer
@@ -34,7 +34,7 @@ class ManifoldOptimizer(RowwiseOptimizer):
                 self.build(list(variables))
         if self.weight_decay is None and not self.use_ema:
             # Our step stays on a fixed manifold, and the constraint would rewrite the whole table.
-            variables = [_backend.unwrapped(v) if _stays(v) else v for v in variables]
+            variables = [backend.unwrapped(v) if _stays(v) else v for v in variables]
         super().apply(grads, variables or None)
 
 

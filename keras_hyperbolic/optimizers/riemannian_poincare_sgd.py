@@ -5,9 +5,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.manifolds import Manifold, PoincareBall
 from keras_hyperbolic.optimizers.riemannian import ManifoldSGD
 from keras_hyperbolic.optimizers.rowwise import Rate
@@ -51,9 +51,9 @@ class RiemannianPoincareSGD(ManifoldSGD):
         super().__init__(learning_rate, **kwargs)
         self.burn_in_steps = burn_in_steps
         if burn_in_steps is not None:
-            _checks.integer("burn_in_steps", burn_in_steps, 0)
-        self.burn_in_factor = _checks.number("burn_in_factor", burn_in_factor, 0, 1, ends="(]")
-        self.epsilon = _checks.number("epsilon", epsilon, 0, 1)
+            checks.integer("burn_in_steps", burn_in_steps, 0)
+        self.burn_in_factor = checks.number("burn_in_factor", burn_in_factor, 0, 1, ends="(]")
+        self.epsilon = checks.number("epsilon", epsilon, 0, 1)
 
     def _follow_fit(self, epochs: int, steps_per_epoch: int) -> None:
         """Settles a burn-in that was left open."""

@@ -6,9 +6,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.manifolds import Manifold, Sphere
 from keras_hyperbolic.optimizers.riemannian import ManifoldSGD
@@ -54,12 +54,12 @@ class RiemannianSphereSGD(ManifoldSGD):
         **kwargs: Any,
     ) -> None:
         super().__init__(learning_rate, **kwargs)
-        self.angular_multiplier = _checks.one_of(
+        self.angular_multiplier = checks.one_of(
             "angular_multiplier", angular_multiplier, (False, True)
         )
-        self.max_step = None if max_step is None else _checks.number("max_step", max_step)
+        self.max_step = None if max_step is None else checks.number("max_step", max_step)
         self.max_gradient = (
-            None if max_gradient is None else _checks.number("max_gradient", max_gradient)
+            None if max_gradient is None else checks.number("max_gradient", max_gradient)
         )
 
     def _step(self, manifold: Manifold, points: Tensor, gradient: Tensor, rate: Tensor) -> Tensor:

@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 import keras
 from keras import ops
 
-from keras_hyperbolic import _backend, _checks
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Tensor
 
 Rate: TypeAlias = float | keras.optimizers.schedules.LearningRateSchedule | Callable[[], Tensor]
 Rule = Callable[..., Sequence[Tensor]]
@@ -23,7 +24,7 @@ class RowwiseOptimizer(keras.optimizers.Optimizer):
         if isinstance(learning_rate, int | float):
             learning_rate = float(learning_rate)
             if not learning_rate >= 0:
-                raise _checks.invalid("learning_rate", "a number of at least 0", learning_rate)
+                raise checks.invalid("learning_rate", "a number of at least 0", learning_rate)
         super().__init__(learning_rate=learning_rate, **kwargs)
 
     def build(self, variables: Sequence[keras.Variable]) -> None:
@@ -48,17 +49,17 @@ class RowwiseOptimizer(keras.optimizers.Optimizer):
         def update(gradient: Tensor) -> None:
             self._apply_rule(gradient, variables, rule)
 
-        compiling = self._jit_rows and _backend.is_sparse(gradient)
-        (_backend.compiled(update) if compiling else update)(gradient)
+        compiling = self._jit_rows and backend.is_sparse(gradient)
+        (backend.compiled(update) if compiling else update)(gradient)
 
     def _apply_rule(
         self, gradient: Tensor, variables: Sequence[keras.Variable], rule: Rule
     ) -> None:
-        sparse = _backend.is_sparse(gradient)
+        sparse = backend.is_sparse(gradient)
         if sparse:
             scratch = self._scratch[self._get_variable_index(variables[0])]
-            ids, gradient = _backend.sum_repeats(gradient, scratch)
-            before = [_backend.gather(v, ids) for v in variables]
+            ids, gradient = backend.sum_repeats(gradient, scratch)
+            before = [backend.gather(v, ids) for v in variables]
         else:
             before = [ops.convert_to_tensor(v) for v in variables]
         gradient = ops.cast(gradient, before[0].dtype)
@@ -70,6 +71,6 @@ class RowwiseOptimizer(keras.optimizers.Optimizer):
             after = [ops.where(touched, new, old) for new, old in zip(after, before, strict=True)]
         for variable, rows in zip(variables, after, strict=True):
             if sparse:
-                _backend.scatter(variable, ids, rows)
+                backend.scatter(variable, ids, rows)
             else:
                 self.assign(variable, rows)

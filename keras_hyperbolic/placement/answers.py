@@ -9,12 +9,13 @@ from typing import NamedTuple
 from rich import progress
 from rich.console import Console
 
-from keras_hyperbolic import _outputs
+from keras_hyperbolic._utils import outputs
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.io.csv_writer import Cell, write_csv
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.placement.queries import Query
-from keras_hyperbolic.placement.texts import MULTILINGUAL, Text, main_name
+from keras_hyperbolic.placement.texts import Text, main_name
+from keras_hyperbolic.text.encoders import MULTILINGUAL
 
 _CHUNK = 1024
 
@@ -44,7 +45,7 @@ class Answers(NamedTuple):
 
 
 COLUMNS = ("id", "rank", *Placement._fields, "text")
-KIND = _outputs.table("a table from `place`", *COLUMNS, "description", "accepted")
+KIND = outputs.table("a table from `place`", *COLUMNS, "description", "accepted")
 
 
 def paths(hierarchy: Hierarchy) -> list[str]:

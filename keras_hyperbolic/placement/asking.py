@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from keras_hyperbolic import _atomic, _checks
-from keras_hyperbolic._typing import Scores
+from keras_hyperbolic._utils import atomic, checks
+from keras_hyperbolic._utils.typing import Scores
 from keras_hyperbolic.placement import scores
 from keras_hyperbolic.placement.answers import Answers, Placement, report_coverage
 from keras_hyperbolic.placement.classes import USUAL
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def place(placer: Placer, texts: Sequence[Text], k: int, inner: bool, depth: int) -> Answers:
-    nodes, probabilities, coverage = placer.rank(texts, _checks.integer("k", k), inner, depth)
+    nodes, probabilities, coverage = placer.rank(texts, checks.integer("k", k), inner, depth)
     placements = [
         [Placement._make((*placer.labels[node], p)) for node, p in zip(*row, strict=True) if p > 0]
         for row in zip(nodes.tolist(), probabilities.tolist(), strict=True)
@@ -29,7 +29,7 @@ def place(placer: Placer, texts: Sequence[Text], k: int, inner: bool, depth: int
 
 
 def threshold(placer: Placer, precision: float, depth: int) -> float:
-    _checks.number("precision", precision, 0, 1)
+    checks.number("precision", precision, 0, 1)
     if (held_out := placer.held_out(depth)) is None:
         cause = "This run has no labels"
         if placer.examples:
@@ -82,7 +82,7 @@ def evaluate(placer: Placer, labelled: Examples, depth: int) -> Scores:
 @contextlib.contextmanager
 def resumable(placer: Placer, output: Path) -> Iterator[None]:
     """Keeps features beside `output`, where they stay only if the command is interrupted."""
-    journal, interrupted = output.with_name(f"{_atomic.PARTIAL}features-{output.name}"), False
+    journal, interrupted = output.with_name(f"{atomic.PARTIAL}features-{output.name}"), False
     placer.features.journal_in(journal)
     try:
         yield

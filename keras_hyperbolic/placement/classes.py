@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.data.hierarchy import Hierarchy
 
 USUAL, LEAVES = 0, -1
@@ -45,7 +45,7 @@ class Tree:
             raise ValueError("Give --leaves or --depth, but not both.")
         if depth is None:
             return LEAVES if leaves else USUAL
-        return _checks.integer("depth", depth, maximum=self.deepest)
+        return checks.integer("depth", depth, maximum=self.deepest)
 
     def cut(self, depth: int) -> np.ndarray:
         """The nodes at a depth, and the leaves of the branches that end before it."""

@@ -3,13 +3,13 @@
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.placement.candidates import Candidates
 from keras_hyperbolic.placement.features import Encoded
 from keras_hyperbolic.placement.scorer import Findings
 from keras_hyperbolic.placement.sparse_matrix import Sparse
 from keras_hyperbolic.placement.spelling import Likeness, Spelling
-from keras_hyperbolic.serving.table import constant
+from keras_hyperbolic.text.lookup import constant
 
 _SHARPNESS = 20.0  # Of a soft maximum of similarities.
 _PAIRS = 1 << 18  # Compared at once.

@@ -13,10 +13,10 @@ import tensorflow as tf
 from rich import progress
 from rich.console import Console
 
-from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.placement.encoders.base import TEXT, Coverage, Encoder, as_words, strings
-from keras_hyperbolic.placement.encoders.simple import Custom, Function
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.placement.texts import SEPARATOR, Text
+from keras_hyperbolic.text.encoders.base import TEXT, Coverage, Encoder, as_words, strings
+from keras_hyperbolic.text.encoders.simple import Custom, Function
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.placement.encoders.base import TEXT, strings
-from keras_hyperbolic.placement.encoders.pretrained import Pretrained
+from keras_hyperbolic._utils.typing import Tensor
+from keras_hyperbolic.text.encoders.base import TEXT, strings
+from keras_hyperbolic.text.encoders.pretrained import Pretrained
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.placement.answers import paths
 from keras_hyperbolic.placement.candidates import Candidates
@@ -17,8 +17,6 @@ from keras_hyperbolic.placement.classes import USUAL, Tree
 from keras_hyperbolic.placement.coding import training as coding
 from keras_hyperbolic.placement.coding.coder import Coder, Fit
 from keras_hyperbolic.placement.coding.evidence import Evidence as ClassEvidence
-from keras_hyperbolic.placement.encoders.base import Coverage, traced
-from keras_hyperbolic.placement.encoders.simple import Subwords
 from keras_hyperbolic.placement.evidence import Evidence
 from keras_hyperbolic.placement.features import Encoded, Features
 from keras_hyperbolic.placement.head import Head
@@ -26,6 +24,8 @@ from keras_hyperbolic.placement.ranker import Ranker
 from keras_hyperbolic.placement.scorer import Scorer
 from keras_hyperbolic.placement.scores import HeldOut
 from keras_hyperbolic.placement.texts import Examples, Text, main_name, own_texts
+from keras_hyperbolic.text.encoders.base import Coverage, traced
+from keras_hyperbolic.text.encoders.simple import Subwords
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.io import files, records, schema, tables
 from keras_hyperbolic.io.decoding import Decoder, clean, split_lines
 from keras_hyperbolic.io.formats import titles
@@ -44,7 +44,7 @@ def from_files(
     sheet: str | None = None,
 ) -> Iterator[Query]:
     """Lines, or the rows of a table. A text with no id has its line's number."""
-    _checks.one_of("format", format, (None, *FORMATS))
+    checks.one_of("format", format, (None, *FORMATS))
     paths, reading = files.as_paths(paths), tables.Reading(columns, encoding, sheet)
     for file in itertools.chain.from_iterable(map(files.walk, paths)):
         first, chunks = text = file.text(Decoder(encoding))
@@ -66,7 +66,7 @@ def read_whole(texts: Any, **reading: Any) -> list[Text]:
     if reading:
         raise ValueError(f"Only a `Path` can be read with {', '.join(map(repr, reading))}.")
     if isinstance(texts, Mapping) or not isinstance(texts, Iterable):
-        raise _checks.invalid("texts", "a list of strings, pairs or records", texts)
+        raise checks.invalid("texts", "a list of strings, pairs or records", texts)
     items = list(records.items(texts, "texts", SCHEMA.knows))
     if not items or not all(isinstance(item, Mapping) for item in items):
         return list(map(_as_text, items))

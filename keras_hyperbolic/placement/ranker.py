@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.placement.candidates import Candidates
 from keras_hyperbolic.placement.evidence import Evidence
 from keras_hyperbolic.placement.features import Encoded
 from keras_hyperbolic.placement.head import FLOOR, Head
 from keras_hyperbolic.placement.scorer import EXCLUDED, Scorer, scorer_inputs
-from keras_hyperbolic.serving.table import constant
+from keras_hyperbolic.text.lookup import constant
 
 
 def inputs(

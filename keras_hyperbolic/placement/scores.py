@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keras_hyperbolic._typing import Scores
+from keras_hyperbolic._utils.typing import Scores
 from keras_hyperbolic.placement.classes import Tree
 from keras_hyperbolic.placement.texts import main_name
 

@@ -3,14 +3,15 @@
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.placement.classes import USUAL
-from keras_hyperbolic.placement.encoders.simple import Custom
 from keras_hyperbolic.placement.features import Encoded, worded
 from keras_hyperbolic.placement.placer import Placer
 from keras_hyperbolic.placement.scores import HeldOut
-from keras_hyperbolic.serving import text as strings
-from keras_hyperbolic.serving.table import TEXT, K, Outputs, Signatures, clipped, constant
+from keras_hyperbolic.serving.table import TEXT, K, Outputs, Signatures, clipped
+from keras_hyperbolic.text import lookup as strings
+from keras_hyperbolic.text.encoders.simple import Custom
+from keras_hyperbolic.text.lookup import constant
 
 # Each is a scalar, or one for each text.
 INNER, DEPTH, PRECISION = (tf.TensorSpec(None, dtype) for dtype in (tf.bool, tf.int32, tf.float32))

@@ -4,8 +4,8 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
-from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.serving.table import constant
+from keras_hyperbolic._utils.typing import Tensor
+from keras_hyperbolic.text.lookup import constant
 
 
 class Sparse(tf.Module):

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.placement.encoders.base import as_words, start_of
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.placement.sparse_matrix import Sparse
-from keras_hyperbolic.placement.subwords import subwords
-from keras_hyperbolic.serving.table import constant
-from keras_hyperbolic.serving.text import Tokenizer
+from keras_hyperbolic.text.encoders.base import as_words, start_of
+from keras_hyperbolic.text.lookup import Tokenizer, constant
+from keras_hyperbolic.text.subwords import subwords
 
 _BUCKETS = 1 << 15
 _CHARACTERS = 1000

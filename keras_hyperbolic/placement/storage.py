@@ -8,14 +8,10 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.placement.coding.coder import Fit
-from keras_hyperbolic.placement.encoders import keras_hub
-from keras_hyperbolic.placement.encoders.base import Encoder
-from keras_hyperbolic.placement.encoders.pretrained import Pretrained
-from keras_hyperbolic.placement.encoders.simple import Custom, Subwords
 from keras_hyperbolic.placement.features import Features
 from keras_hyperbolic.placement.head import Head
 from keras_hyperbolic.placement.placer import Parents, Placer
@@ -23,6 +19,10 @@ from keras_hyperbolic.placement.scorer import Scorer
 from keras_hyperbolic.placement.scores import HeldOut
 from keras_hyperbolic.placement.texts import Examples, Text, node_texts, own_texts
 from keras_hyperbolic.runs.folder import reporting_damage
+from keras_hyperbolic.text.encoders import keras_hub
+from keras_hyperbolic.text.encoders.base import Encoder
+from keras_hyperbolic.text.encoders.pretrained import Pretrained
+from keras_hyperbolic.text.encoders.simple import Custom, Subwords
 
 
 def save(placer: Placer, path: Path) -> None:

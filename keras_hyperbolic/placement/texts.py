@@ -7,10 +7,6 @@ from typing import NamedTuple
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
 
-ENGLISH = "hf://sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL = "hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-"""The encoders that messages suggest."""
-
 NO_CLASS = ""
 """The key of a labelled text whose class is not in the taxonomy."""
 

@@ -13,8 +13,6 @@ from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.placement import ranker
 from keras_hyperbolic.placement.answers import report_coverage
-from keras_hyperbolic.placement.encoders.base import Encoder
-from keras_hyperbolic.placement.encoders.pretrained import Pretrained
 from keras_hyperbolic.placement.evidence import Evidence
 from keras_hyperbolic.placement.features import Encoded, Features
 from keras_hyperbolic.placement.fine_tuning import fine_tune
@@ -24,6 +22,8 @@ from keras_hyperbolic.placement.outsiders import outsiders
 from keras_hyperbolic.placement.placer import Parents, Placer
 from keras_hyperbolic.placement.scorer_training import HELD_OUT, Lessons
 from keras_hyperbolic.placement.texts import Examples, Text, main_name, own_texts
+from keras_hyperbolic.text.encoders.base import Encoder
+from keras_hyperbolic.text.encoders.pretrained import Pretrained
 
 log = logging.getLogger(__name__)
 

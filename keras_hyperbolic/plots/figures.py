@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from keras_hyperbolic import _outputs
+from keras_hyperbolic._utils import outputs
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import printable
 from keras_hyperbolic.io.files import PathLike
@@ -120,7 +120,7 @@ def curves(history: Mapping[str, Sequence[float]]) -> Figure:
 def save(figure: Figure, path: PathLike) -> None:
     """Writes a figure in the format of the path's extension. In an SVG, labels stay text."""
     with (
-        _outputs.writing(path, _outputs.PICTURE) as draft,
+        outputs.writing(path, outputs.PICTURE) as draft,
         mpl.rc_context({"svg.fonttype": "none"}),
     ):
         figure.savefig(draft, dpi=110)

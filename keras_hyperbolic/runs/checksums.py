@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils.typing import Config
 
 
 class StoredFile(NamedTuple):

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from keras_hyperbolic import _outputs
-from keras_hyperbolic._typing import Config, History, Scores
+from keras_hyperbolic._utils import outputs
+from keras_hyperbolic._utils.typing import Config, History, Scores
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.io.files import PathLike
@@ -89,9 +89,9 @@ class RunData:
     def vectors(self) -> Vectors:
         return next(iter(self.tables.values()))
 
-    def check_output(self, path: PathLike, kind: _outputs.Kind, *inputs: object) -> None:
+    def check_output(self, path: PathLike, kind: outputs.Kind, *inputs: object) -> None:
         """Raises unless a command over this run and `inputs` may write a `kind` at `path`."""
-        _outputs.check(path, kind, inputs, self.sources)
+        outputs.check(path, kind, inputs, self.sources)
 
     def to_fields(self) -> Config:
         """The fields by name, in types that can be saved."""

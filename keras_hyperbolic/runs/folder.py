@@ -16,8 +16,8 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from keras_hyperbolic import _atomic, _outputs
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils import atomic, outputs
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.runs import checksums
 from keras_hyperbolic.runs.checksums import StoredFile
 
@@ -52,7 +52,7 @@ def is_finished(folder: Path) -> bool:
 def locked(folder: Path) -> contextlib.AbstractContextManager[None]:
     """Refuses any other writer to `folder` meanwhile. Readers take no lock."""
     _check_folder(folder)
-    return _atomic.locked(folder)
+    return atomic.locked(folder)
 
 
 def check_output(folder: Path, overwrite: bool) -> None:
@@ -73,12 +73,12 @@ def write(
     numbers = [int(m[1]) for p in folder.iterdir() if (m := _CONTENT.fullmatch(p.name))]
     last = max(numbers, default=0)
     content = folder / f"content-{last + 1}"
-    with _atomic.replacing(content) as draft:
+    with atomic.replacing(content) as draft:
         draft.mkdir()
         for name, writer in writers.items():
-            with _atomic.naming(content / name):
+            with atomic.naming(content / name):
                 writer(draft / name)
-        _atomic.copy_modes(folder / f"content-{last}", draft)
+        atomic.copy_modes(folder / f"content-{last}", draft)
     files = {name: StoredFile.of(content / name) for name in sorted(writers)}
     head = {
         "format": _FORMAT,
@@ -87,7 +87,7 @@ def write(
         "files": {name: file.size for name, file in files.items()},
         "sha256": {name: file.sha256 for name, file in files.items()},
     }
-    with _atomic.replacing(folder / MANIFEST) as draft:
+    with atomic.replacing(folder / MANIFEST) as draft:
         draft.write_bytes(checksums.sealed(head | manifest))
     for path in folder.iterdir():
         if path != content and _is_ours(path):
@@ -114,7 +114,7 @@ def reporting_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
-        if cause := _atomic.lack_of_room(error):  # Keras unpacks a large model before reading it.
+        if cause := atomic.lack_of_room(error):  # Keras unpacks a large model before reading it.
             raise OSError(
                 f"There is no room to unpack {path}: {cause.strerror}. Free some space in "
                 f"{path.parent} or in {tempfile.gettempdir()}, which TMPDIR sets."
@@ -127,8 +127,8 @@ def reporting_damage(path: Path) -> Iterator[None]:
 def _check_folder(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"{folder} is a file. A run needs a folder.")
-    _atomic.check_writable(folder)
-    _outputs.check_outside_runs(folder)
+    atomic.check_writable(folder)
+    outputs.check_outside_runs(folder)
 
 
 def _manifest_bytes(folder: Path) -> bytes:
@@ -173,7 +173,7 @@ def _listed_files(folder: Path, manifest: Config, data: bytes) -> dict[str, Stor
 
 def _is_unfinished(folder: Path) -> bool:
     """Whether `folder` has our checkpoint, or nothing but what a stopped save left."""
-    harmless = (".DS_Store", _atomic.LOCK)
+    harmless = (".DS_Store", atomic.LOCK)
     leftovers = (_is_ours(path) or path.name in harmless for path in folder.iterdir())
     return _is_ours(folder / CHECKPOINT) or all(leftovers)
 
@@ -183,7 +183,7 @@ def _is_ours(path: Path) -> bool:
     if path.is_symlink():
         return False
     if path.name == CHECKPOINT:
-        return _outputs.is_checkpoint(path)
+        return outputs.is_checkpoint(path)
     if _CONTENT.fullmatch(path.name):
         return (path / "tables.npz").is_file() and (path / "data.json").is_file()
-    return path.name.startswith(_atomic.PARTIAL)
+    return path.name.startswith(atomic.PARTIAL)

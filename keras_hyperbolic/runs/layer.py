@@ -6,9 +6,9 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_hyperbolic._backend import Policy, geometry_dtype
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Tensor
+from keras_hyperbolic._keras.backend import Policy, geometry_dtype
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils.typing import Config, Point, Tensor
 from keras_hyperbolic.layers._points import PointLayer
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.manifolds.base import map_point

@@ -4,7 +4,7 @@ import pkgutil
 from pathlib import Path
 from typing import Any
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs import storage
 
@@ -27,7 +27,7 @@ def kinds() -> list[str]:
 
 def get_recipe(kind: str) -> Any:
     """The model's subclass of `Recipe`."""
-    return pkgutil.resolve_name(_ENTRIES[_checks.one_of("kind", kind, _ENTRIES)])
+    return pkgutil.resolve_name(_ENTRIES[checks.one_of("kind", kind, _ENTRIES)])
 
 
 def open_run(folder: Path) -> Any:

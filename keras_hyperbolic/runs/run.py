@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
 import numpy as np
 
-from keras_hyperbolic import _atomic, _checks, _outputs, plots
-from keras_hyperbolic._typing import Config, History, Ranked, Scores
+from keras_hyperbolic import plots
+from keras_hyperbolic._utils import atomic, checks, outputs
+from keras_hyperbolic._utils.typing import Config, History, Ranked, Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.values import as_text
 from keras_hyperbolic.plots.explorer import page, scenes
@@ -91,7 +92,7 @@ class Run(Generic[D]):
 
     def table(self, name: str | None = None) -> Vectors:
         """Returns the table called `name`, or the main table if `name` is `None`."""
-        return self.tables[_checks.one_of("table", name, self.tables)] if name else self.vectors
+        return self.tables[checks.one_of("table", name, self.tables)] if name else self.vectors
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
         """Computes a vector for each text.
@@ -149,9 +150,9 @@ class Run(Generic[D]):
         Returns:
             A list of `(key, value)` pairs, best first. The value is a distance or a cosine.
         """
-        key, k = as_text(key, "key"), _checks.integer("k", k, maximum=_checks.MAX_INT32)
+        key, k = as_text(key, "key"), checks.integer("k", k, maximum=checks.MAX_INT32)
         rows = self.table(table) if table else self._table_for(key)
-        if _checks.one_of("relation", relation, (None, "parents", "children", "chain")):
+        if checks.one_of("relation", relation, (None, "parents", "children", "chain")):
             return self._related(key, k, str(relation), rows)
         return rows.most_similar(self._query(key, rows), k, metric)
 
@@ -180,7 +181,7 @@ class Run(Generic[D]):
         Returns:
             A dict of scores by name, which may be nested.
         """
-        _checks.one_of("task", task, self.tasks)
+        checks.one_of("task", task, self.tasks)
         score = next(known.score for known in self._tasks if known.name == task)
         return _call(score, task, self._data, *data, **options)
 
@@ -195,19 +196,19 @@ class Run(Generic[D]):
                 on, to show how each document starts.
         """
         if kind is not None:
-            _checks.one_of("kind", kind, self.pictures)
-        suffix = _checks.one_of("suffix", Path(path).suffix.lower(), PLOT_SUFFIXES)
+            checks.one_of("kind", kind, self.pictures)
+        suffix = checks.one_of("suffix", Path(path).suffix.lower(), PLOT_SUFFIXES)
         if suffix != ".html":
-            self._data.check_output(path, _outputs.PICTURE, *options.values())
+            self._data.check_output(path, outputs.PICTURE, *options.values())
             kind = kind or self.pictures[0]
             plots.figures.save(
                 _call(self._pictures.get(kind, _curves), kind, self._data, **options), path
             )
         elif kind in (None, "disk", "map"):
-            self._data.check_output(path, _outputs.PAGE, *options.values())
+            self._data.check_output(path, outputs.PAGE, *options.values())
             page.save(_call(type(self)._scene, "explorer", self._data, **options), path)
         else:
-            raise _checks.invalid("suffix", f"a still picture's for {kind!r}, such as .png", suffix)
+            raise checks.invalid("suffix", f"a still picture's for {kind!r}, such as .png", suffix)
 
     def _repr_html_(self) -> str | None:
         """The explorer, which a notebook shows for a run."""
@@ -234,13 +235,13 @@ class Run(Generic[D]):
             The path that was written. For a SavedModel, that is the next numbered version under
             `path`, as TF Serving expects.
         """
-        if _checks.one_of("format", format, EXPORT_FORMATS) != "saved-model":
+        if checks.one_of("format", format, EXPORT_FORMATS) != "saved-model":
             exchange.save(self.table(table), path, format, coordinates, self._data.sources)
             return Path(path)
         if table is not None or coordinates != "native":
             raise ValueError("A SavedModel holds the whole run: give no table or coordinates.")
-        _atomic.check_writable(path)
-        _outputs.check_outside_runs(path)
+        atomic.check_writable(path)
+        outputs.check_outside_runs(path)
         from keras_hyperbolic.serving import saved_model
 
         return saved_model.save(self._signatures(), Path(path))

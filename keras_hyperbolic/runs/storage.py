@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from keras_hyperbolic._typing import Config
-from keras_hyperbolic.data.tokenizer import STORED_MODES
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.manifolds.base import describe
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.data import Part, RunData, Writers
+from keras_hyperbolic.text.tokenizer import STORED_MODES
 from keras_hyperbolic.vectors.table import Vectors
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from keras_hyperbolic import evaluation
-from keras_hyperbolic._typing import Scores
+from keras_hyperbolic._utils.typing import Scores
 from keras_hyperbolic.data.vocabulary import Vocabulary
 from keras_hyperbolic.data.word_pairs import read_word_pairs
 from keras_hyperbolic.io.files import PathLike

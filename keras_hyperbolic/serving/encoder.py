@@ -3,7 +3,7 @@
 import keras
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.manifolds.base import map_point
 from keras_hyperbolic.serving.blocks import in_blocks
 from keras_hyperbolic.vectors import coordinates

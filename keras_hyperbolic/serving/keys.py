@@ -2,10 +2,10 @@
 
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.data.keys import KeyIndex, fold
-from keras_hyperbolic.serving import text as strings
-from keras_hyperbolic.serving.characters import CharacterMap
+from keras_hyperbolic.text import lookup as strings
+from keras_hyperbolic.text.characters import CharacterMap
 
 
 class FoldedKeys(tf.Module):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from keras_hyperbolic import _atomic
+from keras_hyperbolic._utils import atomic
 
 
 def save(module: tf.Module, folder: Path) -> Path:
@@ -15,7 +15,7 @@ def save(module: tf.Module, folder: Path) -> Path:
         name: tf.function(function, autograph=False).get_concrete_function(**inputs)
         for name, (function, inputs) in module.signatures().items()
     }
-    with _atomic.locked(folder), _atomic.replacing(target := _next_version(folder)) as draft:
+    with atomic.locked(folder), atomic.replacing(target := _next_version(folder)) as draft:
         try:
             tf.saved_model.save(root, str(draft), signatures)
         except tf.errors.OpError as error:

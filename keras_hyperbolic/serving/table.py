@@ -5,12 +5,13 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.manifolds import Manifold, Sphere
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
-from keras_hyperbolic.serving import text as strings
 from keras_hyperbolic.serving.blocks import in_blocks
 from keras_hyperbolic.serving.keys import FoldedKeys
+from keras_hyperbolic.text import lookup as strings
+from keras_hyperbolic.text.lookup import constant
 from keras_hyperbolic.vectors import coordinates
 from keras_hyperbolic.vectors.search import index_of
 from keras_hyperbolic.vectors.table import Vectors
@@ -25,11 +26,6 @@ MAX_K = 10_000
 
 _SHORTLIST = 64  # Rows beyond the k best by matrix product that are measured exactly.
 _BLOCK = 1 << 22  # Numbers held at once.
-
-
-def constant(array: np.ndarray) -> tf.Variable:
-    """A variable, as a constant would count against the graph's limit of 2 GB."""
-    return tf.Variable(array, trainable=False)
 
 
 def outputs(points: Tensor, known: Tensor, manifold: Manifold) -> Outputs:

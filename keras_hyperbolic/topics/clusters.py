@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from keras_hyperbolic import _checks, _outputs
+from keras_hyperbolic._utils import checks, outputs
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io.csv_writer import write_csv
@@ -22,10 +22,10 @@ log = logging.getLogger(__name__)
 
 _COLUMNS = ("document", "cluster", "words", "document_words")
 _TREE_COLUMNS = ("id", "parent", "name", "description", "documents")
-KIND = _outputs.table("a table from `cluster`", *_COLUMNS)
-TREE_KIND = _outputs.Kind(
+KIND = outputs.table("a table from `cluster`", *_COLUMNS)
+TREE_KIND = outputs.Kind(
     "a tree from `cluster`",
-    lambda path: _outputs.head(path).startswith(",".join(_TREE_COLUMNS).encode()),
+    lambda path: outputs.head(path).startswith(",".join(_TREE_COLUMNS).encode()),
 )
 
 Rule = Callable[[np.ndarray], np.ndarray]
@@ -120,9 +120,9 @@ def find(
     points = documents.vectors[documents.known]
     given = None if seeds is None else seed_files.read(seeds, embed)
     names = list(given.names) if given else []
-    if k is not None and not len(names) <= _checks.integer("k", k) <= max(len(points), len(names)):
+    if k is not None and not len(names) <= checks.integer("k", k) <= max(len(points), len(names)):
         expected = f"at least the {len(names)} seeds, and " * bool(names)
-        raise _checks.invalid("k", f"{expected}at most the {len(points)} documents", k)
+        raise checks.invalid("k", f"{expected}at most the {len(points)} documents", k)
     rule: Rule
     if given is None:
         centres = kmeans.centres(points, k, seed)

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from keras_hyperbolic.data.corpus import Corpus
-from keras_hyperbolic.data.stop_words import ENGLISH
 from keras_hyperbolic.data.vocabulary import Vocabulary
+from keras_hyperbolic.text.stop_words import ENGLISH
 
 WORDS = 8
 """How many words name a topic, and how many a run keeps for each document."""

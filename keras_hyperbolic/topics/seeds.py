@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io import files, records, tables
@@ -36,11 +36,11 @@ def read(source: Any, embed: Callable[[list[str]], Vectors]) -> Seeds:
     if isinstance(source, Hierarchy):
         return _from_taxonomy(source, embed)
     if not isinstance(source, Iterable) or not (names := [records.cell(x) for x in source]):
-        raise _checks.invalid("seeds", "a mapping from topics to their words", source)
+        raise checks.invalid("seeds", "a mapping from topics to their words", source)
     given = source.values() if isinstance(source, Mapping) else names
     texts = [records.cell(words) or name for name, words in zip(names, given, strict=True)]
     if len(set(names)) < len(names) or not all(names):
-        raise _checks.invalid("seeds", "topics with distinct names", names)
+        raise checks.invalid("seeds", "topics with distinct names", names)
     found = embed(texts)
     if not found.known.all():
         row = int(np.argmin(found.known))

@@ -12,8 +12,8 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from keras_hyperbolic import _atomic
-from keras_hyperbolic._typing import Config, Scores
+from keras_hyperbolic._utils import atomic
+from keras_hyperbolic._utils.typing import Config, Scores
 from keras_hyperbolic.data.workers import ALONE
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.training import resuming
@@ -114,7 +114,7 @@ class Checkpoints(keras.callbacks.Callback):
         if self.path is not None and self._write:
             version = run_folder.FORMAT_VERSION
             state = {"format_version": version, "identity": self._identity, "history": self.history}
-            with _atomic.replacing(self.path) as draft:
+            with atomic.replacing(self.path) as draft:
                 np.savez(draft, *arrays, keras_hyperbolic=json.dumps(state))
         self._saved_at = time.monotonic()
         if self._interrupted:

@@ -11,7 +11,7 @@ import numpy as np
 from rich import progress
 from rich.console import Console
 
-from keras_hyperbolic._typing import Scores
+from keras_hyperbolic._utils.typing import Scores
 from keras_hyperbolic.data.workers import ALONE
 from keras_hyperbolic.distribute import strategies
 from keras_hyperbolic.training import shim

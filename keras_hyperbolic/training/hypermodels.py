@@ -12,7 +12,7 @@ import keras
 import keras_tuner
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Config, Scores
+from keras_hyperbolic._utils.typing import Config, Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs.registry import get_recipe
 from keras_hyperbolic.training.recipe import Recipe

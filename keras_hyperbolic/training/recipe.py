@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data.sampler import Sampler
 from keras_hyperbolic.data.workers import ALONE, Workers
 from keras_hyperbolic.geometry import poincare

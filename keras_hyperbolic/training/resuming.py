@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from keras_hyperbolic._typing import Config
-from keras_hyperbolic.data.tokenizer import STORED_MODES
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs import storage
+from keras_hyperbolic.text.tokenizer import STORED_MODES
 from keras_hyperbolic.training.settings import Settings
 
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import keras_tuner
 
-from keras_hyperbolic import _atomic, _checks, _outputs
-from keras_hyperbolic._typing import Config, Scores
+from keras_hyperbolic._utils import atomic, checks, outputs
+from keras_hyperbolic._utils.typing import Config, Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs.folder import reporting_damage
 from keras_hyperbolic.runs.registry import get_recipe
@@ -53,11 +53,11 @@ def tune(
         A dict with the best `settings`, the number of `trials`, and under the objective's name the
         `median` score and the `best`, which is what a full training with those settings reaches.
     """
-    _checks.integer("trials", trials)
-    _checks.one_of("tuner", tuner, ("random", "bayesian", "hyperband"))
+    checks.integer("trials", trials)
+    checks.one_of("tuner", tuner, ("random", "bayesian", "hyperband"))
     folder = Path(output)
-    _atomic.check_writable(folder)
-    _outputs.check_outside_runs(folder)
+    atomic.check_writable(folder)
+    outputs.check_outside_runs(folder)
     if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).is_file():
         raise FileExistsError(f"{folder} is not empty, and is not a search. Choose another folder.")
     saved = {} if overwrite else _saved_identity(folder)
@@ -65,7 +65,7 @@ def tune(
     settings = {name: value for name, value in before.items() if name not in saved} | settings
     model = hypermodels.hypermodel_of(kind)(source, validation, **settings)
     fixed, searched = model.recipe.settings, model.recipe.search_space().keys() - model.fixed.keys()
-    _checks.integer("epochs", fixed.epochs)
+    checks.integer("epochs", fixed.epochs)
     identity = {"model": kind, "tuner": tuner, "validation": validation and Path(validation).name}
     identity |= dataclasses.asdict(fixed) | model.recipe.fingerprint()
     if saved:  # Trials of another search must not be mixed in.
@@ -95,7 +95,7 @@ def tune(
     best = model.settings(done[0].hyperparameters)
     if "geometry" in best:
         best["geometry"] = fixed.as_config()["geometry"]
-    with _atomic.replacing(folder / _RESULT) as draft:
+    with atomic.replacing(folder / _RESULT) as draft:
         draft.write_text(json.dumps(best, indent=2, default=str) + "\n")
     scores = [float(trial.score) for trial in done]
     summary = {"best": scores[0], "median": statistics.median(scores)}
@@ -114,5 +114,5 @@ def _saved_identity(folder: Path) -> Config:
 
 def _begin(folder: Path, identity: Config) -> None:
     shutil.rmtree(folder / _TRIALS, ignore_errors=True)
-    with _atomic.replacing(folder / _MARKER) as draft:
+    with atomic.replacing(folder / _MARKER) as draft:
         draft.write_text(json.dumps(identity, indent=2))

@@ -12,11 +12,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Config
-from keras_hyperbolic.data import tokenizer
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.manifolds import Product
 from keras_hyperbolic.manifolds.base import MANIFOLDS, Geometry, get_manifold
+from keras_hyperbolic.text import tokenizer
 
 T = TypeVar("T")
 
@@ -32,19 +32,17 @@ def _field(
     )
 
 
-def count(
-    default: int | None, help: str, minimum: int = 1, maximum: int = _checks.MAX_INT32
-) -> Any:
-    check = functools.partial(_checks.integer, minimum=minimum, maximum=maximum)
+def count(default: int | None, help: str, minimum: int = 1, maximum: int = checks.MAX_INT32) -> Any:
+    check = functools.partial(checks.integer, minimum=minimum, maximum=maximum)
     return _field(default, int, help, check)
 
 
 def number(default: float | None, help: str, high: float = float("inf"), ends: str = "()") -> Any:
-    return _field(default, float, help, functools.partial(_checks.number, high=high, ends=ends))
+    return _field(default, float, help, functools.partial(checks.number, high=high, ends=ends))
 
 
 def choice(default: str | None, help: str, *options: str) -> Any:
-    check = functools.partial(_checks.one_of, options=options)
+    check = functools.partial(checks.one_of, options=options)
     return _field(default, str, help, check, choices=options)
 
 
@@ -71,7 +69,7 @@ def _check_space(name: str, value: Geometry) -> str | Config:
 
 
 def switch(default: bool | None, help: str) -> Any:
-    return _field(default, bool, help, functools.partial(_checks.one_of, options=(False, True)))
+    return _field(default, bool, help, functools.partial(checks.one_of, options=(False, True)))
 
 
 def text(default: str | None, help: str, or_function: bool = False) -> Any:
@@ -87,7 +85,7 @@ def _check_text(name: str, value: object) -> str | list[str]:
         return items if isinstance(value, list | tuple) else sorted(items)
     if isinstance(value, str) or hasattr(value, "__fspath__"):
         return str(value)
-    raise _checks.invalid(name, "a string", value)
+    raise checks.invalid(name, "a string", value)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -112,7 +110,7 @@ class Settings:
         floats, names = self._step_floats()
         flags = " or ".join("--" + name.replace("_", "-") for name in names)
         # A step holds them several times over: rows, points, gradients and optimizer state.
-        _checks.memory(8 * floats, "Steps with these settings", f"Lower {flags}.")
+        checks.memory(8 * floats, "Steps with these settings", f"Lower {flags}.")
 
     def _step_floats(self) -> tuple[int, Sequence[str]]:
         """About how many numbers a step looks up and compares, and the settings that say so."""
@@ -126,7 +124,7 @@ class Settings:
             near = difflib.get_close_matches(name, names, n=1)
             hint = f"Did you mean `{near[0]}`?" if near else f"Expected one of {names}."
             raise ValueError(f"Unknown setting `{name}`. {hint}")
-        base = cls.presets[_checks.one_of("preset", preset, cls.presets)] if preset else {}
+        base = cls.presets[checks.one_of("preset", preset, cls.presets)] if preset else {}
         return cls(**{**base, **values})
 
     @classmethod
@@ -149,7 +147,7 @@ class Settings:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             if field.name in actual and value not in (field.default, actual[field.name]):
-                raise _checks.invalid(field.name, "its default, as the input is read", value)
+                raise checks.invalid(field.name, "its default, as the input is read", value)
         return dataclasses.replace(self, **actual)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import keras
 
-from keras_hyperbolic import _backend
+from keras_hyperbolic._keras import backend
 from keras_hyperbolic.data.sampler import WHOLE, Sampler, Share
 from keras_hyperbolic.distribute import strategies
 from keras_hyperbolic.distribute.strategies import STEPS_AT_ONCE
@@ -74,7 +74,7 @@ def spanning(model: keras.Model, first: int, epochs: int, steps: int | None) -> 
     """Tells the optimizer and its schedule how long training is. An outer call overrules."""
     if steps and hasattr(model.optimizer, "_follow_fit"):
         model.optimizer._follow_fit(epochs, steps)
-    schedule = _backend.schedule_of(model.optimizer)
+    schedule = backend.schedule_of(model.optimizer)
     if not (isinstance(schedule, FitDecay) and schedule.follows_fit and not schedule._fit_span):
         yield
     elif not steps:
@@ -105,10 +105,10 @@ def sets_rate(callbacks: Iterable[keras.callbacks.Callback]) -> bool:
 
 def hand_rate_to(callbacks: Iterable[keras.callbacks.Callback], model: keras.Model) -> None:
     """For a callback that sets the rate, the decay that follows `fit` gives way to a plain rate."""
-    schedule = _backend.schedule_of(model.optimizer)
+    schedule = backend.schedule_of(model.optimizer)
     if sets_rate(callbacks) and isinstance(schedule, FitDecay) and schedule.follows_fit:
         with strategies.scope(strategies.of(model)):
-            _backend.set_plain_rate(model.optimizer, schedule.rate)
+            backend.set_plain_rate(model.optimizer, schedule.rate)
         model.train_function = None
 
 
@@ -120,7 +120,7 @@ def same_each_time(model: keras.Model, data: Any) -> Any:
 
 
 def step_of(model: keras.Model) -> int:
-    return _backend.batches_seen(model.optimizer)
+    return backend.batches_seen(model.optimizer)
 
 
 def _steps_between_calls(callback: keras.callbacks.Callback) -> int:

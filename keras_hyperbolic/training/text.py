@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from keras_hyperbolic._checks import MAX_INT64
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils.checks import MAX_INT64
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.workers import ALONE, Workers
 from keras_hyperbolic.io import documents

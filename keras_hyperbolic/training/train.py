@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_hyperbolic import _checks, _outputs, distribute
+from keras_hyperbolic import distribute
+from keras_hyperbolic._utils import checks, outputs
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.runs import folder as run_folder
@@ -45,9 +46,9 @@ def train(
     folder = None if output is None else Path(output)
     if not resume:  # A mistake is told before TensorFlow's slow import.
         recipe_type.settings_type.make(**values)
-    _checks.number("checkpoint_seconds", checkpoint_seconds, ends="[)")
+    checks.number("checkpoint_seconds", checkpoint_seconds, ends="[)")
     if sync_every is not None:
-        _checks.integer("sync_every", sync_every)
+        checks.integer("sync_every", sync_every)
     with _claimed(folder, strategy, overwrite, resume) as strategy:
         from keras_hyperbolic.distribute import strategies
         from keras_hyperbolic.training import checkpoint, fitting
@@ -81,7 +82,7 @@ def train(
             recipe.collect(strategies.local_copy(model)),
             history=checkpoints.history,
             identity=identity,
-            sources=_outputs.marks([source, *settings.as_config().values()]),
+            sources=outputs.marks([source, *settings.as_config().values()]),
         )
         _warn_of_cap(data, recipe.radius_cap)
         if folder is not None and chief:
@@ -117,7 +118,7 @@ def _claimed(
 def _check_output(folder: Path | None, overwrite: bool, resume: bool) -> None:
     if folder is None:
         if resume:
-            raise _checks.invalid("output", "the folder of the run to resume", folder)
+            raise checks.invalid("output", "the folder of the run to resume", folder)
         return
     run_folder.check_output(folder, overwrite or resume)
     if (folder / run_folder.CHECKPOINT).exists() and not (resume or overwrite):

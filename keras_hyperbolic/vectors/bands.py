@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Ranked, Tensor
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Ranked, Tensor
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.vectors import coordinates
 from keras_hyperbolic.vectors.table import Query, Vectors
@@ -66,8 +66,8 @@ class Bands:
         Returns:
             `(key, distance)` pairs, nearest first; for several queries, a list of such lists.
         """
-        table, topn = self._table, _checks.integer("topn", topn)
-        k = 2 * topn + 10 if candidates is None else _checks.integer("candidates", candidates)
+        table, topn = self._table, checks.integer("topn", topn)
+        k = 2 * topn + 10 if candidates is None else checks.integer("candidates", candidates)
 
         def find(points: np.ndarray, own: list[int]) -> list[Ranked]:
             directions = self._polar(points)[0]

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Point, Tensor
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Point, Tensor
 from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.manifolds import Manifold, PoincareBall, Product
 from keras_hyperbolic.manifolds.base import describe
@@ -15,7 +15,7 @@ def checked(manifold: Manifold, vectors: ArrayLike) -> np.ndarray:
     """`vectors` as a matrix of points. A row of zeros may stand for one that is unknown."""
     matrix = np.asarray(vectors, float)
     if matrix.ndim != 2 or not matrix.shape[1]:
-        raise _checks.invalid("vectors", "a shape of [rows, dimension]", matrix.shape)
+        raise checks.invalid("vectors", "a shape of [rows, dimension]", matrix.shape)
     if not (finite := np.isfinite(matrix).all(axis=1)).all():
         raise ValueError(f"Expected finite vectors, but row {np.argmin(finite)} is not.")
     if (outside := manifold.outside(matrix) & matrix.any(axis=1)).any():
@@ -50,7 +50,7 @@ def distance(manifold: Manifold, x: Tensor, y: Tensor) -> Tensor:
 def in_unit_ball(manifold: Manifold, x: Tensor) -> Tensor:
     """Points in the Poincaré ball of curvature -1, where radius tells general from specific."""
     if not isinstance(manifold, Hyperbolic):
-        raise _checks.invalid("geometry", "a hyperbolic one, such as 'poincare'", manifold.name)
+        raise checks.invalid("geometry", "a hyperbolic one, such as 'poincare'", manifold.name)
     return manifold.to_unit_ball(x)
 
 

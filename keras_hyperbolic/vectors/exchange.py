@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from keras_hyperbolic import _atomic, _checks, _outputs
+from keras_hyperbolic._utils import atomic, checks, outputs
 from keras_hyperbolic.data.keys import printable
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.io import files
@@ -65,15 +65,15 @@ def _is_word2vec(path: Path) -> bool:
 
 
 def _is_metadata(path: Path) -> bool:
-    return _outputs.head(path).startswith((b"key\tradius\n", b"key\tradius\tname\n"))
+    return outputs.head(path).startswith((b"key\tradius\n", b"key\tradius\tname\n"))
 
 
-NPZ = _outputs.Kind("a file of vectors from `embed` or `export`", _is_npz)
-_WORD2VEC = _outputs.Kind("a word2vec file", _is_word2vec)
+NPZ = outputs.Kind("a file of vectors from `embed` or `export`", _is_npz)
+_WORD2VEC = outputs.Kind("a word2vec file", _is_word2vec)
 _PROJECTOR: dict[str, Callable[[Path], bool]] = {
     "metadata.tsv": _is_metadata,
     "projector_config.pbtxt": lambda path: (
-        _outputs.head(path).replace(b"\r", b"") == _PROJECTOR_CONFIG
+        outputs.head(path).replace(b"\r", b"") == _PROJECTOR_CONFIG
     ),
     "vectors.tsv": lambda path: _is_metadata(path.with_name("metadata.tsv")),
 }
@@ -85,7 +85,7 @@ def save(
     """Writes a run's table in one of `FORMATS`, but not over any of the run's `sources`."""
     if format == "projector":
         return save_projector(table, path, coordinates)
-    _outputs.check(path, NPZ if format == "npz" else _WORD2VEC, sources=sources)
+    outputs.check(path, NPZ if format == "npz" else _WORD2VEC, sources=sources)
     if format == "npz":
         return save_npz(table, path, coordinates)
     return save_word2vec(table, path, format == "word2vec-binary", coordinates)
@@ -104,10 +104,10 @@ def unescape(key: str) -> str:
 
 def coordinates_of(table: Vectors, coordinates: str = "native") -> np.ndarray:
     """The table's rows, or its hyperbolic points on the `"hyperboloid"`."""
-    if _checks.one_of("coordinates", coordinates, COORDINATES) == "native":
+    if checks.one_of("coordinates", coordinates, COORDINATES) == "native":
         return table.vectors
     if coordinates == "bands":
-        raise _checks.invalid("coordinates", "'bands' only for the format npz", coordinates)
+        raise checks.invalid("coordinates", "'bands' only for the format npz", coordinates)
     unit = in_unit_ball(table.manifold, table.vectors)
     return poincare.to_hyperboloid(poincare.to_polar(unit)) * table.known[:, None]
 
@@ -131,7 +131,7 @@ def save_npz(table: Vectors, path: files.PathLike, coordinates: str = "native") 
         arrays |= {"directions": bands.directions, "bands": bands.bands}
     if table.names:
         arrays |= _text_arrays("names", [table.key_index.name(key) for key in table.keys])
-    with _outputs.writing(path, NPZ) as draft, draft.open("wb") as file:
+    with outputs.writing(path, NPZ) as draft, draft.open("wb") as file:
         np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
@@ -158,7 +158,7 @@ def save_word2vec(
             f"{lost:,} points are too deep for the binary format, whose float32 would move "
             "them. Use the format word2vec or npz, which keep every digit."
         )
-    with _outputs.writing(path, _WORD2VEC) as draft, _open(draft, "wb") as file:
+    with outputs.writing(path, _WORD2VEC) as draft, _open(draft, "wb") as file:
         file.write(b"%d %d\n" % vectors.shape)
         for key, row in zip(table.keys, vectors, strict=True):
             data = (
@@ -181,16 +181,16 @@ def save_projector(table: Vectors, folder: files.PathLike, coordinates: str = "n
         coordinates: `"native"`, or `"hyperboloid"` for hyperbolic points.
     """
     vectors, folder = coordinates_of(table, coordinates), Path(folder)
-    _atomic.check_writable(folder)
+    atomic.check_writable(folder)
     for name, matches in _PROJECTOR.items():
-        _outputs.check(folder / name, _outputs.Kind("a file of a projector export", matches))
+        outputs.check(folder / name, outputs.Kind("a file of a projector export", matches))
     radii = table.radius(table.vectors).tolist()
     columns = {"key": table.keys, "radius": [f"{radius:.4f}" for radius in radii]}
     if table.names:
         columns["name"] = [table.key_index.name(key) for key in table.keys]
     rows = [list(columns), *zip(*columns.values(), strict=True)]
     lines = ("\t".join(f"{inert(printable(cell))}" for cell in row) + "\n" for row in rows)
-    with _atomic.replacing_together(folder) as draft:
+    with atomic.replacing_together(folder) as draft:
         np.savetxt(draft / "vectors.tsv", vectors, "%.17g", "\t")
         (draft / "metadata.tsv").write_bytes("".join(lines).encode())
         (draft / "projector_config.pbtxt").write_bytes(_PROJECTOR_CONFIG)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.geometry import euclidean, poincare, sphere
 from keras_hyperbolic.geometry._arrays import namespace
 from keras_hyperbolic.manifolds import Euclidean, Manifold, Sphere

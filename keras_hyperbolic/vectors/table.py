@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Ranked
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Ranked
 from keras_hyperbolic.data.keys import KeyIndex, is_key, keys_in, warn_unanswered
 from keras_hyperbolic.manifolds import Sphere
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
@@ -61,7 +61,7 @@ class Vectors:
             self.manifold.name,
         )
         usual = "cosine" if isinstance(self.manifold, Sphere) else "distance"
-        self.metric = _checks.one_of("metric", metric or usual, METRICS)
+        self.metric = checks.one_of("metric", metric or usual, METRICS)
         self.names = names or {}
         self.known = np.ones(len(self.keys), bool) if known is None else np.asarray(known, bool)
         if not len(self.keys) == len(self.vectors) == len(self.known):
@@ -70,7 +70,7 @@ class Vectors:
             )
         self.links = np.asarray(links, int).reshape(-1, 2)
         if ((self.links < 0) | (self.links >= len(self))).any():
-            raise _checks.invalid("links", f"row numbers under {len(self)}", links)
+            raise checks.invalid("links", f"row numbers under {len(self)}", links)
         self.key_index = KeyIndex(self.keys, self.names)
         self._indexes: dict[bool, search.Index] = {}
 
@@ -105,8 +105,8 @@ class Vectors:
         The value is the distance, or with `metric="cosine"` the cosine similarity. `exclude` has
         more keys to leave out: for all queries, or a list of them for each.
         """
-        _checks.integer("topn", topn)
-        cosine = _checks.one_of("metric", metric or self.metric, METRICS) == "cosine"
+        checks.integer("topn", topn)
+        cosine = checks.one_of("metric", metric or self.metric, METRICS) == "cosine"
 
         def find(points: np.ndarray, own: list[int]) -> Iterator[Ranked]:
             left_out = self._left_out(own, exclude)
@@ -128,7 +128,7 @@ class Vectors:
             shared = {self.key_index[key] for key in items}
             return [shared | {row} for row in own]
         if len(items) != len(own) or any(map(is_key, items)):
-            raise _checks.invalid("exclude", f"keys, or {len(own)} lists of them", exclude)
+            raise checks.invalid("exclude", f"keys, or {len(own)} lists of them", exclude)
         return [{row, *(self.key_index[key] for key in items[i])} for i, row in enumerate(own)]
 
     def distance(self, a: Query, b: Query) -> Any:
@@ -154,7 +154,7 @@ class Vectors:
 
     def is_a(self, a: Query, b: Query, score: str = "paper") -> Any:
         """How strongly `a` is a kind of `b`, by `"paper"`, `"detour"` or `"radius-cosine"`."""
-        formula = entailment.SCORES[_checks.one_of("score", score, entailment.SCORES)]
+        formula = entailment.SCORES[checks.one_of("score", score, entailment.SCORES)]
         return formula(
             *(coordinates.in_unit_ball(self.manifold, self._resolve(query)[0]) for query in (a, b))
         )
@@ -174,9 +174,9 @@ class Vectors:
         """`(key, radius)` of ever more specific rows, each the nearest by cosine to the last."""
         point, radii = self._resolve(query)[0], self.radius(self.vectors)
         if point.size > self.vectors.shape[1]:
-            raise _checks.invalid("query", "one key or one vector", query)
+            raise checks.invalid("query", "one key or one vector", query)
         found: Ranked = []
-        while len(found) < _checks.integer("length", length):
+        while len(found) < checks.integer("length", length):
             deeper = np.flatnonzero((radii > self.radius(point)) & self.known)
             if not len(deeper):
                 break
@@ -188,7 +188,7 @@ class Vectors:
     def _relatives(
         self, guess: entailment.Guess, links: np.ndarray, query: Query, topn: int
     ) -> Ranked | list[Ranked]:
-        _checks.integer("topn", topn)
+        checks.integer("topn", topn)
 
         def find(points: np.ndarray, own: list[int]) -> Iterator[Ranked]:
             guesses: Iterable[np.ndarray] = np.zeros((len(points), 0), int)
@@ -249,7 +249,7 @@ class Vectors:
             return self.vectors[rows[0] if one else rows], rows
         points = np.asarray(query, float)
         if points.shape[-1:] != self.vectors.shape[1:]:
-            raise _checks.invalid(
+            raise checks.invalid(
                 "query", f"vectors of {self.vectors.shape[1]} numbers", points.shape
             )
         return points, [-1] * len(coordinates.checked(self.manifold, np.atleast_2d(points)))

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from keras_hyperbolic._numba import compiled
+from keras_hyperbolic._utils.numba import compiled
 from keras_hyperbolic.geometry.poincare import Polar
 
 _LEAF = 24

@@ -4,7 +4,7 @@ import importlib
 import logging
 from pathlib import Path
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.io import workbook
 from keras_hyperbolic.io.formats import FORMATS, layouts
 from keras_hyperbolic.io.formats.check import check
@@ -16,8 +16,8 @@ log = logging.getLogger(__name__)
 
 
 def read_graph(path: Path, options: Options) -> Graph:
-    _checks.one_of("format", options.format, (None, *FORMATS))
-    _checks.one_of("header", options.header, (None, True, False))
+    checks.one_of("format", options.format, (None, *FORMATS))
+    checks.one_of("header", options.header, (None, True, False))
     source = Source.load(path, options)
     if not source.is_workbook:
         if options.sheet or options.format == "xlsx":
@@ -32,10 +32,10 @@ def read_graph(path: Path, options: Options) -> Graph:
 def _read(source: Source) -> Graph:
     format, options = detect(source), source.options
     if options.pos is not None and format != "wordnet":
-        raise _checks.invalid("pos", f"None, as {source.name} is not WordNet", options.pos)
+        raise checks.invalid("pos", f"None, as {source.name} is not WordNet", options.pos)
     if options.language is not None and format != "rdf":
         expected = f"None, as {source.name} has names in one language"
-        raise _checks.invalid("language", expected, options.language)
+        raise checks.invalid("language", expected, options.language)
     log.info("%s: read as %s", source.name, FORMATS[format])
     graph: Graph = importlib.import_module(f"{__package__}.{format}").read(source)
     check(graph, source, format)

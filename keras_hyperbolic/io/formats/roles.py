@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Iterable
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.io import numbers
 from keras_hyperbolic.io.formats import titles
 from keras_hyperbolic.io.formats.graph import Graph
@@ -36,7 +36,7 @@ def given(schema: Schema, grid: Grid, columns: Columns) -> dict[str, int]:
     """The columns that the user names, one for each role."""
     roles = schema.given(grid.table, columns)
     if any(len(found) > 1 for role, found in roles.items() if role != "items"):
-        raise _checks.invalid("columns", "one column for each role of a hierarchy", columns)
+        raise checks.invalid("columns", "one column for each role of a hierarchy", columns)
     listed = {f"items {column}": column for column in roles.pop("items", ())}
     return {role: column for role, (column,) in roles.items()} | listed
 
@@ -50,7 +50,7 @@ def edge_roles(grid: Grid, columns: Columns) -> dict[str, int]:
             expected = (
                 f"two columns of {grid.table.name}, as child,parent[,weight,name,description]"
             )
-            raise _checks.invalid("columns", expected, columns)
+            raise checks.invalid("columns", expected, columns)
         return roles
     roles = _by_titles(grid) if grid.titles else _by_cells(grid)
     missing = [role for role in ("child", "parent") if role not in roles]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.io import files, tables, workbook
 from keras_hyperbolic.io.decoding import Decoder
 from keras_hyperbolic.io.formats import titles
@@ -101,7 +101,7 @@ class Source:
         """For a format whose edges have two ends and no other columns: `--columns 2,1`."""
         columns = split_columns(self.options.columns)
         if columns not in ([], ["1", "2"], ["2", "1"]):
-            raise _checks.invalid("columns", f"1,2 or 2,1 for {self.name}", self.options.columns)
+            raise checks.invalid("columns", f"1,2 or 2,1 for {self.name}", self.options.columns)
         return columns == ["2", "1"]
 
     @property

@@ -3,7 +3,7 @@
 import collections
 import logging
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.source import Source
 
@@ -16,7 +16,7 @@ _HYPERNYM_POINTERS = ("@", "@i")
 def read(source: Source) -> Graph:
     """Reads hypernym and instance links. Nodes are named `lemma.n.01`, and known by each lemma."""
     default = "verb" if source.suffix == ".verb" else "noun"
-    pos = _checks.one_of("pos", source.options.pos or default, PARTS)
+    pos = checks.one_of("pos", source.options.pos or default, PARTS)
     data, index, parts = f"data.{pos}", f"index.{pos}", source.parts or {}
     if data not in parts or index not in parts:
         raise source.error(f"expected one hierarchy file, or WordNet's {data} and {index}.")

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.models.hierarchy.changes import Changes
 from keras_hyperbolic.placement.stored import StoredPlacer
-from keras_hyperbolic.placement.texts import ENGLISH
 from keras_hyperbolic.runs.data import RunData, StoredModel
+from keras_hyperbolic.text.encoders import ENGLISH
 from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ import numpy as np
 import tensorflow as tf
 from keras import ops
 
-from keras_hyperbolic import _backend
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.sampler import Sampler
 from keras_hyperbolic.models.hierarchy import initializers
@@ -95,4 +95,4 @@ class MaskedAdam(LazyAdam):
     def update_step(
         self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor
     ) -> None:
-        super().update_step(_backend.scale_rows(gradient, self._free), variable, learning_rate)
+        super().update_step(backend.scale_rows(gradient, self._free), variable, learning_rate)

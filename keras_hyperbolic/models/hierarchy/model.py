@@ -4,7 +4,7 @@ import keras
 import numpy as np
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.layers.embedding import PoincareEmbedding
 from keras_hyperbolic.losses.softmax_ranking import SoftmaxRankingLoss
@@ -68,12 +68,12 @@ def build_hierarchy_model(
     s, manifold = HierarchySettings.of(locals(), but=["encoder"]), get_manifold(geometry)
     # A curved space needs two axes, for a direction to turn in.
     least = 1 if manifold.linear else 2 + manifold.extra_coordinates
-    check_memory(len(hierarchy), _checks.integer("dim", dim, least), copies=10)
+    check_memory(len(hierarchy), checks.integer("dim", dim, least), copies=10)
     axes = manifold.direction_size(dim)
     rng, sharpness = np.random.default_rng(seed), s.sharpness
     if optimizer == "riemannian-sgd":
         if encoder is not None:
-            raise _checks.invalid("optimizer", "an Adam, except for a table", optimizer)
+            raise checks.invalid("optimizer", "an Adam, except for a table", optimizer)
         return _riemannian_model(
             len(hierarchy), dim, manifold, learning_rate or 0.3, sharpness, rng
         )
@@ -83,7 +83,7 @@ def build_hierarchy_model(
         )
         return compile_ranking(model, optimizer, learning_rate or 0.01, total_steps)
     if features is not None:
-        raise _checks.invalid("encoder", "a layer that takes the `features`", encoder)
+        raise checks.invalid("encoder", "a layer that takes the `features`", encoder)
 
     if start == "hierarchy" and hierarchy.directed:
         rows = initializers.from_edges(hierarchy, axes, manifold, rng)
@@ -103,7 +103,7 @@ def _parametric_model(
         return RankingModel(Encoder(steps), sharpness)
     features = np.asarray(features)
     if len(features) != len(hierarchy):
-        raise _checks.invalid(
+        raise checks.invalid(
             "features", f"a row for each of {len(hierarchy)} nodes", features.shape
         )
     dtype = "int32" if np.issubdtype(features.dtype, np.integer) else "float32"

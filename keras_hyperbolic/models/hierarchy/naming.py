@@ -5,8 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Shape, Tensor
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils.typing import Config, Shape, Tensor
 from keras_hyperbolic.layers.row_embedding import RowEmbedding
 from keras_hyperbolic.models.encoder import Encoder
 from keras_hyperbolic.models.ranking import RankingModel

@@ -5,16 +5,17 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.models.hierarchy.naming import NamingModel
 from keras_hyperbolic.placement.classes import USUAL
-from keras_hyperbolic.placement.encoders import base
 from keras_hyperbolic.placement.placer import Placer
 from keras_hyperbolic.placement.serving import Placing
-from keras_hyperbolic.placement.subwords import subwords
-from keras_hyperbolic.serving import text as strings
 from keras_hyperbolic.serving.encoder import FrozenEncoder
-from keras_hyperbolic.serving.table import Table, constant
+from keras_hyperbolic.serving.table import Table
+from keras_hyperbolic.text import lookup as strings
+from keras_hyperbolic.text.encoders import base
+from keras_hyperbolic.text.lookup import constant
+from keras_hyperbolic.text.subwords import subwords
 from keras_hyperbolic.vectors.table import Vectors
 
 _BLENDED = 5

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from keras_hyperbolic import _atomic, _checks, data, evaluation
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic import data, evaluation
+from keras_hyperbolic._utils import atomic, checks
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data.sampler import Sampler
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.manifolds import Product
@@ -52,7 +53,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
             self.examples = read_examples(settings.examples, hierarchy, columns, encoding)
         else:
             self.examples = records_in(source, hierarchy, columns, encoding, settings.sheet)
-        from keras_hyperbolic.placement.encoders import loading
+        from keras_hyperbolic.text.encoders import loading
 
         # Loaded now, so that a wrong name is told before any training.
         texts = own_texts(self.hierarchy, self.examples)
@@ -86,7 +87,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         if self._encoder is not None:
             from keras_hyperbolic.placement.training import train_placer
 
-            journal = self.folder and self.folder / f"{_atomic.PARTIAL}features"
+            journal = self.folder and self.folder / f"{atomic.PARTIAL}features"
             manifold = get_manifold(s.geometry)
             dim = s.dim if isinstance(manifold, Product) else s.head_dim  # Its factors fix it.
             options = manifold, dim, s.fine_tune, s.seed, journal
@@ -112,7 +113,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
 
     def scorer(self, validation: PathLike | None) -> Callable[["RankingModel"], float]:
         if validation is not None or not len(self.held_out):
-            raise _checks.invalid("validation", "None, and a `holdout` above 0", validation)
+            raise checks.invalid("validation", "None, and a `holdout` above 0", validation)
 
         def score(model: "RankingModel") -> float:
             points, geometry = model.points(len(self.hierarchy)), model.encoder.manifold.frozen()

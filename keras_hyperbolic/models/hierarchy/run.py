@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Unpack, overload
 
 import numpy as np
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Ranked
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Ranked
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import is_key
 from keras_hyperbolic.io import documents
@@ -104,7 +104,7 @@ class HierarchyRun(Run[HierarchyData]):
         new = [name for name in names if name not in self.vectors]
         if not new or self._data.new_names is None:
             return {}
-        guesses, nodes = self._data.new_names.guess(new, _checks.integer("k", k)), self.vectors
+        guesses, nodes = self._data.new_names.guess(new, checks.integer("k", k)), self.vectors
         found = {}
         for name, point, known, rows in zip(new, *guesses, strict=True):
             if known:
@@ -279,7 +279,7 @@ class HierarchyRun(Run[HierarchyData]):
             force: Whether to add a new root although it is spelled almost like an old node.
         """
         return HierarchyRun(
-            updating.add_nodes(self._data, pairs, _checks.integer("steps", steps), force)
+            updating.add_nodes(self._data, pairs, checks.integer("steps", steps), force)
         )
 
     @property

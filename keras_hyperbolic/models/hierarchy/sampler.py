@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Config, Shape
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Shape
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.drawing import Shuffle, UnigramTable, uniform_integers
 from keras_hyperbolic.data.hierarchy import Hierarchy
@@ -55,7 +55,7 @@ def hierarchy_dataset(
         `(inputs, targets, weights)`. The inputs are the ids `anchors`, `(batch, 1)`, `positives`
         and `negatives`. A node that has no possible negative gets the weight 0.
     """
-    _checks.one_of("transitive", transitive, (False, True))
+    checks.one_of("transitive", transitive, (False, True))
     return _Adapting(hierarchy, dict(locals())).dataset()
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.models.hierarchy.new_names import NewNames, Placed
 from keras_hyperbolic.placement.placer import Placer
 from keras_hyperbolic.placement.serving import Placing

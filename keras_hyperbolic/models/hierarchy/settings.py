@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Callable
 from typing import ClassVar
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.io import formats
 from keras_hyperbolic.manifolds.base import Manifold, get_manifold
-from keras_hyperbolic.placement.texts import ENGLISH
+from keras_hyperbolic.text.encoders import ENGLISH
 from keras_hyperbolic.training.settings import (
     MAX_STEPS,
     Settings,
@@ -118,13 +118,13 @@ class HierarchySettings(Settings):
         }
         vars(self).update({name: x for name, x in usual.items() if getattr(self, name) is None})
         if not (callable(self.encoder) or (isinstance(self.encoder, str) and self.encoder)):
-            raise _checks.invalid("encoder", "'table', 'text' or a pretrained one", self.encoder)
+            raise checks.invalid("encoder", "'table', 'text' or a pretrained one", self.encoder)
         if self.encoder != "table" and self.undirected:
-            raise _checks.invalid("encoder", "'table' for an undirected graph", self.encoder)
+            raise checks.invalid("encoder", "'table' for an undirected graph", self.encoder)
         if self.examples and self.encoder == "table":
-            raise _checks.invalid("encoder", f"one such as {ENGLISH} for `examples`", self.encoder)
+            raise checks.invalid("encoder", f"one such as {ENGLISH} for `examples`", self.encoder)
         if self.fine_tune and (self.encoder in ("table", "text") or callable(self.encoder)):
-            raise _checks.invalid("encoder", f"one such as {ENGLISH} for `fine_tune`", self.encoder)
+            raise checks.invalid("encoder", f"one such as {ENGLISH} for `fine_tune`", self.encoder)
 
     @property
     def planar(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from keras_hyperbolic import evaluation
-from keras_hyperbolic._typing import Scores
+from keras_hyperbolic._utils.typing import Scores
 from keras_hyperbolic.data.word_pairs import WordPairs, read_word_pairs
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.hierarchy.data import HierarchyData

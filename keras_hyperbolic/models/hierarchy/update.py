@@ -9,8 +9,8 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from keras_hyperbolic import _checks, _outputs
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils import checks, outputs
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.pairs import to_graph
 from keras_hyperbolic.io.files import PathLike
@@ -50,10 +50,10 @@ class Request(NamedTuple):
 
 def update(run: HierarchyData, asked: Request, reading: Reading) -> HierarchyData:
     for name in reading:
-        _checks.one_of("reading", name, Reading.__annotations__)
+        checks.one_of("reading", name, Reading.__annotations__)
     if asked.source is None and asked.examples is None:
         raise ValueError("Give the taxonomy as it is now, or --examples, or both.")
-    sources = sorted({*run.sources, *_outputs.marks([asked.source, asked.examples])})
+    sources = sorted({*run.sources, *outputs.marks([asked.source, asked.examples])})
     if asked.examples is not None and run.settings["encoder"] == "table":
         run.needed_placer()
 
@@ -72,7 +72,7 @@ def update(run: HierarchyData, asked: Request, reading: Reading) -> HierarchyDat
     revision = Revision(run.whole, read(asked.source, settings), asked.renamed)
     if revision.new.directed != revision.old.directed:
         expected = "a directed hierarchy" if revision.old.directed else "an undirected graph"
-        raise _checks.invalid("source", f"{expected}, as the run's is", revision.new)
+        raise checks.invalid("source", f"{expected}, as the run's is", revision.new)
     if revision.added.all():
         raise ValueError(
             f"The taxonomy has none of the run's nodes: it has keys like {revision.new.keys[0]!r}, "
@@ -171,8 +171,8 @@ def _placer(
     if run.settings["encoder"] != "text":
         return StoredPlacer()
     # The name encoder of a stored run learned the old points, so a placer takes over from it.
-    from keras_hyperbolic.placement.encoders.simple import Subwords
     from keras_hyperbolic.placement.training import train_placer
+    from keras_hyperbolic.text.encoders.simple import Subwords
 
     encoder = Subwords([text.whole for text in own_texts(hierarchy, examples)])
     space, dim = run.vectors.manifold, HierarchySettings.head_dim

@@ -8,9 +8,10 @@ import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic import _backend, _checks
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.data.cooccurrence import Cooccurrences
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.sampler import Sampler, Share
@@ -94,7 +95,7 @@ def _start_from(model: "JoseModel", words: tuple[str, ...], vectors: WordVectors
     given = np.array([vectors[words[i]] for i in rows], float)
     if given.shape[1:] != (model.dim,) or not np.isfinite(given).all():
         expected = f"finite vectors of dim={model.dim} for some of the corpus's words"
-        raise _checks.invalid("initial_vectors", expected, given.shape)
+        raise checks.invalid("initial_vectors", expected, given.shape)
     for table in (model.centres, model.contexts):
         values = np.array(ops.convert_to_numpy(table.embeddings))
         values[rows] = sphere.normalize(given)
@@ -184,7 +185,7 @@ class JoseModel(EmbeddingModel):
             true, [_cycled(false, s, block) for s in shifts]
         )
         losses = ops.sum(losses * ops.cast(_pairs(inputs), losses.dtype), axis=(1, 2))
-        self.add_loss(ops.sum(losses) * _backend.replica_count())  # Keras averages over replicas.
+        self.add_loss(ops.sum(losses) * backend.replica_count())  # Keras averages over replicas.
         return losses
 
     def get_config(self) -> Config:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_hyperbolic import _checks, plots
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic import plots
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.io import documents, files
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.tables import Reading
@@ -75,7 +76,7 @@ def _groups(data: JoseData, labels: PathLike | None, k: int | None) -> Groups:
         found = data.topics(k)
         return Groups(found.labels, found.words)
     if k is not None:
-        raise _checks.invalid("k", "None, as `labels` gives the groups", k)
+        raise checks.invalid("k", "None, as `labels` gives the groups", k)
     return _labelled(data, labels)
 
 

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from keras_hyperbolic import data, vectors
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data import labels
-from keras_hyperbolic.data.stop_words import resolve
 from keras_hyperbolic.data.workers import ALONE, Workers
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io.files import PathLike
@@ -20,6 +19,7 @@ from keras_hyperbolic.models.jose.run import JoseRun
 from keras_hyperbolic.models.jose.sampler import JoseSampler
 from keras_hyperbolic.models.jose.settings import JoseSettings
 from keras_hyperbolic.runs.data import StoredModel
+from keras_hyperbolic.text.stop_words import resolve
 from keras_hyperbolic.training.documenting import documented
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace
 from keras_hyperbolic.training.text import Texts, fingerprint, read_corpus

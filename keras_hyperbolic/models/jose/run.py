@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, overload
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Ranked
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Ranked
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.jose import pictures
 from keras_hyperbolic.models.jose.data import JoseData
@@ -65,7 +65,7 @@ class JoseRun(TextRun[JoseData]):
             A list of `(id, cosine)` pairs, best first, or one such list for each text. A string
             with no known word raises a `ValueError`, but in a list it gets an empty answer.
         """
-        k, queries = _checks.integer("k", k), self.embed(text)
+        k, queries = checks.integer("k", k), self.embed(text)
         if isinstance(text, str) and not queries.known[0]:
             raise ValueError(
                 f"No word of {text[:80]!r} has a vector: the run keeps those that occur "
@@ -123,7 +123,7 @@ class JoseRun(TextRun[JoseData]):
         """
         data = self._data
         if assign is not None and output is None:
-            raise _checks.invalid("output", "a file for the rows of `assign`", output)
+            raise checks.invalid("output", "a file for the rows of `assign`", output)
         if reading and assign is None:
             raise ValueError(f"Only a file to assign is read with {', '.join(reading)}.")
         if (
@@ -131,7 +131,7 @@ class JoseRun(TextRun[JoseData]):
             and tree is not None
             and Path(output).resolve() == Path(tree).resolve()
         ):
-            raise _checks.invalid("tree", "another file than `output`", tree)
+            raise checks.invalid("tree", "another file than `output`", tree)
         for path, kind in ((output, topics.KIND), (tree, topics.TREE_KIND)):
             if path is not None:
                 data.check_output(path, kind, seeds, assign)

@@ -2,11 +2,12 @@
 
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.models.jose.data import JoseData
-from keras_hyperbolic.serving import text as strings
-from keras_hyperbolic.serving.table import TEXT, K, Outputs, Signatures, Table, constant, outputs
+from keras_hyperbolic.serving.table import TEXT, K, Outputs, Signatures, Table, outputs
+from keras_hyperbolic.text import lookup as strings
+from keras_hyperbolic.text.lookup import constant
 from keras_hyperbolic.vectors.table import Vectors
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import ClassVar
 
-from keras_hyperbolic import _checks
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.training.settings import MAX_STEPS, choice, count, number, text
 from keras_hyperbolic.training.text import TextSettings
 
@@ -56,7 +56,7 @@ class JoseSettings(TextSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.block % 8:
-            raise _checks.invalid("block", "a multiple of 8", self.block)
+            raise checks.invalid("block", "a multiple of 8", self.block)
 
     def _step_floats(self) -> tuple[int, tuple[str, ...]]:
         rows = 2 * self.block + self.block_negatives

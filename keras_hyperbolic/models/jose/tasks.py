@@ -3,7 +3,7 @@
 from typing import Any
 
 from keras_hyperbolic import evaluation
-from keras_hyperbolic._typing import Scores
+from keras_hyperbolic._utils.typing import Scores
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.jose.data import JoseData
 from keras_hyperbolic.runs.data import Task

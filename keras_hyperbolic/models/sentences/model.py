@@ -8,8 +8,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Tensor
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils.typing import Config, Point, Tensor
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.sentences import Sentences
 from keras_hyperbolic.geometry import poincare

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from keras_hyperbolic import _checks, data, evaluation
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic import data, evaluation
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.sentences.data import SentenceData
 from keras_hyperbolic.models.sentences.run import SentenceRun
@@ -90,9 +91,7 @@ class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
 
     def scorer(self, validation: PathLike | None) -> Callable[["SentenceModel"], float]:
         if validation is not None or not len(self.held_out.get("weights", ())):
-            raise _checks.invalid(
-                "validation", "None, and a `holdout` that leaves some", validation
-            )
+            raise checks.invalid("validation", "None, and a `holdout` that leaves some", validation)
         return lambda model: evaluation.perplexity(model.word_losses(self.held_out))
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from keras_hyperbolic._typing import Shape
+from keras_hyperbolic._utils.typing import Shape
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.drawing import Shuffle, uniform_integers

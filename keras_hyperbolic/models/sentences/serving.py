@@ -2,9 +2,8 @@
 
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.models.sentences.data import SentenceData
-from keras_hyperbolic.serving import text as strings
 from keras_hyperbolic.serving.encoder import FrozenEncoder
 from keras_hyperbolic.serving.table import (
     TEXT,
@@ -13,6 +12,7 @@ from keras_hyperbolic.serving.table import (
     distance_between,
     outputs,
 )
+from keras_hyperbolic.text import lookup as strings
 
 MAX_BYTES = 100_000
 """The encoder holds every word's state, so its limit is lower than that of other texts."""

@@ -3,9 +3,9 @@
 import dataclasses
 from typing import ClassVar
 
-from keras_hyperbolic._checks import MAX_INT64
-from keras_hyperbolic._typing import Config
-from keras_hyperbolic.data import sentence_splitter
+from keras_hyperbolic._utils.checks import MAX_INT64
+from keras_hyperbolic._utils.typing import Config
+from keras_hyperbolic.text import sentence_splitter
 from keras_hyperbolic.training.settings import (
     MAX_STEPS,
     choice,

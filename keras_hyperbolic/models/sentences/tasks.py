@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from keras_hyperbolic import evaluation
-from keras_hyperbolic._typing import Scores
+from keras_hyperbolic._utils.typing import Scores
 from keras_hyperbolic.data import nli, trees
 from keras_hyperbolic.io import files
 from keras_hyperbolic.io.files import PathLike

@@ -6,9 +6,9 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic._backend import geometry_dtype
-from keras_hyperbolic._registration import PACKAGE
-from keras_hyperbolic._typing import Config, Point, Shape
+from keras_hyperbolic._keras.backend import geometry_dtype
+from keras_hyperbolic._keras.registration import PACKAGE
+from keras_hyperbolic._utils.typing import Config, Point, Shape
 from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.layers._points import PointLayer
 from keras_hyperbolic.manifolds import Manifold

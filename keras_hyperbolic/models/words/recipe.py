@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from keras_hyperbolic import _checks, data, evaluation
-from keras_hyperbolic._typing import Config
-from keras_hyperbolic.data.stop_words import resolve
+from keras_hyperbolic import data, evaluation
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.models.words.run import WordRun
 from keras_hyperbolic.models.words.sampler import WordSampler
 from keras_hyperbolic.models.words.settings import WordSettings
 from keras_hyperbolic.runs.data import StoredModel, TextData
+from keras_hyperbolic.text.stop_words import resolve
 from keras_hyperbolic.training.documenting import documented
 from keras_hyperbolic.training.recipe import Recipe, SearchSpace
 from keras_hyperbolic.training.text import Texts, fingerprint, read_corpus
@@ -64,7 +65,7 @@ class WordRecipe(Recipe[WordSettings, WordRun]):
 
     def scorer(self, validation: PathLike | None) -> Callable[["RankingModel"], float]:
         if validation is None:
-            raise _checks.invalid("validation", "a file of rated word pairs", validation)
+            raise checks.invalid("validation", "a file of rated word pairs", validation)
         rated = data.read_word_pairs(validation)
 
         def score(model: "RankingModel") -> float:

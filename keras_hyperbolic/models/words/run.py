@@ -44,6 +44,6 @@ class WordRun(TextRun[TextData]):
 
     def _signatures(self) -> "tf.Module":
         from keras_hyperbolic.serving.table import Table
-        from keras_hyperbolic.serving.text import Tokenizer
+        from keras_hyperbolic.text.lookup import Tokenizer
 
         return Table(self.vectors, Tokenizer(self.settings["tokenizer"]))

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Shape
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Shape
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.cooccurrence import Cooccurrences
 from keras_hyperbolic.data.drawing import UnigramTable, WeightedShuffle
@@ -63,8 +63,8 @@ class WordSampler(RankingSampler):
         self._unigrams = UnigramTable(graph.vocabulary.counts**s.negative_power)
         slabs = np.concatenate([self._slab_weights(chunk) for chunk in graph.chunks(2048 * _SLAB)])
         pairs = s.batch_size or batch_for(slabs.sum(), 1000, 64, 2048)
-        if _checks.integer("batch_size", pairs, 2 * _GROUPS) % _GROUPS:
-            raise _checks.invalid("batch_size", f"a multiple of {_GROUPS}", pairs)
+        if checks.integer("batch_size", pairs, 2 * _GROUPS) % _GROUPS:
+            raise checks.invalid("batch_size", f"a multiple of {_GROUPS}", pairs)
         steps = max(math.ceil(slabs.sum() / pairs), s.min_steps)
         super().__init__(s.seed, _GROUPS, steps, chunk_steps=(1 << 19) // pairs)
         self._group, self._slabs = pairs // _GROUPS, WeightedShuffle(s.seed, slabs, steps * _GROUPS)
@@ -111,7 +111,7 @@ class _Neighbors:
 
     def __init__(self, graph: Cooccurrences) -> None:
         self._size = np.int64(len(graph.vocabulary))
-        _checks.memory(8 * len(graph.pairs), "The graph's neighbours", "Raise --min-count.")
+        checks.memory(8 * len(graph.pairs), "The graph's neighbours", "Raise --min-count.")
         codes = [np.arange(self._size) * (self._size + 1)]
         for pairs in graph.chunks():
             a, b = pairs["first"], pairs["second"]

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import ClassVar
 
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.training.settings import MAX_STEPS, choice, count, number, space, switch, text
 from keras_hyperbolic.training.text import TextSettings
 

@@ -5,14 +5,14 @@ import dataclasses
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.placement.classes import USUAL, Tree
 from keras_hyperbolic.placement.coding.evidence import Evidence
 from keras_hyperbolic.placement.features import Encoded, wholes
 from keras_hyperbolic.placement.scorer import EXCLUDED, Findings, Scorer, scorer_inputs
 from keras_hyperbolic.placement.scores import HeldOut
 from keras_hyperbolic.placement.sparse_matrix import Sparse
-from keras_hyperbolic.serving.table import constant
+from keras_hyperbolic.text.lookup import constant
 
 _TRUST = 0.999  # In the label of a text that is an example itself.
 

@@ -4,17 +4,17 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.placement.classes import Tree
 from keras_hyperbolic.placement.coding.grams import Grams
 from keras_hyperbolic.placement.coding.ridge import Ridge, kernel, rescaled
-from keras_hyperbolic.placement.encoders.base import traced
 from keras_hyperbolic.placement.features import Encoded, Features, wholes
 from keras_hyperbolic.placement.scorer import Findings
 from keras_hyperbolic.placement.sparse_matrix import Sparse
 from keras_hyperbolic.placement.texts import Examples, Text, node_items, node_texts
-from keras_hyperbolic.serving.table import constant
+from keras_hyperbolic.text.encoders.base import traced
+from keras_hyperbolic.text.lookup import constant
 
 FROM_ITEMS = (
     *("described", "best item", "mean item", "best item for the name", "parents' mean item"),

@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import linalg, sparse
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 
 _PENALTY = 0.1
 _SHARD = 16_000  # Examples solved for at once, whose kernel takes a gigabyte.

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.placement.classes import USUAL, Tree
 from keras_hyperbolic.placement.coding.coder import Coder, Fit
 from keras_hyperbolic.placement.coding.evidence import Evidence

@@ -11,7 +11,7 @@ from importlib import resources
 
 import numpy as np
 
-from keras_hyperbolic import _outputs
+from keras_hyperbolic._utils import outputs
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.plots.explorer.scenes import Scene
 
@@ -20,7 +20,7 @@ _IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)
 
 
 def save(scene: Scene, path: PathLike) -> None:
-    with _outputs.writing(path, _outputs.PAGE) as draft:
+    with outputs.writing(path, outputs.PAGE) as draft:
         draft.write_bytes(render(scene).encode())
 
 

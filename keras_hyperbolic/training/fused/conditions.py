@@ -2,7 +2,7 @@
 
 import keras
 
-from keras_hyperbolic import _backend
+from keras_hyperbolic._keras import backend
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
 
 _OPTIMIZER_OPTIONS = (
@@ -13,7 +13,7 @@ _OPTIMIZER_OPTIONS = (
 
 def is_plain(model: keras.Model, optimizer_type: type) -> bool:
     """Whether `model` trains float32 tables on one CPU, with none of `compile`'s extras."""
-    if not _backend.TENSORFLOW or type(model.optimizer) is not optimizer_type:
+    if not backend.TENSORFLOW or type(model.optimizer) is not optimizer_type:
         return False
     strategy, config = model.distribute_strategy, model.get_compile_config()
     local = [strategy.experimental_local_results(v.value)[0] for v in model.weights]
@@ -24,7 +24,7 @@ def is_plain(model: keras.Model, optimizer_type: type) -> bool:
         and "train_step" not in vars(model)
         and not any(config.get(name) for name in ("metrics", "weighted_metrics", "loss_weights"))
         and not any(getattr(model.optimizer, name) for name in _OPTIMIZER_OPTIONS)
-        and isinstance(_backend.schedule_of(model.optimizer), FitDecay | keras.Variable)
+        and isinstance(backend.schedule_of(model.optimizer), FitDecay | keras.Variable)
         and all(v.trainable and v.dtype == "float32" and not v.regularizer for v in model.weights)
         and all("CPU" in variable.device for variable in local)
     )

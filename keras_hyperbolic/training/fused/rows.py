@@ -12,7 +12,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from keras_hyperbolic._numba import compiled
+from keras_hyperbolic._utils.numba import compiled
 
 AHEAD = 6
 """By how many rows `prefetch` runs ahead."""

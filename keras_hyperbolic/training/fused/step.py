@@ -15,8 +15,8 @@ import numba
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic import _backend
-from keras_hyperbolic._typing import Scores, Tensor
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._utils.typing import Scores, Tensor
 from keras_hyperbolic.data import sampler as sampling
 from keras_hyperbolic.data.sampler import Arrays, Sampler, Share
 from keras_hyperbolic.training.fused.rows import link_repeats
@@ -66,7 +66,7 @@ class TrainFunction:
 
     def __call__(self, _: object) -> Scores:
         count = min(self._model.steps_per_execution, self._epoch - self._taken % self._epoch)
-        if (start := _backend.batches_seen(self._model.optimizer)) != self._next:
+        if (start := backend.batches_seen(self._model.optimizer)) != self._next:
             self._batches = self._batches_from(start)
         self._taken, self._next = self._taken + count, start + count
         steps = np.arange(start, self._next)
@@ -143,7 +143,7 @@ class TrainFunction:
         yield np.ctypeslib.as_array(writable).reshape(shared.shape)
 
     def _scheduled(self, steps: Tensor) -> Tensor:
-        rate: Tensor = _backend.schedule_of(self._model.optimizer)
+        rate: Tensor = backend.schedule_of(self._model.optimizer)
         return tf.broadcast_to(rate(steps) if callable(rate) else rate.value, tf.shape(steps))
 
     def _counted(self, losses: Tensor) -> Scores:

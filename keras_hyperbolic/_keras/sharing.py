@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils.typing import Config
 
 _NAMES: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 _COPIES: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
@@ -68,9 +68,9 @@ def restore_own(config: Config, make: Callable[[Config], Any]) -> Any:
 
 
 def _mark(instance: Any, holder: str) -> Config:
-    from keras_hyperbolic import _backend
+    from keras_hyperbolic._keras import backend
 
-    if instance not in _NAMES or _backend.is_saving():
+    if instance not in _NAMES or backend.is_saving():
         return {}
     return {"share": [_NAMES[instance], holder]}
 

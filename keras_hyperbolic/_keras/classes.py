@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import keras
 from keras import ops
 
-from keras_hyperbolic import _backend
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.label_tree import LabelTree
 
@@ -28,7 +28,7 @@ _latest: list[Outputs] = []
 
 def announce(outputs: Tensor, tree: LabelTree, multi_label: bool) -> Tensor:
     _latest[:] = [Outputs(tree, multi_label, next(_clock))]
-    return _backend.tag(outputs, "classes", _latest[0])
+    return backend.tag(outputs, "classes", _latest[0])
 
 
 class Classes:
@@ -46,7 +46,7 @@ class Classes:
 
     def of(self, scores: Tensor) -> LabelTree:
         """The tree whose classes the last axis of `scores` runs over."""
-        width, head = scores.shape[-1], _backend.tag_of(scores, "classes")
+        width, head = scores.shape[-1], backend.tag_of(scores, "classes")
         certain = head is not None
         # A later layer, or JAX's step, drops the head's note. It is likely the last one called.
         if not certain and _latest and _latest[0].time > self._since:
@@ -74,9 +74,9 @@ class Classes:
         if keras.backend.is_int_dtype(scores.dtype) and (
             len(scores.shape) == 1 or scores.shape[-1] != len(self.tree.classes)
         ):
-            head = _backend.tag_of(scores, "classes")
+            head = backend.tag_of(scores, "classes")
             scores = ops.one_hot(scores, len((head or self).tree.classes))
-            _backend.tag(scores, "classes", head)
+            backend.tag(scores, "classes", head)
         return scores, self.of(scores)
 
     def _differs_from(self, other: LabelTree, certain: bool) -> bool:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from keras_hyperbolic import _atomic, _extras
-from keras_hyperbolic.placement.encoders import hugging_face, keras_hub
-from keras_hyperbolic.placement.encoders.base import Encoder
-from keras_hyperbolic.placement.encoders.simple import Custom, Function, Subwords
-from keras_hyperbolic.placement.texts import ENGLISH, MULTILINGUAL
+from keras_hyperbolic._utils import atomic, extras
+from keras_hyperbolic.text.encoders import ENGLISH, MULTILINGUAL, hugging_face, keras_hub
+from keras_hyperbolic.text.encoders.base import Encoder
+from keras_hyperbolic.text.encoders.simple import Custom, Function, Subwords
 
 _PRESET = re.compile(r"kaggle://.+|[a-z0-9.]+(_[a-z0-9.]+)+")
 
@@ -47,10 +46,10 @@ def pretrained(name: str) -> Encoder:
             return keras_hub.from_preset(name)
         return hugging_face.read(repository)
     except ImportError as error:
-        hint = "install keras-hub" if is_preset else _extras.install_hint("pretrained")
+        hint = "install keras-hub" if is_preset else extras.install_hint("pretrained")
         raise ImportError(f"Cannot load the encoder {name!r} ({error}): {hint}.") from error
     except Exception as error:  # Each hub's client has errors of its own.
-        if full := _atomic.lack_of_room(error):
+        if full := atomic.lack_of_room(error):
             raise OSError(f"There is no room for the encoder {name!r}: {full}") from None
         reason = str(error).strip().partition("\n")[0][:300].rstrip(".")
         raise ValueError(f"Cannot load the encoder {name!r}: {reason}.") from error

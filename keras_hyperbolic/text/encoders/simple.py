@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.placement.encoders import base
-from keras_hyperbolic.placement.subwords import subwords
-from keras_hyperbolic.serving.text import Tokenizer, hash_table
+from keras_hyperbolic._utils.typing import Tensor
+from keras_hyperbolic.text.encoders import base
+from keras_hyperbolic.text.lookup import Tokenizer, hash_table
+from keras_hyperbolic.text.subwords import subwords
 
 _CHARACTERS = 10_000
 

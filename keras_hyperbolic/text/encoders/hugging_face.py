@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from keras_hyperbolic._typing import Config
-from keras_hyperbolic.placement.encoders import transformer
-from keras_hyperbolic.placement.encoders.pretrained import Description, Pretrained
+from keras_hyperbolic._utils.typing import Config
+from keras_hyperbolic.text.encoders import transformer
+from keras_hyperbolic.text.encoders.pretrained import Description, Pretrained
 
 _MODELS = ("bert", "mpnet", "xlm-roberta")
 _SENTENCEPIECE = "sentencepiece.bpe.model"

@@ -13,10 +13,10 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic import _backend
-from keras_hyperbolic._typing import Config, Tensor
+from keras_hyperbolic._keras import backend
+from keras_hyperbolic._utils.typing import Config, Tensor
 
-if _backend.TENSORFLOW:
+if backend.TENSORFLOW:
     import tensorflow as tf
 
 _MESSAGES: list[str] = []
@@ -37,23 +37,23 @@ def unchecked() -> Iterator[None]:
 def require(ok: Tensor, message: str, *details: Tensor) -> bool:
     """Raises `message` unless all of `ok` is true. Returns whether that happens within the step."""
     ok = ops.all(ok)
-    if _backend.is_concrete(ok):
+    if backend.is_concrete(ok):
         if not ok:
             raise ValueError(message)
         return True
     if _UNCHECKED.get():
         return True
-    if _backend.TENSORFLOW and not _backend.in_xla():
+    if backend.TENSORFLOW and not backend.in_xla():
         tf.debugging.Assert(ok, [message, *details])
         return True
     if message not in _MESSAGES:
         _MESSAGES.append(message)
     number = _MESSAGES.index(message) + 1
-    if _backend.JAX:
+    if backend.JAX:
         import jax
 
         jax.lax.cond(ok, lambda: None, lambda: jax.debug.callback(lambda: _note(number)))
-    elif _backend.TENSORFLOW and not tf.distribute.has_strategy():
+    elif backend.TENSORFLOW and not tf.distribute.has_strategy():
         with tf.init_scope():
             if (device := tf.zeros(()).device) not in _FLAGS:
                 _FLAGS[device] = tf.Variable(0.0, trainable=False)
@@ -64,7 +64,7 @@ def require(ok: Tensor, message: str, *details: Tensor) -> bool:
 def in_range(ids: Tensor, size: Tensor, what: str) -> Tensor:
     """Which `ids` are from 0 to under `size`. If it is known now that some are not, raises."""
     valid = ops.logical_and(ids >= 0, ids < size)
-    if _backend.is_concrete(valid) and not ops.all(valid):
+    if backend.is_concrete(valid) and not ops.all(valid):
         bad = ops.convert_to_numpy(ids)[~ops.convert_to_numpy(valid)][:5].tolist()
         raise ValueError(f"Expected {what} in the range [0, {size}). Received: {bad}")
     return valid
@@ -74,7 +74,7 @@ def require_in_range(ids: Tensor, size: Tensor, what: str) -> bool:
     """`require` for `in_range`."""
     known = f"[0, {size})" if isinstance(size, int) else "from 0 to under their number"
     message = f"Expected {what} in the range {known}. Received one that is out of range."
-    ends = (tf.reduce_min(ids), tf.reduce_max(ids)) if _backend.TENSORFLOW else ()
+    ends = (tf.reduce_min(ids), tf.reduce_max(ids)) if backend.TENSORFLOW else ()
     details = ("The highest allowed, and the least and highest received:", size - 1, *ends)
     return require(in_range(ids, size, what), message, *details)
 
@@ -96,7 +96,7 @@ class Watcher(keras.metrics.Metric):
             flag.assign(0.0)
 
     def result(self) -> Config:
-        if _backend.TENSORFLOW and not tf.executing_eagerly():
+        if backend.TENSORFLOW and not tf.executing_eagerly():
             return {}
         if number := max((int(np.asarray(flag)) for flag in _FLAGS.values()), default=0):
             self.reset_state()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils.typing import Tensor
 
 # The planes that Unicode has assigned characters in, less the surrogates and private use.
 _CODES = (range(0xD800), range(0xF900, 0x30000), range(0xE0000, 0xE1000))

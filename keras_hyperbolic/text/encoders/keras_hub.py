@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from keras_hyperbolic import _atomic
-from keras_hyperbolic.placement.encoders import base, transformer
-from keras_hyperbolic.placement.encoders.pretrained import Description, Pretrained
-from keras_hyperbolic.placement.encoders.simple import Custom
+from keras_hyperbolic._utils import atomic
+from keras_hyperbolic.text.encoders import base, transformer
+from keras_hyperbolic.text.encoders.pretrained import Description, Pretrained
+from keras_hyperbolic.text.encoders.simple import Custom
 
 _BERT = "BertTextEmbedder"
 _PARTS = {
@@ -33,7 +33,7 @@ def from_preset(preset: str) -> Pretrained:
     embedder = keras_hub.models.TextEmbedder.from_preset(preset)
     if type(embedder).__name__ != _BERT:
         raise ValueError(f"it is a {type(embedder).__name__}, and only a {_BERT} can be run here")
-    with _atomic.naming_temporary(), tempfile.TemporaryDirectory() as folder:
+    with atomic.naming_temporary(), tempfile.TemporaryDirectory() as folder:
         embedder.save(path := Path(folder, "encoder.keras"))
         with zipfile.ZipFile(path) as archive:
             return _bert(archive, from_0_2=False)

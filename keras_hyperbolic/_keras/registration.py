@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from keras_hyperbolic._typing import Config
+from keras_hyperbolic._utils.typing import Config
 
 PACKAGE = "keras_hyperbolic"
 
@@ -88,8 +88,9 @@ def _register(keras: ModuleType) -> None:
     for name, like in _LIKE.items():
         keras.saving.get_custom_objects().setdefault(name, _Direction(like))
     # These import no Keras, so they cannot register themselves.
-    from keras_hyperbolic import geometry, manifolds
-
+    geometry, manifolds = (
+        importlib.import_module(f"{PACKAGE}.{name}") for name in ("geometry", "manifolds")
+    )
     register = keras.saving.register_keras_serializable
     for name in manifolds.__all__:
         register(PACKAGE)(getattr(manifolds, name))

@@ -6,12 +6,17 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.data.tokenizer import tokenize
-from keras_hyperbolic.serving.characters import CaseFold
+from keras_hyperbolic._utils.typing import Tensor
+from keras_hyperbolic.text.characters import CaseFold
+from keras_hyperbolic.text.tokenizer import tokenize
 
 MAX_BYTES = 1_000_000
 """A longer text is answered as unknown. An error would fail every request in its batch."""
+
+
+def constant(array: np.ndarray) -> tf.Variable:
+    """A variable, as a constant would count against the graph's limit of 2 GB."""
+    return tf.Variable(array, trainable=False)
 
 
 def hash_table(rows: Mapping[Any, int], missing: int = -1) -> tf.lookup.StaticHashTable:

@@ -11,11 +11,11 @@ from typing import Self
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic._typing import Config, Tensor
-from keras_hyperbolic.placement.encoders import base
-from keras_hyperbolic.placement.encoders.tokenizers import SentencePiece, WordPiece
-from keras_hyperbolic.placement.encoders.transformer import WORDS, Transformer
-from keras_hyperbolic.serving.table import constant
+from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic.text.encoders import base
+from keras_hyperbolic.text.encoders.tokenizers import SentencePiece, WordPiece
+from keras_hyperbolic.text.encoders.transformer import WORDS, Transformer
+from keras_hyperbolic.text.lookup import constant
 
 _TOKENS = 1024  # Encoded at once. More would fall out of the processor's cache.
 _CHARACTERS_A_TOKEN = 40  # A bound on the tokenizer's work, which no prose comes near.

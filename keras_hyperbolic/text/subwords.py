@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from keras_hyperbolic.serving import characters
+from keras_hyperbolic.text import characters
 
 _SIZES = (3, 4, 5)
 

@@ -8,7 +8,7 @@ import numpy as np
 from keras import ops
 from keras.src.backend.common import global_state, symbolic_scope, tensor_attributes
 
-from keras_hyperbolic._typing import Point, Tensor
+from keras_hyperbolic._utils.typing import Point, Tensor
 
 Policy: TypeAlias = str | keras.DTypePolicy | None
 

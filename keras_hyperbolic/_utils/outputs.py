@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from keras_hyperbolic import _atomic
+from keras_hyperbolic._utils import atomic
 
 PathLike = str | os.PathLike[str]
 
@@ -55,7 +55,7 @@ def check(
         inputs: The command's arguments. Those that name files or folders are protected.
         sources: The `marks` of the files that the run was trained on.
     """
-    _atomic.check_file(path)
+    atomic.check_file(path)
     check_outside_runs(path)
     if not (target := Path(path)).exists():
         return
@@ -95,7 +95,7 @@ def is_replaceable(path: Path, kind: Kind) -> bool:
 def writing(path: PathLike, kind: Kind) -> Iterator[Path]:
     """Checks `path`, and yields the name of a draft that replaces it on success."""
     check(path, kind)
-    with _atomic.replacing(path) as draft:
+    with atomic.replacing(path) as draft:
         yield draft
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_text
 
-from keras_hyperbolic._typing import Tensor
-from keras_hyperbolic.serving.characters import CaseFold, CharacterMap
-from keras_hyperbolic.serving.table import constant
+from keras_hyperbolic._utils.typing import Tensor
+from keras_hyperbolic.text.characters import CaseFold, CharacterMap
+from keras_hyperbolic.text.lookup import constant
 
 _CJK = (
     r"[\x{4E00}-\x{9FFF}\x{3400}-\x{4DBF}\x{20000}-\x{2A6DF}\x{2A700}-\x{2B81F}"

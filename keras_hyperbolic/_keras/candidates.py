@@ -2,8 +2,8 @@
 
 from keras import ops
 
-from keras_hyperbolic import _backend, _faults
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._keras import backend, faults
+from keras_hyperbolic._utils.typing import Tensor
 
 
 def is_dense(y_true: Tensor, scores: Tensor) -> bool:
@@ -34,7 +34,7 @@ def relevance(
     """
     y_true = ops.convert_to_tensor(y_true)
     ones = ops.ones_like(scores[..., 0], "float32")
-    weights = weighted(ones, sample_weight, _backend.keras_mask(scores))
+    weights = weighted(ones, sample_weight, backend.keras_mask(scores))
     if is_dense(y_true, scores):
         return ops.cast(y_true, "float32") > 0, weights
     index = ops.cast(y_true[..., 0] if len(y_true.shape) == len(scores.shape) else y_true, "int32")
@@ -42,7 +42,7 @@ def relevance(
         weights = ops.where(index == ignore_class, 0.0, weights)
     count = scores.shape[-1] or ops.shape(scores)[-1]
     index = ops.where(weights == 0, 0, index)
-    _faults.require_in_range(index, count, "labels, each the true candidate's index,")
+    faults.require_in_range(index, count, "labels, each the true candidate's index,")
     return index[..., None] == ops.arange(count, dtype="int32"), weights
 
 
@@ -55,7 +55,7 @@ def single(
     if not is_dense(y_true, scores):
         return is_true, weights
     totals = ops.sum(ops.cast(y_true, "float32"), axis=-1)
-    _faults.require(
+    faults.require(
         ops.logical_or(ops.abs(totals - 1) < 0.01, weights == 0),
         "Expected one true class an example, as an index or a one-hot row. For several, use "
         "`kh.metrics.HierarchicalF1` or `RecallAtK`, and a binary cross-entropy.",

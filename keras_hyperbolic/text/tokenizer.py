@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from keras_hyperbolic import _checks
-from keras_hyperbolic._typing import Tensor
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils.typing import Tensor
 
 MODES = ("words", "punctuation", "whitespace")
 STORED_MODES = {"words": "characters", "punctuation": "characters and punctuation"}
@@ -66,4 +66,4 @@ def tokenize(
 
 
 def check_mode(mode: str) -> str:
-    return mode if mode in STORED_MODES.values() else _checks.one_of("tokenizer", mode, MODES)
+    return mode if mode in STORED_MODES.values() else checks.one_of("tokenizer", mode, MODES)

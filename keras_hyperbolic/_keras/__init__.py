@@ -1,0 +1,1 @@
+"""All that makes up for Keras: private names, shared objects, checks under XLA, registration."""

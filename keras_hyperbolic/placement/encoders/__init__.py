@@ -1,1 +1,0 @@
-"""From texts to unit vectors: a pretrained transformer, hashed subwords, or a user's function."""

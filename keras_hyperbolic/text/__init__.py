@@ -1,0 +1,1 @@
+"""Tokenizers and pretrained encoders: from strings to tokens, and to features."""
