@@ -7,9 +7,9 @@ from keras import ops
 
 from keras_hyperbolic._keras import sharing
 from keras_hyperbolic._keras.registration import PACKAGE
-from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Tensor
-from keras_hyperbolic.manifolds import Manifold, PoincareBall, Sphere
+from keras_hyperbolic.manifolds import Manifold, PoincareBall, Sphere, _curvature
+from keras_hyperbolic.manifolds.base import get_manifold, restore_manifold
 
 __all__ = ["InBall", "OnManifold", "OnSphere"]
 
@@ -30,13 +30,13 @@ class OnManifold(keras.constraints.Constraint):
     >>> weight = keras.layers.Layer().add_weight((5, 3), "random_normal", constraint=mark)
     """
 
-    def __init__(self, manifold: Manifold) -> None:
-        if not isinstance(manifold, Manifold):
-            raise checks.invalid("manifold", "one such as `kh.manifolds.Sphere()`", manifold)
+    def __init__(self, manifold: Manifold | str) -> None:
+        manifold = get_manifold(manifold, "manifold")
         self.manifold, self._share = manifold, sharing.Share(manifold)
         self.space = manifold  # What the weight's own numbers lie in. A table may scale them.
 
     def __call__(self, w: Tensor) -> Tensor:
+        _curvature.require_held(self.space)
         w = ops.convert_to_tensor(w)
         projected = self.space.project(w)
         # A row that is off by mere rounding stays bit-identical.
@@ -48,7 +48,7 @@ class OnManifold(keras.constraints.Constraint):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        return cls(**{name: sharing.restore(value) for name, value in config.items()})
+        return cls(**{name: restore_manifold(value) for name, value in config.items()})
 
 
 @keras.saving.register_keras_serializable(PACKAGE)

@@ -6,11 +6,13 @@ import keras
 import numpy as np
 import pytest
 import samples
+import spaces  # noqa: F401 (Defines the tori.)
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.geometry._arrays import namespace
 from keras_hyperbolic.manifolds.base import MANIFOLDS
 from keras_hyperbolic.runs import registry
+from keras_hyperbolic.runs.run import EXPORT_FORMATS
 
 
 @pytest.fixture
@@ -52,3 +54,27 @@ def test_a_fifth_model_trains_saves_and_loads(cli, write, tmp_path, monkeypatch)
         errors.append(json.loads(cli("evaluate", run, "error", "--json")[1])["error"])
     assert errors[0] > 0.5 > 0.01 > errors[1]
     assert kh.load(run).kind == "ruler" and int(kh.load(run).model.optimizer.iterations) == 200
+
+
+@pytest.mark.parametrize("space", ["torus", "bare torus"])
+def test_every_command_serves_a_new_manifold_or_names_what_it_lacks(space, cli, tmp_path):
+    samples.train("hierarchy", run := tmp_path / "run", geometry=space, dim=2, epochs=1)
+    commands = [("neighbors", run, "r01"), ("evaluate", run, "reconstruction")]
+    commands += [("plot", run, "-o", tmp_path / name) for name in ("a.png", "a.html")]
+    commands += [("plot", run, "-o", tmp_path / "b.png", "--kind", "radius")]
+    commands += [("export", run, "-o", tmp_path / x, "--format", x) for x in EXPORT_FORMATS]
+    for command in commands:
+        status, _, notes = cli(*command)
+        assert status == 0 or (space != "torus" and "BareTorus does not define" in notes), notes
+    loaded = kh.load(run)
+    ((key, distance),) = loaded.neighbors("r01", 1)
+    angles = np.abs(loaded.vectors[key] - loaded.vectors["r01"])
+    assert distance == pytest.approx(np.linalg.norm(np.minimum(angles, 2 * np.pi - angles)))
+    np.testing.assert_allclose(loaded.model.points(len(loaded.vectors)), loaded.vectors.vectors)
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        pytest.raises(ValueError, match="import its class") as caught,
+    ):
+        patch.delitem(MANIFOLDS, space)
+        kh.load(run)
+    assert "damaged" not in str(caught.value)

@@ -146,3 +146,31 @@ def test_the_builders_burn_in_follows_fit_unless_it_is_set():
         model.optimizer.burn_in_steps, model.jit_compile = given, False
         model.fit(dataset(3), epochs=4, **QUIET)
         assert model.optimizer.burn_in_steps == expected
+
+
+def test_tracing_our_code_gives_no_warning(caplog):
+    ball = kh.manifolds.PoincareBall(0.37)
+    tf.function(lambda x: ball.distance(x, ball.expmap(x, x)))(tf.ones((2, 3)) / 9)
+    assert "AutoGraph" not in caplog.text
+
+
+def test_importing_claims_no_bare_name_in_keras():
+    assert not [name for name in keras.saving.get_custom_objects() if ">" not in name]
+
+
+def test_a_table_trains_as_usual_in_a_model_that_passes_no_training_on(monkeypatch):
+    class Own(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.table = kh.layers.SphereEmbedding(8, 3)
+
+        def call(self, ids):
+            return self.table(ids)
+
+    model, ids = Own(), np.arange(8)
+    model(ids)
+    model.compile(kh.optimizers.RiemannianAdam(), "mse", jit_compile=True)
+    monkeypatch.setattr(model.table.manifold, "project", None)
+    with pytest.raises(ValueError, match=r"ids.*range"):
+        model.fit(ids + 1, np.ones((8, 3)), verbose=0)
+    assert np.isfinite(model.get_weights()[0]).all()

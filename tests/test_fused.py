@@ -141,3 +141,11 @@ def test_a_product_is_numpys_and_writes_nothing_else(shape):
         out = np.zeros((rows + 1, columns + 1), np.float32)
         multiply(left, b, out)
         np.testing.assert_allclose(out, np.pad(a @ b, (0, 1)), rtol=1e-5)
+
+
+@pytest.mark.parametrize("case", ["hierarchy", "jose"])
+def test_a_constraint_of_the_users_holds(case):
+    model, dataset = made(case)
+    model.weights[0].constraint = keras.constraints.NonNeg()
+    assert not fit(model, dataset, steps=1, epochs=1)
+    assert model.weights[0].numpy().min() == 0

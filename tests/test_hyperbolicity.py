@@ -43,3 +43,13 @@ def test_vectors_are_measured_in_their_geometry():
 def test_data_with_no_delta_is_refused(bad):
     with pytest.raises(ValueError, match="Expected"):
         hyperbolicity(bad)
+
+
+def test_distances_are_told_from_features_and_links_keep_their_lengths():
+    star = np.add.outer(*[np.random.default_rng(0).uniform(1, 5, 40)] * 2) * (1 - np.eye(40))
+    with pytest.raises(ValueError, match="precomputed"):
+        kh.evaluation.hyperbolicity(star)
+    assert kh.evaluation.hyperbolicity(star, metric="precomputed")["relative_delta"] == 0
+    assert kh.evaluation.hyperbolicity(star, metric="euclidean")["relative_delta"] > 0.1
+    found = kh.evaluation.hyperbolicity(sparse.csr_array(np.triu(star)))
+    assert (found["relative_delta"], found["diameter"]) == (0, star.max())

@@ -16,10 +16,11 @@ TREE = kh.data.Hierarchy.from_pairs([*PAIRS, ("leaf0", "group1")])
 def test_every_head_gives_pythons_answers(tmp_path):
     x = keras.Input((20,))
     ball, polar = (L.PoincareReparam(16, coordinates=form)(x) for form in ("ball", "polar"))
-    tree = L.HierarchyClassifier(TREE, units=16, activation="softmax")(x)
+    head = L.HierarchyClassifier(TREE, units=16, activation="softmax")
+    tree = head(x)
     outputs = {
         "tree": tree,
-        "decoded": L.TreeDecoder(TREE)(tree),
+        "decoded": L.TreeDecoder(TREE, head.classes)(tree),
         "several": L.HierarchyClassifier(TREE, units=16, multi_label=True)(x),
         "flat": L.PoincareClassifier(60)(ball),
         "few": L.PoincareClassifier(3)(ball),

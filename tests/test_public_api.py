@@ -62,11 +62,14 @@ def test_every_saved_class_can_be_found_before_its_module_is_imported():
     for module in pkgutil.walk_packages(kh.__path__, "keras_hyperbolic."):
         importlib.import_module(module.name)
     registered = {
-        cls.__name__: cls.__module__.removeprefix("keras_hyperbolic.")
+        cls.__name__: cls
         for name, cls in keras.saving.get_custom_objects().items()
         if name.startswith("keras_hyperbolic>") and not cls.__module__.startswith(AT_ONCE)
     }
-    assert registered == registration.SAVED_CLASSES
+    assert registered == {
+        name: getattr(importlib.import_module(f"keras_hyperbolic.{module}"), name)
+        for name, module in registration.saved_classes().items()
+    }
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ Policy: TypeAlias = str | keras.DTypePolicy | None
 TENSORFLOW, JAX = (keras.backend.backend() == name for name in ("tensorflow", "jax"))
 if TENSORFLOW:
     import tensorflow as tf
+    from tensorflow.python.eager import record
 
 
 def is_concrete(x: Tensor) -> bool:
@@ -156,9 +157,22 @@ def tag_of(x: Tensor, name: str) -> Any:
     return tensor_attributes.get_tensor_attr(x, f"_keras_{name}")
 
 
-def outermost(layer: keras.Layer) -> keras.Layer | None:
-    """The layer or model whose call `layer` is being called in."""
-    return getattr(layer._get_call_context(), "entry_layer", None)
+def outermost() -> keras.Layer | None:
+    """The layer or model whose call is under way, if one is."""
+    return getattr(global_state.get_global_attribute("current_call_ctx"), "entry_layer", None)
+
+
+def layers_called() -> list[keras.Layer]:
+    """`outermost()` and all the layers in it, which are listed once for each call."""
+    context = global_state.get_global_attribute("current_call_ctx")
+    if context is not None and not hasattr(context, "all_layers"):
+        context.all_layers = context.entry_layer._flatten_layers()
+    return getattr(context, "all_layers", [])
+
+
+def is_differentiating() -> bool:
+    """Whether a TensorFlow tape is recording."""
+    return TENSORFLOW and record.could_possibly_record()
 
 
 def maker(output: keras.KerasTensor) -> keras.Operation:

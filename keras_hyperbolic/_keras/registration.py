@@ -16,44 +16,11 @@ from keras_hyperbolic._utils.typing import Config
 
 PACKAGE = "keras_hyperbolic"
 
-# Where each class that can be saved is defined. A test holds this to the registered ones.
-SAVED_CLASSES = {
-    "InBall": "constraints",
-    "OnManifold": "constraints",
-    "OnSphere": "constraints",
-    "HierarchyClassifier": "layers.hierarchy_classifier",
-    "ManifoldDistance": "layers.distance",
-    "ManifoldEmbedding": "layers.embedding",
-    "ManifoldProjection": "layers.projection",
-    "PoincareClassifier": "layers.poincare_classifier",
-    "PoincareDistance": "layers.distance",
-    "PoincareEmbedding": "layers.embedding",
-    "PoincareMLR": "layers.poincare_mlr",
-    "PoincareReparam": "layers.projection",
-    "SphereClassifier": "layers.sphere_classifier",
-    "TreeDecoder": "layers.tree_decoder",
-    "AngularMarginLoss": "losses.angular_margin",
-    "HierarchicalF1": "metrics.hierarchical_f1",
+# The saved classes that are not public, and so are not listed by their package's `__init__.pyi`.
+_PRIVATE_CLASSES = {
     "RowEmbedding": "layers.row_embedding",
-    "SphereEmbedding": "layers.embedding",
-    "SphereNormalize": "layers.projection",
     "LayerNormGRU": "layers.layer_norm_gru",
-    "NearestNeighbors": "layers.nearest_neighbors",
-    "PoincareDense": "layers.poincare_dense",
-    "PoincarePooling": "layers.poincare_pooling",
     "RunLayer": "runs.layer",
-    "MeanReciprocalRank": "metrics.mean_reciprocal_rank",
-    "RecallAtK": "metrics.recall_at_k",
-    "EntailmentConeLoss": "losses.entailment_cone",
-    "InBatchContrastiveLoss": "losses.in_batch_contrastive",
-    "TreeDistance": "metrics.tree_distance",
-    "JointMarginLoss": "losses.joint_margin",
-    "SoftmaxRankingLoss": "losses.softmax_ranking",
-    "FitDecay": "optimizers.fit_decay",
-    "LazyAdam": "optimizers.lazy_adam",
-    "RiemannianAdam": "optimizers.riemannian_adam",
-    "RiemannianPoincareSGD": "optimizers.riemannian_poincare_sgd",
-    "RiemannianSphereSGD": "optimizers.riemannian_sphere_sgd",
     "Encoder": "models.encoder",
     "JoseModel": "models.jose.model",
     "RankingModel": "models.ranking",
@@ -64,14 +31,19 @@ SAVED_CLASSES = {
 }
 
 
-# keras-tuner looks an objective's name up in Keras's registry, and takes its direction from the
-# `__name__` of what it finds, if that is one of Keras's own metrics. So ours name one like them.
-_LIKE = {
-    "tree_distance": "MeanAbsoluteError",
-    "hierarchical_f1": "Recall",
-    "mean_reciprocal_rank": "Recall",
-    **{f"recall_at_{k}": "Recall" for k in (1, 2, 3, 4, 5, 10, 15, 20, 25, 30, 50, 100, 1000)},
-}
+def saved_classes() -> dict[str, str]:
+    """The module that gives each class which needs Keras. A test holds this to the registry."""
+    packages = ("layers", "losses", "metrics", "optimizers")
+    public = {name: package for package in packages for name in _module(package).__all__}
+    return (
+        public
+        | dict.fromkeys(("InBall", "OnManifold", "OnSphere"), "constraints")
+        | _PRIVATE_CLASSES
+    )
+
+
+def _module(name: str) -> ModuleType:
+    return importlib.import_module(f"{PACKAGE}.{name}")
 
 
 def register_once_keras_loads() -> None:
@@ -83,42 +55,31 @@ def register_once_keras_loads() -> None:
 
 
 def _register(keras: ModuleType) -> None:
-    for name in SAVED_CLASSES:
-        keras.saving.get_custom_objects().setdefault(f"{PACKAGE}>{name}", _StandIn(name))
-    for name, like in _LIKE.items():
-        keras.saving.get_custom_objects().setdefault(name, _Direction(like))
+    for name, module in saved_classes().items():
+        keras.saving.get_custom_objects().setdefault(f"{PACKAGE}>{name}", _StandIn(name, module))
+    if "tensorflow" in sys.modules:
+        # No branch of ours is on a tensor. AutoGraph would only take time, and warn of a `:=`.
+        rules = importlib.import_module("tensorflow.python.autograph.core.config")
+        vars(rules)["CONVERSION_RULES"] += (rules.DoNotConvert(PACKAGE),)
     # These import no Keras, so they cannot register themselves.
-    geometry, manifolds = (
-        importlib.import_module(f"{PACKAGE}.{name}") for name in ("geometry", "manifolds")
-    )
+    geometry, manifolds = _module("geometry"), _module("manifolds")
     register = keras.saving.register_keras_serializable
     for name in manifolds.__all__:
         register(PACKAGE)(getattr(manifolds, name))
     for name in geometry.__all__:
-        module = getattr(geometry, name)
-        for function in filter(callable, (getattr(module, member) for member in module.__all__)):
+        formulas = getattr(geometry, name)
+        for function in filter(callable, (getattr(formulas, x) for x in formulas.__all__)):
             register(PACKAGE, f"{name}.{function.__name__}")(function)
 
 
 class _StandIn:
     """Holds a class's place in Keras's registry until its module is imported."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, module: str) -> None:
+        self.name, self.module = name, module
 
     def from_config(self, config: Config) -> object:
-        module = importlib.import_module(f"{PACKAGE}.{SAVED_CLASSES[self.name]}")
-        return getattr(module, self.name).from_config(config)
-
-
-class _Direction:
-    """Stands under a metric's name for keras-tuner, and is no metric."""
-
-    def __init__(self, like: str) -> None:
-        self.__name__ = like
-
-    def __call__(self, *args: object, **kwargs: object) -> None:
-        raise ValueError("Expected a metric of `kh.metrics` as an object. Received its name.")
+        return getattr(_module(self.module), self.name).from_config(config)
 
 
 class _KerasWatcher:

@@ -26,7 +26,7 @@ class Share:
         self.instance = instance
         # A rebuilt holder keeps its name, so that its config is the one that it came from.
         self.holder = (_ARRIVING.get(instance) or [uuid.uuid4().hex]).pop(0)
-        if getattr(instance, "weights_layer", instance) is not None:
+        if getattr(instance, "learnable", True):
             _NAMES.setdefault(instance, uuid.uuid4().hex)
 
     def get_config(self) -> Config:
@@ -39,16 +39,16 @@ class Share:
         )
 
 
-def restore(config: Config | None) -> Any:
+def restore(config: Config | None, classes: Config | None = None) -> Any:
     """The object of `Share.get_config`."""
     import keras
 
     if config is None or "share" not in config:
-        return keras.saving.deserialize_keras_object(config)
+        return keras.saving.deserialize_keras_object(config, classes)
     plain = {key: value for key, value in config.items() if key != "share"}
     plain["config"] = {key: value for key, value in plain["config"].items() if key != "share"}
     name, holder = config["share"]
-    instance = _copy(name, holder, lambda: keras.saving.deserialize_keras_object(plain))
+    instance = _copy(name, holder, lambda: keras.saving.deserialize_keras_object(plain, classes))
     _ARRIVING.setdefault(instance, []).append(holder)
     return instance
 

@@ -56,6 +56,21 @@ class LabelTree:
             parents[node].append(its_parent)
         return cls([hierarchy.keys[node] for node in order], parents, position[chosen].tolist())
 
+    @classmethod
+    def told(cls, hierarchy: "Hierarchy | LabelTree", classes: Iterable[str] | None) -> "LabelTree":
+        """`of`, for a piece that reads a head's scores, and cannot know their order by itself."""
+        if classes is None and isinstance(hierarchy, Hierarchy):
+            expected = "the key of each score, in order, such as `classes=head.classes`"
+            raise checks.invalid("classes", expected, classes)
+        return cls.of(hierarchy, classes)
+
+    def check_width(self, width: int | None) -> None:
+        if width not in (len(self.classes), None):
+            raise ValueError(
+                f"Expected a score for each of the {len(self.classes)} classes, but there are "
+                f"{width}. Pass the head's own: `classes=head.classes`."
+            )
+
     @functools.cached_property
     def class_keys(self) -> tuple[str, ...]:
         return tuple(self.keys[node] for node in self.classes)

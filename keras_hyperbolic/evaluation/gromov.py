@@ -30,16 +30,20 @@ def hyperbolicity(
     sample: int = 1500,
     repeats: int = 3,
     seed: int = 0,
+    *,
+    metric: str | None = None,
 ) -> Scores:
     """Gromov's δ, by the protocol of Khrulkov et al. (2020).
 
     Args:
-        data: Features `[rows, width]`, at Euclidean distances; `Vectors`, in their geometry; or a
-            graph, as a `Hierarchy` or a sparse adjacency matrix. Of a graph the largest connected
-            part is taken, and each link has the length 1 both ways.
+        data: An array; `Vectors`, in their geometry; or a graph, as a `Hierarchy` or a sparse
+            matrix of its links' lengths. Of a graph the largest connected part is taken, and each
+            link leads both ways.
         sample: How many points are drawn at a time. The work grows with its cube.
         repeats: How many samples, each with its own base point, are averaged.
         seed: Fixes the samples.
+        metric: What an array holds: `"euclidean"` for rows of features, or `"precomputed"` for a
+            square matrix of distances. It has to be given for a square array.
 
     Returns:
         `delta` and `diameter`; `relative_delta`, which is `2 delta / diameter`, from 0 for a tree
@@ -51,7 +55,8 @@ def hyperbolicity(
     0.0
     """
     checks.integer("sample", sample, 4)
-    count, among = _metric_of(data)
+    checks.one_of("metric", metric, (None, "euclidean", "precomputed"))
+    count, among = _metric_of(data, metric)
     if count < 4:
         raise ValueError(f"Expected at least 4 points, or connected nodes. Received: {count}")
     rng, found = np.random.default_rng(seed), []
@@ -81,11 +86,15 @@ def _delta(distances: np.ndarray) -> float:
     )
 
 
-def _metric_of(data: ArrayLike | Vectors | Hierarchy | sparse.sparray) -> tuple[int, Distances]:
+def _metric_of(
+    data: ArrayLike | Vectors | Hierarchy | sparse.sparray, metric: str | None
+) -> tuple[int, Distances]:
     if isinstance(data, Hierarchy):
         links = np.ones(len(data.links)), tuple(data.links.T)
         return _graph_metric(sparse.csr_array(links, shape=(len(data), len(data))))
-    if sparse.issparse(data):
+    if sparse.issparse(data) and metric == "euclidean":
+        data = sparse.csr_array(data).toarray()
+    elif sparse.issparse(data):
         return _graph_metric(sparse.csr_array(data))
     if isinstance(data, Vectors):
         points, measure = (
@@ -94,18 +103,31 @@ def _metric_of(data: ArrayLike | Vectors | Hierarchy | sparse.sparray) -> tuple[
         )
         return len(points), lambda rows: np.array([measure(x, points[rows]) for x in points[rows]])
     features = coordinates.checked(Euclidean(), data)
+    square = features.shape[0] == features.shape[1]
+    if square and metric is None:
+        expected = '"precomputed" if this square array holds distances, or "euclidean" for features'
+        raise checks.invalid("metric", expected, metric)
+    if metric == "precomputed":
+        if not (square and np.allclose(features, features.T) and features.min() >= -1e-6):
+            raise checks.invalid("data", "a symmetric matrix of distances", features.shape)
+        if not np.allclose(features.diagonal(), 0, atol=1e-3 * features.max()):
+            raise ValueError("Expected distances, but the diagonal is not 0, as for similarities.")
+        return len(features), lambda rows: features[np.ix_(rows, rows)]
     return len(features), lambda rows: squareform(pdist(features[rows]))
 
 
 def _graph_metric(graph: sparse.csr_array) -> tuple[int, Distances]:
     if graph.shape[0] != graph.shape[1]:
         raise checks.invalid("data", "a square adjacency matrix, or dense features", graph.shape)
-    graph = sparse.csr_array((graph != 0) + (graph != 0).T, dtype=float)
-    parts = csgraph.connected_components(graph)[1]
+    graph = graph.astype(float)
+    graph.eliminate_zeros()
+    if not (graph.data > 0).all():
+        raise checks.invalid("data", "links of positive lengths", graph.data.min())
+    parts = csgraph.connected_components(graph, directed=False)[1]
     nodes = np.flatnonzero(parts == np.bincount(parts).argmax())
 
     def among(rows: np.ndarray) -> np.ndarray:
         blocks = np.array_split(nodes[rows], 1 + len(rows) * len(parts) // (1 << 22))
-        return np.vstack([csgraph.dijkstra(graph, indices=b)[:, nodes[rows]] for b in blocks])
+        return np.vstack([csgraph.dijkstra(graph, False, b)[:, nodes[rows]] for b in blocks])
 
     return len(nodes), among

@@ -98,6 +98,11 @@ def first_axis(x: Array) -> Array:
     return xp.concatenate([xp.ones_like(x[..., :1]), xp.zeros_like(x[..., 1:])], axis=-1)
 
 
+def with_zero_first(x: Array) -> Array:
+    xp = namespace(x)
+    return xp.concatenate([xp.zeros_like(x[..., :1]), x], axis=-1)
+
+
 def safe_sqrt(x: Array) -> Array:
     """The square root, with a zero gradient at zero. NaN stays NaN."""
     xp = namespace(x)

@@ -11,13 +11,11 @@ from keras_hyperbolic.geometry._arrays import (
     Array,
     arcsinh,
     clip,
-    cosh,
     dot,
     namespace,
     norm,
     over,
-    safe_sqrt,
-    sinh,
+    with_zero_first,
 )
 from keras_hyperbolic.geometry.sphere import normalize
 
@@ -45,9 +43,13 @@ def with_gap(point: Array) -> poincare.Gapped:
     return s / (1 + _time(s)), 2 / (1 + _time(s)[..., 0])
 
 
+def from_gapped(point: poincare.Gapped) -> Array:
+    return _lifted(point[0] * (2 / point[1])[..., None])
+
+
 def inner(x: Array, u: Array, v: Array) -> Array:
     """The Minkowski product of tangent vectors at `x`, taken after carrying both to the origin."""
-    return dot(_at_origin(x[..., 1:], u[..., 1:]), _at_origin(x[..., 1:], v[..., 1:]))
+    return dot(_at_origin(x, u), _at_origin(x, v))
 
 
 def riemannian_gradient(x: Array, gradient: Array) -> Array:
@@ -56,36 +58,39 @@ def riemannian_gradient(x: Array, gradient: Array) -> Array:
     return _lifted_tangent(s, gradient[..., 1:] + outward * s)
 
 
+def expmap0(v: Array) -> Array:
+    return from_gapped(poincare.gapped_expmap0(v[..., 1:] / 2))
+
+
+def logmap0(x: Array) -> Array:
+    s = _capped(x[..., 1:])
+    return with_zero_first(s * over(arcsinh, norm(s)))
+
+
 def expmap(x: Array, v: Array) -> Array:
-    length = safe_sqrt(inner(x, v, v))[..., None]
-    v = v * (poincare.MAX_RADIUS / clip(length, low=poincare.MAX_RADIUS))
-    length = clip(length, high=poincare.MAX_RADIUS)
-    return _lifted(cosh(length) * x[..., 1:] + over(sinh, length) * v[..., 1:])
+    """Taken in the ball, as the textbook's `x cosh |v| + v sinh |v| / |v|` cancels going inward."""
+    step = poincare.gapped_expmap0(_at_origin(x, v) / 2)
+    return from_gapped(poincare.gapped_add(with_gap(x), step))
 
 
 def logmap(x: Array, y: Array) -> Array:
-    toward, distance = _toward(x, y)
-    return _lifted_tangent(x[..., 1:], toward / over(sinh, distance))
+    return _from_origin(x, 2 * poincare.gapped_logmap(with_gap(x), with_gap(y)))
 
 
 def transport(x: Array, y: Array, v: Array) -> Array:
-    """`v + <y, v> / (1 + cosh d) (x + y)`."""
-    (toward, distance), s, v = _toward(x, y), x[..., 1:], v[..., 1:]
-    along = dot(_at_origin(s, toward), _at_origin(s, v))[..., None]
-    share = along / (1 + cosh(distance))
-    return _lifted_tangent(y[..., 1:], v + share * (s + y[..., 1:]))
+    return _from_origin(y, poincare.gyrate(with_gap(x), with_gap(y), _at_origin(x, v)))
 
 
-def _toward(x: Array, y: Array) -> tuple[Array, Array]:
-    """The spatial part of `y - x cosh d`, which is tangent at `x`, and the distance `d`."""
-    distance = poincare.gapped_distance(with_gap(x), with_gap(y))[..., None]
-    excess = 2 * sinh(distance / 2) ** 2
-    return y[..., 1:] - x[..., 1:] - excess * x[..., 1:], distance
-
-
-def _at_origin(s: Array, v: Array) -> Array:
+def _at_origin(x: Array, v: Array) -> Array:
+    """The spatial part of the tangent vector `v`, carried from `x` to the origin."""
+    s, v = x[..., 1:], v[..., 1:]
     t = _time(s)
-    return v - (s / (1 + t)) * dot(s / t, v)[..., None]
+    return v - s * (dot(s, v)[..., None] / (t * (1 + t)))
+
+
+def _from_origin(x: Array, v: Array) -> Array:
+    s = x[..., 1:]
+    return _lifted_tangent(s, v + s * (dot(s, v)[..., None] / (1 + _time(s))))
 
 
 def _time(s: Array) -> Array:

@@ -52,6 +52,7 @@ Gapped = tuple[Array, Array]
 
 MAX_RADIUS = 32.0
 """Radii stop here, safely short of 38, where even a float64 norm rounds to 1."""
+_LEAST_GAP = math.cosh(MAX_RADIUS / 2) ** -2
 
 
 def logit_to_radius(logit: Array) -> Array:
@@ -201,42 +202,65 @@ def logmap0(x: Array) -> Array:
 
 def mobius_add(u: Array, v: Array) -> Array:
     """Möbius addition `u ⊕ v`: where `v` lands when the origin is moved to `u`."""
-    u, v = project(u), project(v)
-    # The textbook form, rearranged around u + v so that nothing cancels when v is near -u.
-    total = u + v
-    squared, gap = dot(total, total)[..., None], _gap(u)[..., None]
-    return project((gap * total + squared * u) / (gap * _gap(v)[..., None] + squared))
+    return project(gapped_add(with_gap(u), with_gap(v))[0])
 
 
-def polar_add(point: Polar, v: Array) -> Polar:
-    """`point ⊕ expmap0(v)`, which keeps a deep point's radius."""
-    a, r = point
-    r, length = r[..., None], clip(2 * _norm(v), high=8.0)[..., None]
-    # On the hyperboloid this is a boost along `a`, of the point that `v` leads to.
-    shift = 2 * over(sinh, length) * v
-    space = shift + a * (sinh(r) * cosh(length) + (cosh(r) - 1) * dot(a, shift)[..., None])
-    return normalize(space), clip(arcsinh(_norm(space)), high=MAX_RADIUS)
+def gapped_add(u: Gapped, v: Gapped) -> Gapped:
+    """The textbook's sum, rearranged around `u + v` so that nothing cancels for `v` near `-u`."""
+    (x, x_gap), (y, y_gap) = u, v
+    total, gaps = x + y, x_gap * y_gap
+    squared = dot(total, total)
+    share = 1 / clip(gaps + squared, low=1e-18)  # Its gradient squares the divisor.
+    point = (x_gap * share)[..., None] * total + (squared * share)[..., None] * x
+    return point, clip(gaps * share, low=_LEAST_GAP)
+
+
+def gapped_expmap0(v: Array) -> Gapped:
+    xp, length = namespace(v), _norm(v)
+    gap = xp.square(1 / cosh(clip(length, high=MAX_RADIUS / 2)))
+    return v * over(xp.tanh, length)[..., None], gap
+
+
+def gapped_logmap0(point: Gapped) -> Array:
+    x, gap = point
+    root = namespace(gap).sqrt(gap)
+    return x * (over(arcsinh, _norm(x) / root) / root)[..., None]
+
+
+def gapped_to_polar(point: Gapped) -> Polar:
+    x, gap = point
+    return normalize(x), arcsinh(2 * _norm(x) / gap)
 
 
 def expmap(x: Array, v: Array) -> Array:
     """The end of the geodesic that leaves `x` with the velocity `v`."""
-    return mobius_add(x, expmap0(v / _gap(project(x))[..., None]))
+    start = with_gap(x)
+    return project(gapped_add(start, gapped_expmap0(v / start[1][..., None]))[0])
 
 
 def logmap(x: Array, y: Array) -> Array:
-    """The inverse of `expmap`: `-x ⊕ y`, written around `y - x` and scaled to the distance."""
-    (x, x_gap), (y, y_gap) = with_gap(x), with_gap(y)
-    xp, squared, gaps = namespace(x, y), dot(y - x, y - x), x_gap * y_gap
-    length = x_gap * over(arcsinh, safe_sqrt(squared / gaps)) / xp.sqrt(gaps * (squared + gaps))
-    return length[..., None] * (x_gap[..., None] * (y - x) - squared[..., None] * x)
+    """The inverse of `expmap`."""
+    start = with_gap(x)
+    return start[1][..., None] * gapped_logmap(start, with_gap(y))
+
+
+def gapped_logmap(u: Gapped, v: Gapped) -> Array:
+    """`logmap0(-u ⊕ v)`, written around `v - u` and scaled to the distance."""
+    (x, x_gap), (y, y_gap) = u, v
+    xp, squared, roots = namespace(x, y), dot(y - x, y - x), x_gap**0.5 * y_gap**0.5
+    length = over(arcsinh, safe_sqrt(squared) / roots) / roots / xp.sqrt(squared + roots * roots)
+    return (length * x_gap)[..., None] * (y - x) - (length * squared)[..., None] * x
 
 
 def transport(x: Array, y: Array, v: Array) -> Array:
-    """Carries the tangent vector `v` from `x` to `y`: `gyr[y, -x] v`, scaled by the metric.
+    """Carries the tangent vector `v` from `x` to `y`: a gyration, scaled by the metric."""
+    start, end = with_gap(x), with_gap(y)
+    return gyrate(start, end, v) * (end[1] / start[1])[..., None]
 
-    The gyration is a rotation in the plane of `x` and `y - x`, written so that nothing cancels.
-    """
-    (x, x_gap), (y, y_gap) = with_gap(x), with_gap(y)
+
+def gyrate(start: Gapped, end: Gapped, v: Array) -> Array:
+    """`gyr[y, -x] v`: a rotation in the plane of `x` and `y - x`, in which nothing cancels."""
+    (x, x_gap), (y, y_gap) = start, end
     step, x_gap, y_gap = y - x, x_gap[..., None], y_gap[..., None]
     squared = dot(step, step)[..., None]
 
@@ -244,8 +268,7 @@ def transport(x: Array, y: Array, v: Array) -> Array:
         return x * dot(step, w)[..., None] - step * dot(x, w)[..., None]
 
     once = turn(v)
-    turned = v + ((x_gap + y_gap + squared) * once + 2 * turn(once)) / (squared + x_gap * y_gap)
-    return turned * (y_gap / x_gap)
+    return v + ((x_gap + y_gap + squared) * once + 2 * turn(once)) / (squared + x_gap * y_gap)
 
 
 def distance_to_planes(point: Gapped, normals: Array, offsets: Array) -> Array:
@@ -257,20 +280,27 @@ def distance_to_planes(point: Gapped, normals: Array, offsets: Array) -> Array:
     return arcsinh(along * cosh(offsets) - (2 / gap - 1) * sinh(offsets))
 
 
-def midpoint(points: Polar, shares: Array) -> Polar:
-    """The Einstein midpoint of `[..., n]` polar points, whose `shares` add up to 1, or to 0.
+def midpoints(points: Gapped, shares: Array) -> Gapped:
+    """`n` Einstein midpoints of `m` points, whose `[..., n, m]` shares add up to 1, or to 0.
 
-    It is the direction of their mean `(t, s)` on the hyperboloid, so its radius is
-    `log((t + |s|) / (t - |s|)) / 2`. Here `t - |s|` is a sum of positive terms.
+    Each is the direction of the mean `(t, s)` on the hyperboloid. `t² - |s|²` would cancel. It
+    equals `1 + 4 W Σ w |x - c|²`, where `w = share / gap` sums to `W` and weighs the mean `c`.
     """
-    a, r = points
-    xp = namespace(a, r, shares)
-    s = xp.sum((shares * sinh(r))[..., None] * a, axis=-2)
-    direction = normalize(s)
-    off = a - direction[..., None, :]
-    gap = xp.sum(shares * (xp.exp(-r) + sinh(r) * dot(off, off) / 2), axis=-1)
-    gap = clip(gap, low=math.exp(-MAX_RADIUS))
-    return direction, (xp.log(gap + 2 * _norm(s)) - xp.log(gap)) / 2
+    x, gap = points
+    xp = namespace(x, gap, shares)
+    weights, whole = shares / gap[..., None, :], xp.sum(shares, axis=-1)
+    none = xp.where(whole > 0, xp.zeros_like(whole), xp.ones_like(whole))  # Then the origin.
+    total, whole = xp.sum(weights, axis=-1) + none, whole + none
+    centre = products(weights, x, (-1, -2)) / total[..., None]
+    if is_wide(centre, x):
+        squares = squared_distances(centre, x)
+    else:
+        off = centre[..., :, None, :] - x[..., None, :, :]
+        squares = dot(off, off)
+    spread = xp.sum(weights * squares, axis=-1)
+    mass = xp.sqrt(whole * whole + 4 * total * spread)
+    time = 2 * total - whole
+    return centre * (2 * total / (time + mass))[..., None], 2 * mass / (time + mass)
 
 
 def cone_energy(child: Polar, parent: Polar, aperture: float) -> Array:

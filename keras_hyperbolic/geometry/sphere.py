@@ -7,6 +7,7 @@ from keras_hyperbolic.geometry._arrays import (
     clip,
     dot,
     finfo,
+    first_axis,
     namespace,
     norm,
     over,
@@ -29,11 +30,11 @@ def normalize(x: Array) -> Array:
     largest = stop_gradient(xp.max(xp.abs(x), axis=-1, keepdims=True, initial=0))
     largest = clip(largest, high=0.1 / float(finfo(x).tiny))  # XLA multiplies by its reciprocal.
     zero = largest < float(finfo(x).tiny / finfo(x).eps)
-    first_axis = np.eye(1, x.shape[-1], dtype=finfo(x).dtype)[0]
-    first_axis = first_axis if xp is np else xp.convert_to_tensor(first_axis, x.dtype)
+    first = np.eye(1, x.shape[-1], dtype=finfo(x).dtype)[0]
+    first = first if xp is np else xp.convert_to_tensor(first, x.dtype)
     # Dividing by the largest entry first keeps the squares from overflowing.
     one, nothing = xp.ones_like(largest), xp.zeros_like(largest)
-    x = (x + xp.where(zero, one, nothing) * first_axis) / xp.where(zero, one, largest)
+    x = (x + xp.where(zero, one, nothing) * first) / xp.where(zero, one, largest)
     length = xp.sqrt(xp.sum(xp.square(x), axis=-1, keepdims=True))
     return x / length if xp is np else x * (1 / length)  # A product's gradient takes fewer passes.
 
@@ -67,16 +68,23 @@ def expmap(x: Array, v: Array) -> Array:
 
 
 def logmap(x: Array, y: Array) -> Array:
-    """The inverse of `expmap`. Every direction leads to the antipode, where this gives zero."""
-    sine = over(namespace(x, y).sin, distance(x, y)[..., None])
-    return tangent(x, y - x) / clip(sine, low=float(finfo(x).eps))
+    """The inverse of `expmap`. Every direction leads to the antipode, so there it picks one."""
+    xp, angle = namespace(x, y), distance(x, y)[..., None]
+    near = tangent(x, y - x) / over(xp.sin, clip(angle, high=np.pi / 2))
+    return xp.where(angle > np.pi / 2, angle * normalize(tangent(x, _halfway(x, y))), near)
 
 
 def transport(x: Array, y: Array, v: Array) -> Array:
     """Carries the tangent vector `v` from `x` to `y`, by a reflection that takes `x` to `-y`."""
-    mirror = x + y
-    share = 2 * dot(mirror, v) / clip(dot(mirror, mirror), low=float(finfo(x).eps) ** 2)
-    return v - share[..., None] * mirror
+    mirror = _halfway(x, y)
+    return v - (2 * dot(mirror, v) / dot(mirror, mirror))[..., None] * mirror
+
+
+def _halfway(x: Array, y: Array) -> Array:
+    """`x + y`; or for antipodes, where that is mere rounding, a vector at a right angle to both."""
+    xp, axis = namespace(x, y), first_axis(x)
+    axis = xp.where(xp.abs(x[..., :1]) < 0.7, axis, xp.flip(axis, -1))
+    return xp.where(norm(x + y) < 8 * float(finfo(x).eps), tangent(x, axis), x + y)
 
 
 def descend(

@@ -16,6 +16,7 @@ from keras_hyperbolic.manifolds import Manifold
 class Head(_points.PointLayer):
     """Turns points into a logit for each class, and refuses a loss that would misread those."""
 
+    _gives_points = False
     signed = True
     """Whether a logit may be positive, as a sigmoid needs."""
 
@@ -41,7 +42,7 @@ class Head(_points.PointLayer):
 
     def call(self, inputs: Point, training: bool = False) -> Tensor:
         # JAX's step calls no model, so what Keras's first call of it shows is remembered.
-        if getattr(model := backend.outermost(self), "compiled", False):
+        if getattr(model := backend.outermost(), "compiled", False):
             self._misreading = self._fault_of(_loss_on(self, model))
         if training and self._misreading:
             raise ValueError(self._misreading)

@@ -3,19 +3,23 @@
 import itertools
 import math
 from collections.abc import Callable
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import keras
 import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic._keras import faults, sharing
+from keras_hyperbolic._keras import sharing
+from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
+from keras_hyperbolic.layers import _spaces
 from keras_hyperbolic.manifolds import Manifold
-from keras_hyperbolic.manifolds.base import describe, map_point
+from keras_hyperbolic.manifolds.base import map_point, restore_manifold
+from keras_hyperbolic.manifolds.features import direction_size
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
+from keras_hyperbolic.manifolds.learning import describe, weights_of
 from keras_hyperbolic.manifolds.poincare_ball import or_unit_ball
 from keras_hyperbolic.vectors.coordinates import checked, lost_in_float32
 from keras_hyperbolic.vectors.table import Vectors
@@ -30,15 +34,25 @@ Regularizer: TypeAlias = str | Config | keras.Regularizer | None
 class PointLayer(keras.layers.Layer):
     """Takes points of `manifold` in either form, and gives them in that of `coordinates`."""
 
-    def _set_space(self, manifold: Manifold | None, coordinates: str | None) -> None:
+    _takes_points = _gives_points = True
+
+    def _set_space(self, manifold: Manifold | str | None, coordinates: str | None) -> None:
         self.manifold = or_unit_ball(manifold)
-        self.manifold_weights = self.manifold.weights_layer  # So that Keras trains and saves them.
+        self.manifold_weights = weights_of(self.manifold)  # So that Keras trains and saves them.
         self.coordinates = checks.one_of("coordinates", coordinates, ("ball", "polar", None))
-        self._share = sharing.Share(self.manifold)
+        self._assumes_ball = manifold is None and self._takes_points
+        self._share, self._checks = sharing.Share(self.manifold), Checks()
 
     @property
     def metrics(self) -> list[keras.Metric]:
-        return super().metrics + faults.watchers()
+        return super().metrics + self._checks.watchers()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Point:
+        self._checks.offer()
+        if self._assumes_ball:
+            _spaces.refuse_other_spaces(self, (args, kwargs))
+        outputs = super().__call__(*args, **kwargs)
+        return _spaces.marked(outputs, self.manifold) if self._gives_points else outputs
 
     def _gives_pairs(self, given_pairs: bool = False) -> bool:
         """Whether the layer gives `(direction, radius)`. With no `coordinates`, as it was given."""
@@ -53,7 +67,7 @@ class PointLayer(keras.layers.Layer):
 
     def _point_shape(self, batch: Shape, dim: int, given_pairs: bool = False) -> Shape:
         if self._gives_pairs(given_pairs):
-            return (*batch, self.manifold.direction_size(dim)), tuple(batch)
+            return (*batch, direction_size(self.manifold, dim)), tuple(batch)
         return (*batch, dim)
 
     def _point_mask(self, mask: Tensor, given_pairs: bool = False) -> Point:
@@ -72,7 +86,7 @@ class PointLayer(keras.layers.Layer):
         def make(config: Config) -> "PointLayer":
             if "manifold" not in config:
                 return cls(**config)
-            return cls(**config | {"manifold": sharing.restore(config["manifold"])})
+            return cls(**config | {"manifold": restore_manifold(config["manifold"])})
 
         return sharing.restore_own(config, make)
 

@@ -43,6 +43,8 @@ class ManifoldDistance(_points.PointLayer):
     (None,)
     """
 
+    _gives_points = False
+
     def __init__(
         self,
         all_pairs: bool = False,

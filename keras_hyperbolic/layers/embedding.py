@@ -17,7 +17,9 @@ from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._points import Initializer, Regularizer
 from keras_hyperbolic.layers.row_embedding import RowEmbedding
-from keras_hyperbolic.manifolds import Manifold, Sphere, _curvature
+from keras_hyperbolic.manifolds import Manifold, Sphere
+from keras_hyperbolic.manifolds.features import direction_size
+from keras_hyperbolic.manifolds.learning import frozen, rescaled
 from keras_hyperbolic.vectors.coordinates import checked
 from keras_hyperbolic.vectors.table import Vectors
 
@@ -61,6 +63,8 @@ class ManifoldEmbedding(_points.PointLayer, RowEmbedding):
     >>> model.compile(kh.optimizers.LazyAdam(0.01), "mse")
     """
 
+    _takes_points = False
+
     def __init__(
         self,
         input_dim: int,
@@ -90,9 +94,9 @@ class ManifoldEmbedding(_points.PointLayer, RowEmbedding):
         self.initial_norm = checks.number("initial_norm", initial_norm, 0, 1)
         self._set_space(manifold, coordinates)
         self.reparameterize = checks.one_of("reparameterize", reparameterize, (False, True))
-        self._axes = self.manifold.direction_size(self.output_dim)
+        self._axes = direction_size(self.manifold, self.output_dim)
         # Rows of coordinates lie in the initial space, so that a growing curvature leaves none out.
-        self._row_space = self.manifold.frozen(initial=True)
+        self._row_space = frozen(self.manifold, initial=True)
 
     @classmethod
     def from_vectors(
@@ -152,15 +156,18 @@ class ManifoldEmbedding(_points.PointLayer, RowEmbedding):
     def _rows_at(self, coordinates: Tensor) -> Tensor:
         if self.reparameterize:
             return self.manifold.to_features(coordinates)
-        return self._row_space.project(coordinates / self.manifold.rescale(coordinates * 0 + 1))
+        return self._row_space.project(coordinates / rescaled(self.manifold, coordinates * 0 + 1))
 
     def _point_of(self, rows: Tensor) -> Point:
-        return (self.manifold.from_features if self.reparameterize else self.manifold.rescale)(rows)
+        if self.reparameterize:
+            return self.manifold.from_features(rows)
+        return rescaled(self.manifold, rows)
 
     def _coordinates_of(self, rows: Tensor) -> Tensor:
         return self.manifold.to_coordinates(self._point_of(rows))
 
-    def call(self, inputs: Tensor, training: bool = False) -> Point:
+    def call(self, inputs: Tensor, training: bool | None = None) -> Point:
+        training = self._is_training(training)
         rows = super().call(inputs, training)
         if not (self.reparameterize or training):
             rows = self.embeddings.constraint(rows)  # `use_ema` leaves means, off the manifold.
@@ -181,7 +188,7 @@ class ManifoldEmbedding(_points.PointLayer, RowEmbedding):
         if self.manifold_weights is None or self.reparameterize or not self.built:
             return super().load_own_variables(store)
         rows = np.asarray(store["0"])
-        waiting = _curvature.WAITING.setdefault(self.manifold_weights, {})
+        waiting = getattr(getattr(self.manifold_weights, "waiting", None), "calls", {})
         waiting.pop(id(self), None)
         if "initial_space" in store.keys():  # noqa: SIM118 (A store is no dictionary.)
             self.embeddings.assign(rows)

@@ -11,7 +11,7 @@ import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic._keras import backend, classes
+from keras_hyperbolic._keras import backend, faults
 from keras_hyperbolic._keras.backend import Policy
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
@@ -24,6 +24,7 @@ from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._head import Head, plane_logits
 from keras_hyperbolic.layers.projection import PoincareReparam
 from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.manifolds.features import direction_size
 
 _CLASS_NORM = 0.76  # A radius of 2. Deeper classes are all equally far from a shallow input.
 _SURE_LENGTH = 4.0
@@ -112,6 +113,7 @@ class HierarchyClassifier(Head):
             len(tree.classes), activation, manifold, coordinates, seed, dtype, **kwargs
         )
         self._tree, self.units, self.multi_label = tree, units, multi_label
+        self._assumes_ball &= units is None
         self.signed = multi_label or self.activation is keras.activations.sigmoid
         self.temperature = checks.number("temperature", temperature)
         self.dropout = checks.number("dropout", dropout, 0, 1, ends="[)")
@@ -141,7 +143,7 @@ class HierarchyClassifier(Head):
 
     def build(self, input_shape: Shape) -> None:
         width = self._dim(input_shape)
-        axes = self.manifold.direction_size(self.units or width)
+        axes = direction_size(self.manifold, self.units or width)
         if self.projection is not None:
             self.projection.build(input_shape)
             if self._scale_free and self.titles is None:
@@ -179,13 +181,6 @@ class HierarchyClassifier(Head):
         if self.signed:
             raise AttributeError("A head for several labels has planes, and no `class_points`.")
         return self._in_form(self._class_points(False))
-
-    def call(self, inputs: Point, training: bool = False) -> Tensor:
-        return classes.announce(super().call(inputs, training), self._tree, self.signed)
-
-    def compute_output_spec(self, inputs: Point, training: bool = False) -> keras.KerasTensor:
-        outputs = super().compute_output_spec(inputs, training=training)
-        return classes.announce(outputs, self._tree, self.signed)
 
     def _logits(self, inputs: Point, training: bool) -> Tensor:
         if self.signed:
@@ -250,12 +245,16 @@ class HierarchyClassifier(Head):
             known = ops.concatenate([known, below], axis=-1)
         return ops.take(known, self._tree.classes, axis=-1)
 
-    def answer(self, logits: ArrayLike, confidence: float = 0.8) -> list[str | None]:
+    def answer(
+        self, logits: ArrayLike, confidence: float = 0.8, from_logits: bool | None = None
+    ) -> list[str | None]:
         """Returns the deepest node that the model is sure of, for each row of its outputs.
 
         Args:
-            logits: The layer's outputs, `(rows, len(classes))`: logits or probabilities.
+            logits: The layer's outputs, `(rows, len(classes))`.
             confidence: The probability that a node needs, together with the classes under it.
+            from_logits: Whether those are logits. By default, they are if the layer has no
+                `activation`.
 
         Returns:
             A key for each row: a class where the model is sure, otherwise an inner node, and `None`
@@ -265,7 +264,13 @@ class HierarchyClassifier(Head):
         scores, tree = ops.convert_to_tensor(logits, self.compute_dtype), self._tree
         if len(scores.shape) != 2 or scores.shape[1] != self.num_classes:
             raise checks.invalid("logits", f"a shape of [rows, {self.num_classes}]", scores.shape)
-        shares = classes.as_probabilities(scores, independent=self.signed)
+        if self.activation is keras.activations.linear if from_logits is None else from_logits:
+            # Minus a distance is never positive, so these have passed a softmax since.
+            if from_logits is None and not self.signed and ops.any(scores > 0):
+                raise ValueError("Expected logits. For probabilities, say `from_logits=False`.")
+            shares = ops.sigmoid(scores) if self.signed else ops.softmax(scores)
+        else:
+            faults.Checks().require_probabilities(shares := scores, whole=not self.signed)
         nodes, gather = tree.lines[0], np.maximum if self.signed else np.add
         answers = []
         for row in ops.convert_to_numpy(shares).astype(float):

@@ -12,7 +12,7 @@ from keras_hyperbolic._keras.backend import Policy, geometry_dtype
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
-from keras_hyperbolic.layers import _points
+from keras_hyperbolic.layers import _points, _spaces
 from keras_hyperbolic.layers.embedding import ManifoldEmbedding
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.vectors.table import Vectors
@@ -64,6 +64,7 @@ class NearestNeighbors(keras.layers.Layer):
             self.candidates = candidates
         else:
             raise checks.invalid("manifold", "None, as the table has its own", manifold)
+        self._assumes_ball = manifold is None and not hasattr(candidates, "manifold")
         self.manifold, self._share = self.candidates.manifold, sharing.Share(self.candidates)
         size = self.candidates.input_dim
         known = candidates.known.copy() if isinstance(candidates, Vectors) else np.ones(size, bool)
@@ -79,6 +80,8 @@ class NearestNeighbors(keras.layers.Layer):
             self.candidates.build((None,))
 
     def call(self, queries: Point, exclude: Tensor = None) -> tuple[Tensor, Tensor]:
+        if self._assumes_ball:
+            _spaces.refuse_other_spaces(self, queries)
         size = self.candidates.input_dim
         points = self.candidates(ops.arange(size), training=False)
         distances = _points.distances_to(self.manifold, queries, points)

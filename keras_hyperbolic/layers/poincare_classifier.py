@@ -13,6 +13,7 @@ from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._head import Head
 from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.manifolds.features import direction_size
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -61,6 +62,9 @@ class PoincareClassifier(Head):
         **kwargs: Any,
     ) -> None:
         super().__init__(num_classes, activation, manifold, coordinates, seed, dtype, **kwargs)
+        if isinstance(initial_temperature, str) or callable(initial_temperature):
+            expected = f"a number. For an activation, write `activation={initial_temperature!r}`"
+            raise checks.invalid("initial_temperature", expected, initial_temperature)
         self.initial_temperature = checks.number("initial_temperature", initial_temperature)
         self.multi_label = checks.one_of("multi_label", multi_label, (False, True))
         self.signed = multi_label or self.activation is keras.activations.sigmoid
@@ -84,7 +88,7 @@ class PoincareClassifier(Head):
         return layer
 
     def build(self, input_shape: Shape) -> None:
-        width = self.manifold.direction_size(self._dim(input_shape)) + self.manifold.extra_features
+        width = direction_size(self.manifold, self._dim(input_shape)) + self.manifold.extra_features
         initializer = keras.initializers.RandomNormal(0, 0.1, self.seed)
         self.classes = self.add_weight((self.num_classes, width), initializer, name="classes")
         self.log_temperature = self.add_weight(

@@ -13,6 +13,7 @@ from keras_hyperbolic.geometry.poincare import is_polar
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._points import Activation, Initializer, Regularizer
 from keras_hyperbolic.manifolds import Manifold, Sphere
+from keras_hyperbolic.manifolds.features import direction_size
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -71,7 +72,7 @@ class PoincareDense(_points.PointLayer):
         self.activation = keras.activations.get(activation)
         self.use_bias = checks.one_of("use_bias", use_bias, (False, True))
         self._set_space(manifold, coordinates)
-        self.manifold.direction_size(self.units)
+        direction_size(self.manifold, self.units)
         self.kernel_initializer = keras.initializers.get(kernel_initializer)
         self.bias_initializer = keras.initializers.get(bias_initializer)
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
@@ -105,18 +106,11 @@ class PoincareDense(_points.PointLayer):
 
     def _point(self, vector: Tensor, bias: Tensor, polar: bool) -> Point:
         space: Any = self.manifold
-        if polar:
-            return space.from_tangent_polar(vector, bias)
         if isinstance(space, Sphere):
             point = space.project(vector)
             return point if bias is None else space.project(point + bias)
-        point = space.from_tangent(vector)
-        if bias is None:
-            return point
-        origin = space.origin(bias)
-        return space.expmap(
-            point, space.transport(origin, point, space.project_tangent(origin, bias))
-        )
+        point = space.from_tangent_polar(vector) if polar else space.from_tangent(vector)
+        return point if bias is None else space.add(point, space.from_tangent(bias))
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         batch = _points.vector_shape(self.manifold, input_shape)[:-1]

@@ -11,6 +11,7 @@ from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers._head import Head, plane_logits
 from keras_hyperbolic.layers._points import Activation, Initializer, Regularizer
 from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.manifolds.features import direction_size
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -71,7 +72,7 @@ class PoincareMLR(Head):
 
     def build(self, input_shape: Shape) -> None:
         self.kernel = self.add_weight(
-            (self.manifold.direction_size(self._dim(input_shape)), self.num_classes),
+            (direction_size(self.manifold, self._dim(input_shape)), self.num_classes),
             self.kernel_initializer or keras.initializers.GlorotUniform(self.seed),
             regularizer=self.kernel_regularizer,
             name="kernel",

@@ -67,7 +67,7 @@ class PoincarePooling(_points.PointLayer):
             if factor is not None:
                 shares = shares * ops.cast(factor, self.compute_dtype)
         shares = ops.divide_no_nan(shares, ops.sum(shares, axis=-1, keepdims=True))
-        midpoint = self.manifold.midpoint(self.manifold.from_coordinates(inputs), shares)
+        midpoint = self.manifold.midpoint(inputs, shares)
         return self._in_form(midpoint, is_polar(inputs))
 
     def compute_output_shape(self, inputs_shape: Shape) -> Shape:

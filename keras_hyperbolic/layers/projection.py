@@ -12,6 +12,7 @@ from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._points import Initializer, Regularizer
 from keras_hyperbolic.manifolds import Manifold, Sphere
+from keras_hyperbolic.manifolds.features import direction_size
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -48,6 +49,8 @@ class ManifoldProjection(_points.PointLayer):
     (None, 8)
     """
 
+    _takes_points = False
+
     def __init__(
         self,
         units: int | None = None,
@@ -83,7 +86,7 @@ class ManifoldProjection(_points.PointLayer):
                 "Expected features of a known width, which with `units=None` is at least "
                 f"{extra + 1}: a direction and a norm logit. Received: input_shape={input_shape}"
             )
-        axes = self.manifold.direction_size(self._dim(width))
+        axes = direction_size(self.manifold, self._dim(width))
         if self.units is not None:
             self.direction_kernel = self.add_weight(
                 (width, axes),

@@ -38,7 +38,11 @@ class RowEmbedding(keras.layers.Layer):
         self.embeddings_initializer = keras.initializers.get(embeddings_initializer)
         self.embeddings_regularizer = keras.regularizers.get(embeddings_regularizer)
         self.mask_zero = self.supports_masking = mask_zero
-        self.seed = seed
+        self.seed, self._checks = seed, faults.Checks()
+
+    def _is_training(self, training: bool | None) -> bool:
+        """A model whose `call` has no `training` passes none on."""
+        return backend.is_differentiating() if training is None else training
 
     def build(self, input_shape: Shape | None = None) -> None:
         self._add_table(self.output_dim, keras.initializers.RandomUniform(seed=self.seed))
@@ -72,15 +76,15 @@ class RowEmbedding(keras.layers.Layer):
     def _coordinates_of(self, rows: Tensor) -> Tensor:
         return rows
 
-    def call(self, inputs: Tensor, training: bool = False) -> Point:
+    def call(self, inputs: Tensor, training: Any = None) -> Point:
         ids = ops.convert_to_tensor(inputs)
         if keras.backend.standardize_dtype(ids.dtype) not in ("int32", "int64"):
             ids = ops.cast(ids, "int32" if backend.JAX else "int64")
         valid = faults.in_range(ids, self.input_dim, "ids")
-        if not training:
+        if not self._is_training(training):
             return ops.where(valid[..., None], backend.gather(self.embeddings, ids), np.nan)
         # A NaN row would spread to every weight. Where nothing can be raised, the loss is NaN.
-        if not faults.require_in_range(ids, self.input_dim, "ids"):
+        if not self._checks.require_in_range(ids, self.input_dim, "ids"):
             self.add_loss(ops.where(ops.all(valid), 0.0, np.nan))
         rows = backend.gather(self.embeddings, ops.where(valid, ids, ops.zeros_like(ids)))
         return ops.where(valid[..., None], rows, 0.0)

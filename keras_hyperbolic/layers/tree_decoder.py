@@ -7,9 +7,9 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_hyperbolic._keras import classes
+from keras_hyperbolic._keras import legacy
 from keras_hyperbolic._keras.backend import Policy, geometry_dtype
-from keras_hyperbolic._keras.classes import Classes
+from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Tensor
@@ -27,12 +27,13 @@ class TreeDecoder(keras.layers.Layer):
 
     Args:
         hierarchy: A `kh.data.Hierarchy` that holds the classes.
-        classes: The key of each logit. Defaults to those of the `HierarchyClassifier` that it
-            follows, or else to the leaves, in the order of `hierarchy.keys`.
+        classes: The key of each score, such as `head.classes`. It has to be given.
+        from_logits: Whether the inputs are logits rather than probabilities. Otherwise a row that
+            is no probabilities raises an error, or gives -1 in a compiled `predict`.
         temperature: What the logits are divided by. Raise it for a model that is overconfident.
         dtype: The dtype policy. The layer computes in at least float32.
 
-    Input shape: `(..., classes)`, logits or probabilities.
+    Input shape: `(..., classes)`.
 
     Output shape: `(...)`, integer positions in `classes`.
 
@@ -51,23 +52,35 @@ class TreeDecoder(keras.layers.Layer):
         hierarchy: Hierarchy | LabelTree,
         classes: Iterable[str] | None = None,
         *,
+        from_logits: bool = False,
         temperature: float = 1.0,
         dtype: Policy = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(dtype=geometry_dtype(dtype), **kwargs)
-        self._classes = Classes(hierarchy, classes)
+        self._tree, self._checks = LabelTree.told(hierarchy, classes), Checks()
+        self.from_logits = checks.one_of("from_logits", from_logits, (False, True))
         self.temperature = checks.number("temperature", temperature)
         self.supports_masking = True
 
     @property
     def classes(self) -> tuple[str, ...]:
         """The key of each position."""
-        return self._classes.tree.class_keys
+        return self._tree.class_keys
+
+    @property
+    def metrics(self) -> list[keras.Metric]:
+        return super().metrics + self._checks.watchers()
 
     def call(self, inputs: Tensor) -> Tensor:
-        tree = self._classes.of(inputs)
-        shares = classes.as_probabilities(inputs)
+        tree, valid = self._tree, True
+        tree.check_width(inputs.shape[-1])
+        if self.from_logits == legacy.UNTOLD:
+            shares = legacy.probabilities(inputs, independent=False)
+        elif self.from_logits:
+            shares = ops.softmax(inputs)
+        else:
+            shares, valid = inputs, self._checks.require_probabilities(inputs, whole=True)
         if self.temperature != 1:
             shares = ops.softmax(ops.log(shares + 1e-37) / self.temperature)
         if any(len(parents) > 1 for parents in tree.parents):
@@ -75,20 +88,23 @@ class TreeDecoder(keras.layers.Layer):
         else:
             risks = _risks_in_tree(tree, shares)
         best = ops.top_k(-risks, 1)[1][..., 0]  # LiteRT lacks an op that `argmin` needs.
-        return classes.announce(ops.cast(best, "int32"), tree, False)
+        return ops.where(valid, ops.cast(best, "int32"), -1)
 
     def compute_output_spec(self, inputs: keras.KerasTensor) -> keras.KerasTensor:
-        self._classes.of(inputs)
+        self._tree.check_width(inputs.shape[-1])
         return keras.KerasTensor(inputs.shape[:-1], "int32")
 
     def get_config(self) -> Config:
-        own = {"hierarchy": self._classes.get_config(), "temperature": self.temperature}
-        return super().get_config() | own
+        own = {"from_logits": self.from_logits, "temperature": self.temperature}
+        return super().get_config() | own | {"hierarchy": self._tree.get_config()}
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
         arguments = dict(config)
-        return cls(LabelTree.from_config(arguments.pop("hierarchy")), **arguments)
+        from_logits = arguments.pop("from_logits", legacy.UNTOLD)
+        layer = cls(LabelTree.from_config(arguments.pop("hierarchy")), **arguments)
+        layer.from_logits = from_logits
+        return layer
 
 
 def _risks_in_tree(tree: LabelTree, shares: Tensor) -> Tensor:

@@ -7,6 +7,8 @@ import keras
 from keras_hyperbolic._keras import sharing
 from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.manifolds.base import restore_manifold
+from keras_hyperbolic.manifolds.learning import weights_of
 from keras_hyperbolic.manifolds.poincare_ball import or_unit_ball
 
 
@@ -18,7 +20,8 @@ class PairLoss(keras.losses.Loss):
     ) -> None:
         super().__init__(name=name, reduction=reduction, dtype=dtype)
         self.manifold = or_unit_ball(manifold)
-        self.manifold_weights = self.manifold.weights_layer  # Made now, and not in a traced step.
+        self._assumes_ball = manifold is None
+        weights_of(self.manifold)  # Made now, and not in a traced step.
         self._share = sharing.Share(self.manifold)
 
     def _split(self, pairs: Tensor) -> tuple[Tensor, Tensor]:
@@ -35,5 +38,5 @@ class PairLoss(keras.losses.Loss):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        manifold = sharing.restore(config["manifold"])
-        return cls(**config | {"manifold": manifold})
+        arguments: Config = config | {"manifold": restore_manifold(config["manifold"])}
+        return cls(**arguments)

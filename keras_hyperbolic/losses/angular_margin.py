@@ -5,12 +5,12 @@ import math
 import keras
 from keras import ops
 
-from keras_hyperbolic._keras import faults
+from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.geometry._arrays import safe_sqrt
-from keras_hyperbolic.losses._ranking import RankingLoss, find_true
+from keras_hyperbolic.losses._ranking import RankingLoss, expected
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -18,7 +18,8 @@ class AngularMarginLoss(RankingLoss):
     """A softmax cross-entropy over cosines, in which the true class has to win by a margin.
 
     `y_pred` holds cosines `(..., classes)`, as from `kh.layers.SphereClassifier`, and `y_true` the
-    labels, as integers or one-hot. A logit is `scale * cos θ`. For the true class it is
+    labels. For soft labels, as from mixup or smoothing, the loss is the mean over the classes,
+    weighted by their shares. A logit is `scale * cos θ`. For the true class it is
 
     - `scale * (cos θ - margin)` with `kind="cosface"`;
     - `scale * cos(θ + margin)` with `kind="arcface"`, which keeps falling beyond `θ + margin = π`.
@@ -55,22 +56,33 @@ class AngularMarginLoss(RankingLoss):
         self.scale = checks.number("scale", scale)
         self.kind = checks.one_of("kind", kind, ("cosface", "arcface"))
 
-    def _check(self, y_true: Tensor, y_pred: Tensor) -> None:
-        faults.require(
+    def _check(self, step: Checks, y_true: Tensor, y_pred: Tensor) -> None:
+        step.require(
             ops.logical_not(ops.abs(y_pred) > 1.01),
             "Expected cosines, as from `SphereClassifier` with no `scale` or `activation`.",
         )
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
-        is_true, cosine = find_true(y_true, y_pred)
-        true = cosine - self.margin
+        true = y_pred - self.margin
         if self.kind == "arcface":
-            cos, sin, safe = math.cos(self.margin), math.sin(self.margin), ops.maximum(cosine, -1)
-            turned = safe * cos - safe_sqrt(1 - safe * safe) * sin
-            true = ops.where(cosine > -cos, turned, cosine + cos - 1)
-        logits = self.scale * ops.where(is_true, true[..., None], y_pred)
-        return ops.logsumexp(logits, axis=-1) - self.scale * true
+            cos, sin = math.cos(self.margin), math.sin(self.margin)
+            turned = y_pred * cos - safe_sqrt(1 - y_pred * y_pred) * sin
+            true = ops.where(y_pred > -cos, turned, y_pred + cos - 1)
+        return expected(y_true, ops.softplus(_others(self.scale * y_pred) - self.scale * true))
 
     def get_config(self) -> Config:
         own = {"margin": self.margin, "scale": self.scale, "kind": self.kind}
         return super().get_config() | own
+
+
+def _others(logits: Tensor) -> Tensor:
+    """For each class, the `logsumexp` of all the others."""
+    best = ops.argmax(logits, axis=-1)[..., None] == ops.arange(
+        ops.shape(logits)[-1], dtype="int32"
+    )
+    total = ops.logsumexp(logits, axis=-1, keepdims=True)
+    # Taking a class from the total would cancel only for the best one, which is summed apart.
+    rest = ops.where(best, -1e30, logits)
+    return ops.where(
+        best, ops.logsumexp(rest, axis=-1, keepdims=True), total + ops.log1p(-ops.exp(rest - total))
+    )

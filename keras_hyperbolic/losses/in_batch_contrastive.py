@@ -5,7 +5,7 @@ import numpy as np
 from keras import ops
 from numpy.typing import ArrayLike
 
-from keras_hyperbolic._keras import faults
+from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Tensor
@@ -63,14 +63,16 @@ class InBatchContrastiveLoss(PairLoss):
             y_true = _small(np.asarray(y_true))  # JAX would cut them to 32 bits.
         ids = ops.reshape(ops.convert_to_tensor(y_true), (-1,))
         if self.popularity is not None:
-            faults.require_in_range(ids, len(self.popularity), "ids of `popularity`")
+            Checks.of_step().require_in_range(ids, len(self.popularity), "ids of `popularity`")
             return super().__call__(ids, y_pred, sample_weight)
         named = ops.logical_and(
             ops.any(ids != ops.max(ids)), ops.any(ops.logical_or(ids < 0, ids > 1))
         )
         if keras.backend.standardize_dtype(ids.dtype) == "float32":
             exact = ops.logical_or(ops.abs(ids) <= 2**24, ops.logical_not(named))
-            faults.require(exact, "Expected ids over 2**24 as integers, as float32 rounds them.")
+            Checks.of_step().require(
+                exact, "Expected ids over 2**24 as integers, as float32 rounds them."
+            )
         firsts = ops.argmax(ops.cast(ids[:, None] == ids, "int32"), axis=1)
         return super().__call__(ops.where(named, firsts, 0), y_pred, sample_weight)
 

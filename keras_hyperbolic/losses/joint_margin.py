@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import keras
 from keras import ops
 
+from keras_hyperbolic._keras import targets
+from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Tensor
-from keras_hyperbolic.losses._ranking import RankingLoss, find_true
+from keras_hyperbolic.losses._ranking import RankingLoss, as_shares, expected
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -45,9 +47,17 @@ class JointMarginLoss(RankingLoss):
         super().__init__(name=name, reduction=reduction, dtype=dtype)
         self.margin = checks.number("margin", margin, ends="[)")
 
+    def _check(self, step: Checks, y_true: Tensor, y_pred: Tensor) -> None:
+        super()._check(step, y_true, y_pred)
+        if targets.is_dense(y_true, y_pred):
+            message = "JointMarginLoss takes one true class an example, and no soft labels."
+            step.require(targets.are_marks(ops.cast(y_true, "float32")), message)
+
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
-        is_true, true = find_true(y_true, y_pred)
-        return ops.sum(ops.where(is_true, 0.0, self.between(true[..., None], [y_pred])), -1)
+        shares = ops.floor(as_shares(y_true, y_pred))  # Soft labels leave none, and so give NaN.
+        true = expected(shares, y_pred)
+        hinges = ops.where(shares > 0, 0.0, self.between(true[..., None], [y_pred]))
+        return ops.sum(hinges, -1) + 0 * true
 
     def between(self, true: Tensor, others: Sequence[Tensor]) -> Tensor:
         """Returns the loss of each entry, for a model that holds its candidates' scores apart."""

@@ -6,15 +6,16 @@ from keras import ops
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Tensor
-from keras_hyperbolic.losses._ranking import RankingLoss, find_true
+from keras_hyperbolic.losses._ranking import RankingLoss, expected
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
 class SoftmaxRankingLoss(RankingLoss):
     """Asks for the true candidate to be the nearest: `-log softmax(-sharpness * d)[true]`.
 
-    `y_pred` holds distances `(..., candidates)`, and `y_true` the true one's index or a one-hot
-    row. Where the candidates are the batch's own items, use `InBatchContrastiveLoss`.
+    `y_pred` holds distances `(..., candidates)`, and `y_true` the true one's index, or a row of
+    shares that add up to 1. Where the candidates are the batch's own items, use
+    `InBatchContrastiveLoss`.
 
     Args:
         sharpness: The inverse temperature. Nickel and Kiela (2017) use 1.
@@ -43,7 +44,7 @@ class SoftmaxRankingLoss(RankingLoss):
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         logits = -self.sharpness * y_pred
-        return ops.logsumexp(logits, axis=-1) - find_true(y_true, logits)[1]
+        return ops.logsumexp(logits, axis=-1) - expected(y_true, logits)
 
     def get_config(self) -> Config:
         return super().get_config() | {"sharpness": self.sharpness}

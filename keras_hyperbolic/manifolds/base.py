@@ -2,18 +2,21 @@
 
 import abc
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
+from keras_hyperbolic._keras import sharing
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Point, Tensor
-from keras_hyperbolic.geometry import sphere
-
-if TYPE_CHECKING:
-    import keras
+from keras_hyperbolic.geometry._arrays import namespace
 
 MANIFOLDS: dict[str, type["Manifold"]] = {}
+_MEAN_STEPS = 4
+
+
+class MissingOperationError(NotImplementedError, ValueError):
+    """A space was given a job for which it lacks an operation."""
 
 
 class Manifold(abc.ABC):
@@ -22,8 +25,10 @@ class Manifold(abc.ABC):
     Points and tangent vectors are tensors or NumPy arrays with their coordinates along the last
     axis, and every operation broadcasts over the other axes.
 
-    A subclass needs a `name`, `from_features` and `distance`, which are enough to train with an
-    ordinary optimizer. Any other operation raises `NotImplementedError` until it is written.
+    A subclass needs a `name`, `distance`, and `project` or `from_features`. Those are enough to
+    train with an ordinary optimizer. With `origin`, `inner`, `expmap`, `logmap`, `transport` and
+    `project_tangent`, most other operations follow. One that is lacking raises an error that names
+    it, which is a `NotImplementedError`.
 
     Example:
 
@@ -44,12 +49,12 @@ class Manifold(abc.ABC):
     """Whether room grows exponentially with the radius. The models choose defaults by this."""
     linear: ClassVar[bool] = False
     """Whether any features are a point as they stand. The models choose defaults by this."""
+    learnable: bool = False
+    """Whether training changes its curvature."""
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
             MANIFOLDS[cls.name] = cls
-
-    # The textbook's operations.
 
     @abc.abstractmethod
     def distance(self, x: Point, y: Point) -> Tensor:
@@ -112,9 +117,34 @@ class Manifold(abc.ABC):
         origin = self.origin(v)
         return self.expmap(origin, self.project_tangent(origin, v))
 
+    def add(self, x: Point, y: Point) -> Point:
+        """Returns where `y` lands when the origin is moved to `x`: in the ball, `x ⊕ y`."""
+        return self.expmap(x, self.transport(self.origin(x), x, self.to_tangent(y)))
+
+    def relative(self, x: Point, y: Point) -> Point:
+        """Returns where `y` lands when `x` is moved to the origin. `add(x, ·)` undoes this."""
+        return self.from_tangent(self.transport(x, self.origin(x), self.logmap(x, y)))
+
     def midpoint(self, points: Point, shares: Tensor) -> Point:
-        """Returns the centre of `[..., n]` points in working form, whose `shares` add up to 1."""
-        raise self._lacks("midpoint")
+        """Returns the centre of `[..., m]` points, whose `shares` add up to 1.
+
+        Where all shares are 0, that is the origin. A space with no closed form takes a few steps
+        toward the Fréchet mean, from the point with the largest share.
+        """
+        xp, shares = namespace(points, shares), shares[..., None]
+        first = xp.argmax(shares, axis=-2)[..., None]
+        mean = xp.take_along_axis(points + 0 * shares, first, axis=-2)
+        for _ in range(_MEAN_STEPS):
+            mean = self.expmap(mean, xp.sum(shares * self.logmap(mean, points), -2, keepdims=True))
+        return xp.where(xp.sum(shares, axis=-2) > 0, mean[..., 0, :], self.origin(mean[..., 0, :]))
+
+    def midpoints(self, points: Point, shares: Tensor) -> Point:
+        """Returns `n` midpoints of the same `[..., m]` points, for shares `[..., n, m]`."""
+        return self.midpoint(points[..., None, :, :], shares)
+
+    def log_volume(self, v: Tensor) -> Tensor:
+        """Returns the logarithm of the factor by which `from_tangent` stretches volume at `v`."""
+        raise self._lacks("log_volume")
 
     def distance_to_planes(self, x: Point, normals: Tensor, offsets: Tensor) -> Tensor:
         """Returns the signed distances `[..., k]` of `x` from `k` hyperplanes.
@@ -127,46 +157,20 @@ class Manifold(abc.ABC):
         """Returns which rows of `x` stand for no point."""
         return ~np.isfinite(x).all(axis=-1)
 
-    # How layers make points. Features are any numbers, which any optimizer may move. They give a
-    # point in working form, which is its coordinates unless the space has a more accurate form.
-
-    @abc.abstractmethod
     def from_features(self, features: Tensor) -> Point:
-        """Returns the point of any `[..., direction_size + extra_features]` numbers."""
+        """Returns the point of any numbers, so that any optimizer may move those."""
+        return self.project(features)
 
     def to_features(self, x: Tensor) -> Tensor:
         """Returns features that give the point `x`."""
         return self.from_coordinates(x)
-
-    def features_at(self, directions: np.ndarray, radii: np.ndarray) -> np.ndarray:
-        """Returns initial features in `directions`, at `radii` if the space has room for that."""
-        return sphere.normalize(directions) * radii[..., None]
-
-    def direction_size(self, dim: int) -> int:
-        """Returns how many features give the direction of a point with `dim` coordinates."""
-        return checks.integer("dim", dim, 1 + self.extra_coordinates) - self.extra_coordinates
 
     def to_coordinates(self, point: Point) -> Tensor:
         """Returns a point in either form as one vector."""
         return point
 
     def from_coordinates(self, x: Point) -> Point:
-        """Returns a point in either form in working form."""
-        return x
-
-    # A space whose curvature is learned.
-
-    @property
-    def weights_layer(self) -> "keras.Layer | None":
-        """The layer that holds the space's own weights, if it has any."""
-        return None
-
-    def frozen(self, initial: bool = False) -> "Manifold":
-        """Returns this space with its curvature fixed at the present or the `initial` value."""
-        return self
-
-    def rescale(self, x: Tensor) -> Tensor:
-        """Returns coordinates of `frozen(initial=True)`, scaled to the present curvature."""
+        """Returns a point in the space's most accurate form: in a hyperbolic one, a polar pair."""
         return x
 
     def get_config(self) -> Config:
@@ -180,27 +184,29 @@ class Manifold(abc.ABC):
         arguments = ", ".join(f"{name}={value!r}" for name, value in self.get_config().items())
         return f"{type(self).__name__}({arguments})"
 
-    def _lacks(self, operation: str) -> NotImplementedError:
-        return NotImplementedError(f"{type(self).__name__} does not define `{operation}`.")
+    def _lacks(self, operation: str) -> MissingOperationError:
+        return MissingOperationError(f"{type(self).__name__} does not define `{operation}`.")
 
 
 Geometry = str | Manifold | Config
 """A manifold, its name, or what `describe` gives."""
 
 
-def get_manifold(geometry: Geometry) -> Manifold:
+def get_manifold(geometry: Geometry, argument: str = "geometry") -> Manifold:
     if isinstance(geometry, Manifold):
         return geometry
     config = dict(geometry) if isinstance(geometry, dict) else {"name": geometry}
-    kind = MANIFOLDS[checks.one_of("geometry", config.pop("name", None), MANIFOLDS)]
-    return kind.from_config(config)
+    if (name := config.pop("name", None)) not in tuple(MANIFOLDS):
+        known = f"an object such as `kh.manifolds.Sphere()`, or one of {tuple(MANIFOLDS)}"
+        raise checks.invalid(argument, f"{known}; for a space of your own, import its class", name)
+    return MANIFOLDS[name].from_config(config)
 
 
-def describe(manifold: Manifold) -> Config:
-    """The space with its present curvature, as JSON that `get_manifold` reads without Keras."""
-    return {"name": manifold.name} | manifold.frozen().get_config()
+def restore_manifold(config: Config | None) -> Manifold:
+    """The space in a layer's config. A user's own needs no registration with Keras."""
+    return sharing.restore(config, {kind.__name__: kind for kind in MANIFOLDS.values()})
 
 
 def map_point(function: Callable[[Tensor], Tensor], point: Point) -> Point:
-    """Applies `function` to each tensor of a point in its working form."""
+    """Applies `function` to each tensor of a point in either form."""
     return tuple(map(function, point)) if isinstance(point, list | tuple) else function(point)

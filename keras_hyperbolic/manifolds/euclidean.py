@@ -2,7 +2,7 @@
 
 from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.geometry import euclidean
-from keras_hyperbolic.geometry._arrays import dot, namespace
+from keras_hyperbolic.geometry._arrays import dot, namespace, products
 from keras_hyperbolic.manifolds.base import Manifold
 
 
@@ -52,10 +52,13 @@ class Euclidean(Manifold):
         return namespace(like).zeros_like(like)
 
     def midpoint(self, points: Tensor, shares: Tensor) -> Tensor:
-        return namespace(points).sum(shares[..., None] * points, axis=-2)
+        return self.midpoints(points, shares[..., None, :])[..., 0, :]
+
+    def midpoints(self, points: Tensor, shares: Tensor) -> Tensor:
+        return products(shares, points, (-1, -2))
+
+    def log_volume(self, v: Tensor) -> Tensor:
+        return namespace(v).zeros_like(v[..., 0])
 
     def distance_to_planes(self, x: Tensor, normals: Tensor, offsets: Tensor) -> Tensor:
         return namespace(x, normals).matmul(x, normals) - offsets
-
-    def from_features(self, features: Tensor) -> Tensor:
-        return features

@@ -4,14 +4,14 @@ import abc
 import functools
 import numbers
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Point, Tensor
 from keras_hyperbolic.geometry import poincare, sphere
-from keras_hyperbolic.geometry._arrays import clip, namespace, norm
+from keras_hyperbolic.geometry._arrays import clip, namespace, norm, over, sinh
 from keras_hyperbolic.geometry.poincare import is_polar
 from keras_hyperbolic.manifolds.base import Manifold
 
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 class Hyperbolic(Manifold):
     """The space of curvature -1, with every length divided by `√curvature`.
 
-    Its working form is the polar pair `(direction, radius)`, which float32 holds at any depth.
+    Every operation also takes a point as the polar pair `(direction, radius)`, which float32 holds
+    at any depth. `add`, `relative` and `midpoint` return a pair if they are given one.
     """
 
     extra_features = 1
@@ -39,7 +40,7 @@ class Hyperbolic(Manifold):
     @property
     def curvature(self) -> float | Tensor:
         """The present value, which training changes if it is `learnable`."""
-        return self._initial if self.weights_layer is None else self.weights_layer.value
+        return self._weights.value if self.learnable else self._initial
 
     @abc.abstractmethod
     def _to_polar(self, x: Tensor) -> poincare.Polar:
@@ -54,8 +55,12 @@ class Hyperbolic(Manifold):
         """Coordinates to those of the ball, at a curvature of -1."""
 
     @abc.abstractmethod
-    def tangent_as_velocity(self, v: Tensor) -> Tensor:
-        """Returns a tangent vector at the origin as its direction times its length."""
+    def _from_gapped(self, point: poincare.Gapped) -> Tensor:
+        """The inverse of `_with_gap`."""
+
+    @abc.abstractmethod
+    def _velocity(self, v: Tensor) -> Tensor:
+        """A tangent vector at the origin as its direction times its length."""
 
     def distance(self, x: Point, y: Point) -> Tensor:
         if is_polar(x) and is_polar(y):
@@ -77,22 +82,42 @@ class Hyperbolic(Manifold):
     def radius(self, x: Point) -> Tensor:
         return x[1] if is_polar(x) else self.from_coordinates(x)[1]
 
+    def add(self, x: Point, y: Point) -> Point:
+        return self._in_ball(poincare.gapped_add, x, y)
+
+    def relative(self, x: Point, y: Point) -> Point:
+        return self._in_ball(lambda u, v: poincare.gapped_add((-u[0], u[1]), v), x, y)
+
     def midpoint(self, points: Point, shares: Tensor) -> Point:
-        return self._map(lambda x: poincare.midpoint(self._polar(x), shares), points)
+        def single(x: poincare.Gapped) -> poincare.Gapped:
+            point, gap = poincare.midpoints(x, shares[..., None, :])
+            return point[..., 0, :], gap[..., 0]
+
+        return self._in_ball(single, points)
+
+    def midpoints(self, points: Point, shares: Tensor) -> Point:
+        return self._in_ball(lambda x: poincare.midpoints(x, shares), points)
+
+    def log_volume(self, v: Tensor) -> Tensor:
+        velocity = self._velocity(v * self._root(v))
+        length = norm(velocity)[..., 0]
+        near = clip(length, high=poincare.MAX_RADIUS)  # Beyond it, sinh is the exponential.
+        stretch = namespace(v).log(over(sinh, near) / clip(length / poincare.MAX_RADIUS, low=1))
+        stretch = stretch + (length - near)
+        return (velocity.shape[-1] - 1) * stretch
 
     def distance_to_planes(self, x: Point, normals: Tensor, offsets: Tensor) -> Tensor:
         root = self._root(x)
         unit = self._gapped(_scaled(x, root))
         return poincare.distance_to_planes(unit, normals, clip(offsets * root, -16, 16)) / root
 
-    def from_tangent_polar(self, v: Tensor, bias: Tensor = None) -> Point:
-        """Returns `from_tangent(v)` in polar form, moved on by the tangent vector `bias`."""
+    def from_tangent_polar(self, v: Tensor) -> Point:
+        """Returns `from_tangent(v)` in polar form."""
 
-        def point(v: Tensor, bias: Tensor = None) -> Point:
-            found = sphere.normalize(v), clip(norm(v)[..., 0], high=poincare.MAX_RADIUS)
-            return found if bias is None else poincare.polar_add(found, bias / 2)
+        def point(v: Tensor) -> Point:
+            return sphere.normalize(v), clip(norm(v)[..., 0], high=poincare.MAX_RADIUS)
 
-        return self._map(point, *(self.tangent_as_velocity(x) for x in (v, bias) if x is not None))
+        return self._map(point, self._velocity(v))
 
     def to_unit_polar(self, x: Point) -> poincare.Polar:
         """Returns a point in either form as a polar one of the space of curvature -1."""
@@ -113,32 +138,25 @@ class Hyperbolic(Manifold):
         logit = poincare.radius_to_logit(clip(radius, low=1e-7))  # The origin's would be infinite.
         return namespace(direction).concatenate([direction, logit[..., None]], axis=-1)
 
-    def features_at(self, directions: np.ndarray, radii: np.ndarray) -> np.ndarray:
-        """The directions keep their lengths, as a longer one turns more slowly in training."""
-        logits = poincare.radius_to_logit(np.maximum(radii * self.curvature**0.5, 1e-7))
-        return np.concatenate([directions, logits[..., None]], axis=-1)
-
     def to_coordinates(self, point: Point) -> Tensor:
         return self._map(self._from_polar, point) if is_polar(point) else point
 
     def from_coordinates(self, x: Point) -> Point:
         return tuple(x) if is_polar(x) else self._map(self._to_polar, x)
 
-    @functools.cached_property
+    @property
     def weights_layer(self) -> "Curvature | None":
+        """The layer that holds a learnable curvature. A layer trains it by holding that one."""
         if not self.learnable:
             return None
+        self._weights.is_held = True
+        return self._weights
+
+    @functools.cached_property
+    def _weights(self) -> "Curvature":
         from keras_hyperbolic.manifolds._curvature import Curvature
 
         return Curvature(self._initial)
-
-    def frozen(self, initial: bool = False) -> Self:
-        if not self.learnable:
-            return self
-        return type(self)(self._initial if initial else self.curvature)
-
-    def rescale(self, x: Tensor) -> Tensor:
-        return x * (self._initial**0.5 / self._root(x)) if self.learnable else x
 
     def get_config(self) -> Config:
         if not isinstance(self._initial, float):
@@ -157,6 +175,15 @@ class Hyperbolic(Manifold):
     def _gapped(self, x: Point) -> poincare.Gapped:
         return poincare.with_gap(x) if is_polar(x) else self._with_gap(x)
 
+    def _in_ball(self, function: Callable[..., poincare.Gapped], *points: Point) -> Point:
+        """Applies a `function` of points of the unit ball. The result is polar if any point is."""
+        form = poincare.gapped_to_polar if any(map(is_polar, points)) else self._from_gapped
+        return self._map(lambda *xs: form(function(*map(self._gapped, xs))), *points)
+
+    def _at(self, function: Callable[..., Tensor], *points: Point) -> Tensor:
+        """`_map` for a `function` of coordinates."""
+        return self._map(function, *map(self.to_coordinates, points))
+
     def _map(self, function: Callable[..., Point], *points: Point) -> Point:
         """Applies a `function` of points and vectors that is written for a curvature of -1."""
         root = self._root(*points)
@@ -171,8 +198,8 @@ class Hyperbolic(Manifold):
         """`√curvature`: a number, a scalar tensor, or `[..., 1]` to broadcast over coordinates."""
         vectors = [x[0] if is_polar(x) else x for x in points]
         xp, dtype = namespace(*vectors), vectors[0].dtype
-        if self.weights_layer is not None and xp is not np:
-            return self.weights_layer.root(dtype)
+        if self.learnable and xp is not np:
+            return self._weights.root(dtype)
         if isinstance(curvature := self.curvature, float):
             return curvature**0.5
         xp = namespace(curvature, *vectors)

@@ -4,7 +4,7 @@ import numpy as np
 
 from keras_hyperbolic._utils.typing import Point, Tensor
 from keras_hyperbolic.geometry import lorentz, poincare
-from keras_hyperbolic.geometry._arrays import first_axis, namespace
+from keras_hyperbolic.geometry._arrays import first_axis, with_zero_first
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
 
 
@@ -32,36 +32,38 @@ class Lorentz(Hyperbolic):
     extra_coordinates = 1
 
     def project(self, x: Tensor) -> Tensor:
-        return self._map(lorentz.project, x)
+        return self._at(lorentz.project, x)
 
     def project_tangent(self, x: Tensor, v: Tensor) -> Tensor:
-        return self._map(lorentz.tangent, x, v)
+        return self._at(lorentz.tangent, x, v)
 
     def inner(self, x: Tensor, u: Tensor, v: Tensor) -> Tensor:
-        return self._length(lorentz.inner, x, u, v, power=2)
+        return self._length(lorentz.inner, self.to_coordinates(x), u, v, power=2)
 
     def expmap(self, x: Tensor, v: Tensor) -> Tensor:
-        return self._map(lorentz.expmap, x, v)
+        return self._at(lorentz.expmap, x, v)
 
     def logmap(self, x: Tensor, y: Tensor) -> Tensor:
-        return self._map(lorentz.logmap, x, y)
+        return self._at(lorentz.logmap, x, y)
 
     def transport(self, x: Tensor, y: Tensor, v: Tensor) -> Tensor:
-        return self._map(lorentz.transport, x, y, v)
+        return self._at(lorentz.transport, x, y, v)
 
     def riemannian_gradient(self, x: Tensor, gradient: Tensor) -> Tensor:
-        return self._map(lorentz.riemannian_gradient, x, gradient)
+        return self._at(lorentz.riemannian_gradient, x, gradient)
 
     def origin(self, like: Tensor) -> Tensor:
-        return self._map(first_axis, like)
+        return self._at(first_axis, like)
 
     def to_tangent(self, x: Point) -> Tensor:
-        if not poincare.is_polar(x):
-            return super().to_tangent(x)
-        xp, radius = namespace(*x), x[1][..., None]
-        return xp.concatenate([xp.zeros_like(radius), x[0] * radius], axis=-1)
+        if poincare.is_polar(x):
+            return with_zero_first(x[0] * x[1][..., None])
+        return self._map(lorentz.logmap0, x)
 
-    def tangent_as_velocity(self, v: Tensor) -> Tensor:
+    def from_tangent(self, v: Tensor) -> Tensor:
+        return self._map(lorentz.expmap0, v)
+
+    def _velocity(self, v: Tensor) -> Tensor:
         return v[..., 1:]
 
     def outside(self, x: np.ndarray) -> np.ndarray:
@@ -70,3 +72,4 @@ class Lorentz(Hyperbolic):
     _to_polar = staticmethod(lorentz.to_polar)
     _from_polar = staticmethod(poincare.to_hyperboloid)
     _with_gap = staticmethod(lorentz.with_gap)
+    _from_gapped = staticmethod(lorentz.from_gapped)

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Point, Tensor
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.geometry._arrays import dot, namespace
-from keras_hyperbolic.manifolds.base import Manifold
+from keras_hyperbolic.manifolds.base import Manifold, get_manifold
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
 
 MARGIN = 1e-5
@@ -16,8 +15,8 @@ MARGIN = 1e-5
 class PoincareBall(Hyperbolic):
     """Hyperbolic space of curvature `-curvature`, as the open ball of radius `1 / √curvature`.
 
-    The metric is the flat one times `(2 / (1 - curvature |x|²))²`. `distance`, `pairwise_distance`,
-    `radius` and `to_tangent` also take points in polar form, as `(direction, radius)` pairs.
+    The metric is the flat one times `(2 / (1 - curvature |x|²))²`. The operations also take points
+    in polar form, as `(direction, radius)` pairs.
 
     Args:
         curvature: A positive number. It may also be a tensor with a value for each point, of shape
@@ -37,7 +36,7 @@ class PoincareBall(Hyperbolic):
 
     def project(self, x: Tensor, margin: float | None = None) -> Tensor:
         """Returns `x` inside the ball, by a share `margin` of its radius if that is given."""
-        root = self._root(x)
+        root = self._root(x := self.to_coordinates(x))
         inside = poincare.project(unit := x * root, None if margin is None else 1 - margin)
         # Scaling there and back would round a point that has not moved.
         return namespace(inside).where(inside == unit, x, inside / root)
@@ -52,27 +51,27 @@ class PoincareBall(Hyperbolic):
         return self._length(at_unit, x, u, v, power=2)
 
     def expmap(self, x: Tensor, v: Tensor) -> Tensor:
-        return self._map(poincare.expmap, x, v)
+        return self._at(poincare.expmap, x, v)
 
     def logmap(self, x: Tensor, y: Tensor) -> Tensor:
-        return self._map(poincare.logmap, x, y)
+        return self._at(poincare.logmap, x, y)
 
     def transport(self, x: Tensor, y: Tensor, v: Tensor) -> Tensor:
-        return self._map(poincare.transport, x, y, v)
+        return self._at(poincare.transport, x, y, v)
 
     def mobius_add(self, x: Tensor, y: Tensor) -> Tensor:
         """Returns the Möbius sum `x ⊕ y`: where `y` lands when the origin is moved to `x`."""
-        return self._map(poincare.mobius_add, x, y)
+        return self.add(x, y)
 
     def riemannian_gradient(self, x: Tensor, gradient: Tensor) -> Tensor:
-        return gradient * (poincare.with_gap(x * self._root(x))[1][..., None] / 2) ** 2
+        return gradient * (poincare.with_gap(self.to_unit_ball(x))[1][..., None] / 2) ** 2
 
     def retract_transport(self, x: Tensor, v: Tensor, w: Tensor) -> tuple[Tensor, Tensor]:
         y = self.project(self.expmap(x, v), MARGIN)
         return y, self.transport(x, y, w)
 
     def origin(self, like: Tensor) -> Tensor:
-        return namespace(like).zeros_like(like)
+        return namespace(like := self.to_coordinates(like)).zeros_like(like)
 
     def to_tangent(self, x: Point) -> Tensor:
         return (
@@ -82,7 +81,7 @@ class PoincareBall(Hyperbolic):
     def from_tangent(self, v: Tensor) -> Tensor:
         return self._map(poincare.expmap0, v)
 
-    def tangent_as_velocity(self, v: Tensor) -> Tensor:
+    def _velocity(self, v: Tensor) -> Tensor:
         return 2 * v
 
     def outside(self, x: np.ndarray) -> np.ndarray:
@@ -92,9 +91,16 @@ class PoincareBall(Hyperbolic):
     _from_polar = staticmethod(poincare.to_ball)
     _with_gap = staticmethod(poincare.with_gap)
 
+    def _from_gapped(self, point: poincare.Gapped) -> Tensor:
+        return poincare.project(point[0])
 
-def or_unit_ball(manifold: Manifold | None) -> Manifold:
+
+def or_unit_ball(manifold: Manifold | str | None) -> Manifold:
     """What the `manifold` argument of a layer or a loss stands for."""
-    if not isinstance(manifold, Manifold | None):
-        raise checks.invalid("manifold", "one such as `kh.manifolds.PoincareBall()`", manifold)
-    return manifold or PoincareBall()
+    return PoincareBall() if manifold is None else get_manifold(manifold, "manifold")
+
+
+def is_unit_ball(manifold: Manifold) -> bool:
+    if type(manifold) is not PoincareBall or manifold.learnable:
+        return False
+    return isinstance(manifold.curvature, float) and manifold.curvature == 1

@@ -12,7 +12,7 @@ from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.geometry._arrays import namespace, norm, safe_sqrt
-from keras_hyperbolic.manifolds.base import Manifold, describe, get_manifold
+from keras_hyperbolic.manifolds.base import Manifold, get_manifold, restore_manifold
 
 if TYPE_CHECKING:
     import keras
@@ -41,26 +41,41 @@ class Product(Manifold):
 
     name = "product"
 
-    def __init__(self, factors: Iterable[tuple[Manifold, int]] = ()) -> None:
+    def __init__(self, factors: Iterable[tuple[Manifold | str, int]] = ()) -> None:
         factors = list(factors) if isinstance(factors, Iterable) else []
         pairs = [x for x in factors if isinstance(x, Sequence) and len(x) == 2]
-        if not pairs or pairs != factors or not all(isinstance(m, Manifold) for m, _ in pairs):
+        if (
+            not pairs
+            or pairs != factors
+            or not all(isinstance(m, Manifold | str) for m, _ in pairs)
+        ):
             example = "`kh.manifolds.Product([(PoincareBall(), 5), (Sphere(), 5)])`"
             raise checks.invalid("factors", f"(manifold, dim) pairs, as in {example}", factors)
-        self._spaces = [space for space, _ in pairs]
-        self._axes = [space.direction_size(dim) for space, dim in pairs]
-        self.factors = tuple((space, int(dim)) for space, dim in pairs)
+        self._spaces = [get_manifold(space, "factors") for space, _ in pairs]
+        self.factors = tuple(
+            (space, checks.integer("dim", dim, 1 + space.extra_coordinates))
+            for space, (_, dim) in zip(self._spaces, pairs, strict=True)
+        )
+        self._axes = [dim - space.extra_coordinates for space, dim in self.factors]
         self.dim = sum(dim for _, dim in self.factors)
         self.extra_features = sum(space.extra_features for space in self._spaces)
         self.extra_coordinates = self.dim - sum(self._axes)
+        self.learnable = any(space.learnable for space in self._spaces)
         self._shares = [sharing.Share(space) for space in self._spaces]
 
     def split(self, x: Tensor) -> list[Tensor]:
         """Returns each factor's part of a point or a tangent vector."""
-        self.direction_size(x.shape[-1])
+        self._check_dim(x.shape[-1])
         return _split(x, [dim for _, dim in self.factors])
 
-    def _each(self, operation: str, *xs: Tensor, **options: bool) -> Iterator[Tensor]:
+    def _split_axes(self, directions: Tensor) -> list[Tensor]:
+        return _split(directions, self._axes)
+
+    def _check_dim(self, dim: int) -> None:
+        if dim != self.dim:
+            raise checks.invalid("dim", f"the {self.dim} coordinates of {self}", dim)
+
+    def _each(self, operation: str, *xs: Tensor, **options: object) -> Iterator[Tensor]:
         for space, *parts in zip(self._spaces, *map(self.split, xs), strict=True):
             yield getattr(space, operation)(*parts, **options)
 
@@ -101,14 +116,31 @@ class Product(Manifold):
     def radius(self, x: Tensor) -> Tensor:
         return _hypotenuse(self._each("radius", x))
 
+    def to_tangent(self, x: Tensor) -> Tensor:
+        return _joined(self._each("to_tangent", x))
+
+    def from_tangent(self, v: Tensor) -> Tensor:
+        return _joined(self._each("from_tangent", v))
+
+    def add(self, x: Tensor, y: Tensor) -> Tensor:
+        return _joined(self._each("add", x, y))
+
+    def relative(self, x: Tensor, y: Tensor) -> Tensor:
+        return _joined(self._each("relative", x, y))
+
     def midpoint(self, points: Tensor, shares: Tensor) -> Tensor:
-        parts = zip(self._spaces, self._each("from_coordinates", points), strict=True)
-        return _joined(space.to_coordinates(space.midpoint(x, shares)) for space, x in parts)
+        return _joined(self._each("midpoint", points, shares=shares))
+
+    def midpoints(self, points: Tensor, shares: Tensor) -> Tensor:
+        return _joined(self._each("midpoints", points, shares=shares))
+
+    def log_volume(self, v: Tensor) -> Tensor:
+        return sum(self._each("log_volume", v))
 
     def distance_to_planes(self, x: Tensor, normals: Tensor, offsets: Tensor) -> Tensor:
         """The factors' distances, weighted by their shares of the normal, as flat ones add up."""
         xp, total = namespace(x, normals), 0
-        rows = _split(xp.transpose(normals), self._axes)
+        rows = self._split_axes(xp.transpose(normals))
         for space, part, normal in zip(self._spaces, self.split(x), rows, strict=True):
             share, unit = norm(normal)[:, 0], xp.transpose(sphere.normalize(normal))
             total = total + share * space.distance_to_planes(part, unit, share * offsets)
@@ -119,7 +151,7 @@ class Product(Manifold):
 
     def from_features(self, features: Tensor) -> Tensor:
         """The features are every factor's direction, and then every factor's extra features."""
-        self.direction_size(features.shape[-1] - self.extra_features + self.extra_coordinates)
+        self._check_dim(features.shape[-1] - self.extra_features + self.extra_coordinates)
         parts = _split(features, self._axes + [space.extra_features for space in self._spaces])
         return _joined(
             space.to_coordinates(space.from_features(_joined(parts[i :: len(self._spaces)])))
@@ -129,42 +161,27 @@ class Product(Manifold):
     def to_features(self, x: Tensor) -> Tensor:
         return self._arranged(self._each("to_features", x))
 
-    def features_at(self, directions: np.ndarray, radii: np.ndarray) -> np.ndarray:
-        shares = _split(sphere.normalize(directions + 1e-9), self._axes)
-        return self._arranged(
-            space.features_at(part, radii * norm(share)[..., 0])
-            for space, part, share in zip(
-                self._spaces, _split(directions, self._axes), shares, strict=True
-            )
-        )
-
     def _arranged(self, features: Iterable[Tensor]) -> Tensor:
         parts = list(zip(features, self._axes, strict=True))
         return _joined([x[..., :n] for x, n in parts] + [x[..., n:] for x, n in parts])
 
-    def direction_size(self, dim: int) -> int:
-        if dim != self.dim:
-            raise checks.invalid("dim", f"the {self.dim} coordinates of {self}", dim)
-        return sum(self._axes)
-
     @functools.cached_property
     def weights_layer(self) -> "keras.Layer | None":
-        layers = [x for space in self._spaces if (x := space.weights_layer) is not None]
-        if not layers:
+        """The layer that holds the learnable curvatures. A layer trains them by holding it."""
+        if not self.learnable:
             return None
         from keras_hyperbolic.manifolds._curvature import Curvatures
 
-        return Curvatures(layers)
-
-    def frozen(self, initial: bool = False) -> "Product":
-        return Product([(space.frozen(initial), dim) for space, dim in self.factors])
-
-    def rescale(self, x: Tensor) -> Tensor:
-        return _joined(self._each("rescale", x))
+        return Curvatures([space.weights_layer for space in self._spaces if space.learnable])  # type: ignore[attr-defined]
 
     def get_config(self) -> Config:
         factors = [
-            [describe(space) if space.weights_layer is None else share.get_config(), dim]
+            [
+                share.get_config()
+                if space.learnable
+                else {"name": space.name} | space.get_config(),
+                dim,
+            ]
             for (space, dim), share in zip(self.factors, self._shares, strict=True)
         ]
         return {"factors": factors}
@@ -172,7 +189,7 @@ class Product(Manifold):
     @classmethod
     def from_config(cls, config: Config) -> Self:
         return cls(
-            (get_manifold(factor) if "name" in factor else sharing.restore(factor), dim)
+            (get_manifold(factor) if "name" in factor else restore_manifold(factor), dim)
             for factor, dim in config.get("factors", ())
         )
 

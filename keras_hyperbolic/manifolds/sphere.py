@@ -2,14 +2,14 @@
 
 from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.geometry import sphere
-from keras_hyperbolic.geometry._arrays import dot, first_axis, namespace, norm, safe_sqrt
+from keras_hyperbolic.geometry._arrays import dot, first_axis, namespace, products, safe_sqrt
 from keras_hyperbolic.manifolds.base import Manifold
 
 
 class Sphere(Manifold):
     """The sphere of unit vectors, whose distance is the angle between them.
 
-    Its origin, for `to_tangent` and `from_tangent`, is the first axis.
+    Its origin, for `radius`, `to_tangent` and `from_tangent`, is the first axis.
 
     Example:
 
@@ -55,21 +55,17 @@ class Sphere(Manifold):
     def origin(self, like: Tensor) -> Tensor:
         return first_axis(like)
 
-    def radius(self, x: Tensor) -> Tensor:
-        """Returns the distance from the centre, 1, as no point of a sphere is more central."""
-        return norm(x)[..., 0]
-
     def midpoint(self, points: Tensor, shares: Tensor) -> Tensor:
-        return sphere.normalize(namespace(points).sum(shares[..., None] * points, axis=-2))
+        return self.midpoints(points, shares[..., None, :])[..., 0, :]
+
+    def midpoints(self, points: Tensor, shares: Tensor) -> Tensor:
+        return sphere.normalize(products(shares, points, (-1, -2)))
 
     def distance_to_planes(self, x: Tensor, normals: Tensor, offsets: Tensor) -> Tensor:
         """The planes are circles of latitude: each normal is a pole, and each offset a latitude."""
         xp = namespace(x, normals)
         sine = xp.matmul(x, normals)
         return xp.arctan2(sine, safe_sqrt(1 - sine * sine)) - offsets
-
-    def from_features(self, features: Tensor) -> Tensor:
-        return sphere.normalize(features)
 
     def from_coordinates(self, x: Tensor) -> Tensor:
         return sphere.normalize(x)

@@ -2,7 +2,8 @@
 
 import keras
 
-from keras_hyperbolic._keras import faults
+from keras_hyperbolic._keras import targets
+from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Tensor
 
@@ -16,16 +17,19 @@ class LabelMetric(keras.metrics.Mean):
         super().__init__(name=name, dtype=dtype)
         if ignore_class is not None:
             ignore_class = checks.integer("ignore_class", ignore_class, -checks.MAX_INT32)
-        self.ignore_class = ignore_class
+        self.ignore_class, self._checks = ignore_class, Checks()
+
+    def _targets(
+        self, y_true: Tensor, scores: Tensor, sample_weight: Tensor, several: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        return targets.rows(self._checks, y_true, scores, sample_weight, self.ignore_class, several)
 
     def reset_state(self) -> None:
         super().reset_state()
-        for watcher in faults.watchers():
-            watcher.reset_state()
+        self._checks.clear()
 
     def result(self) -> Tensor:
-        for watcher in faults.watchers():
-            watcher.result()
+        self._checks.report()
         return super().result()
 
     def get_config(self) -> Config:

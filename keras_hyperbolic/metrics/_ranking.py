@@ -2,7 +2,6 @@
 
 from keras import ops
 
-from keras_hyperbolic._keras import candidates
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.metrics._base import LabelMetric
@@ -23,7 +22,8 @@ class RankingMetric(LabelMetric):
 
     def update_state(self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor = None) -> None:
         y_pred = ops.convert_to_tensor(y_pred)
-        relevant, weights = candidates.relevance(y_true, y_pred, sample_weight, self.ignore_class)
+        marks, weights = self._targets(y_true, y_pred, sample_weight, several=True)
+        relevant = marks > 0
         weights = ops.where(ops.any(relevant, axis=-1), weights, 0.0)
         scores = ops.cast(y_pred, self.dtype) * (-1 if self.from_distances else 1)
         scores = ops.where(ops.isnan(scores), float("-inf"), scores)

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from typing import Self
 
-from keras_hyperbolic._keras.classes import Classes
-from keras_hyperbolic._utils.typing import Config
+import keras
+from keras import ops
+
+from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.label_tree import LabelTree
 from keras_hyperbolic.metrics._base import LabelMetric
@@ -22,14 +24,18 @@ class TreeMetric(LabelMetric):
         dtype: str | None,
     ) -> None:
         super().__init__(ignore_class, name, dtype)
-        self._classes = Classes(hierarchy, classes)
+        self._tree = LabelTree.told(hierarchy, classes)
 
-    def reset_state(self) -> None:
-        super().reset_state()
-        self._classes.forget()
+    def _scores(self, y_pred: Tensor) -> Tensor:
+        """The predictions as scores. A decoder's positions become one-hot rows."""
+        scores, count = ops.convert_to_tensor(y_pred), len(self._tree.classes)
+        if keras.backend.is_int_dtype(scores.dtype) and scores.shape[1:][-1:] != (count,):
+            return ops.one_hot(scores, count)
+        self._tree.check_width(scores.shape[-1])
+        return scores
 
     def get_config(self) -> Config:
-        return super().get_config() | {"hierarchy": self._classes.get_config()}
+        return super().get_config() | {"hierarchy": self._tree.get_config()}
 
     @classmethod
     def from_config(cls, config: Config) -> Self:

@@ -1,8 +1,8 @@
-"""What the four models add to `keras.Model`."""
+"""What the built-in models add to `keras.Model`."""
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import keras
@@ -10,7 +10,7 @@ from keras import ops
 
 from keras_hyperbolic._keras import backend, faults
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic._utils.typing import Config, Shape, Tensor
 from keras_hyperbolic.data.sampler import Arrays, Sampler, Share
 from keras_hyperbolic.distribute import strategies
 from keras_hyperbolic.distribute.replicas import MultiWorkerMixin
@@ -52,12 +52,14 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         with strategies.scope(strategies.of(self)):
             self.optimizer.build(self.trainable_variables)
         shapes = sampler.shapes().items()
-        inputs = tuple(
-            (name, (None,) if name in self.any_length else shape, dtype)
-            for name, (shape, dtype) in shapes
-            if name != "weights"
+        self._note_inputs((name, *spec) for name, spec in shapes if name != "weights")
+
+    def _note_inputs(self, inputs: Iterable[tuple[str, Shape, str]]) -> None:
+        """Keras notes shapes only as it builds a model, and would take the ids for floats."""
+        self._seen_inputs = self._seen_inputs or tuple(
+            (name, (None,) if name in self.any_length else tuple(shape), dtype)
+            for name, shape, dtype in inputs
         )
-        self._seen_inputs = self._seen_inputs or inputs
 
     def compile(self, *args: Any, **kwargs: Any) -> None:
         """As `keras.Model.compile`, but by default with this model's own loss, and XLA."""
@@ -105,13 +107,8 @@ class EmbeddingModel(MultiWorkerMixin, keras.Model):
         super().export(**arguments)
 
     def __call__(self, inputs: dict[str, Tensor], *args: Any, **kwargs: Any) -> Tensor:
-        # Keras notes shapes only as it builds a model, and would take the ids for floats.
-        self._seen_inputs = self._seen_inputs or tuple(
-            (
-                name,
-                (None,) if name in self.any_length else tuple(x.shape[1:]),
-                "int32" if keras.backend.is_int_dtype(x.dtype) else "float32",
-            )
+        self._note_inputs(
+            (name, x.shape[1:], "int32" if keras.backend.is_int_dtype(x.dtype) else "float32")
             for name, x in inputs.items()
         )
         sizes = self._table_sizes()

@@ -34,7 +34,7 @@ class ManifoldOptimizer(RowwiseOptimizer):
                 self.build(list(variables))
         if self.weight_decay is None and not self.use_ema:
             # Our step stays on a fixed manifold, and the constraint would rewrite the whole table.
-            variables = [backend.unwrapped(v) if _stays(v) else v for v in variables]
+            variables = [backend.unwrapped(v) if is_only_marked(v) else v for v in variables]
         super().apply(grads, variables or None)
 
 
@@ -71,5 +71,9 @@ def space_of(variable: keras.Variable) -> Manifold | None:
     return variable.constraint.space if isinstance(variable.constraint, OnManifold) else None
 
 
-def _stays(variable: keras.Variable) -> bool:
-    return (space := space_of(variable)) is not None and space.weights_layer is None
+def is_only_marked(variable: keras.Variable) -> bool:
+    """Whether the weight's constraint does nothing but keep it on a fixed manifold."""
+    space = space_of(variable)
+    return bool(space and not space.learnable) and (
+        type(variable.constraint).__call__ is OnManifold.__call__
+    )

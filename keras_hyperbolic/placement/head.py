@@ -8,6 +8,7 @@ from keras import ops
 
 from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.manifolds.features import direction_size, features_at
 
 FLOOR = -12.0
 """The lowest log-probability that the head reports."""
@@ -29,7 +30,7 @@ class Head(keras.Model):
     ) -> None:
         super().__init__(dtype="float32")
         self.keys, self.dim, self.manifold = keys, dim, manifold
-        self._directions = manifold.direction_size(dim)
+        self._directions = direction_size(manifold, dim)
         candidates, size = len(keys), self._directions + manifold.extra_features
         self.dropout = keras.layers.Dropout(_DROPOUT, seed=seed, dtype="float32")
         self.texts = self.add_weight((candidates, width), "zeros", trainable=False, name="texts")
@@ -46,7 +47,7 @@ class Head(keras.Model):
         centred = features - features.mean(axis=0)
         axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, : self._directions]
         axes = axes / max(np.linalg.norm(centred @ axes, axis=1).mean(), 1e-3)
-        origin = self.manifold.features_at(np.zeros(self._directions), np.array(_RADIUS))
+        origin = features_at(self.manifold, np.zeros(self._directions), np.array(_RADIUS))
         self.centre.assign(features.mean(axis=0))
         self.kernel.assign(np.pad(axes, [(0, 0), (0, len(origin) - axes.shape[1])]))
         self.biases.assign(np.stack([origin, origin]))

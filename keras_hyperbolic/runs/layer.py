@@ -22,6 +22,8 @@ class RunLayer(PointLayer):
     It has no weights to train. A `.keras` file holds the run's folder, as the layer's asset.
     """
 
+    _takes_points = False
+
     def __init__(
         self,
         dim: int,

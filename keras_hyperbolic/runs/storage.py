@@ -1,4 +1,4 @@
-"""A run's data to and from the files of its folder, in each format that a release has written."""
+"""A run's data to and from the files of its folder."""
 
 import json
 from collections.abc import Mapping
@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from keras_hyperbolic._utils.typing import Config
-from keras_hyperbolic.manifolds.base import describe
+from keras_hyperbolic.manifolds.base import get_manifold
+from keras_hyperbolic.manifolds.learning import describe
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.data import Part, RunData, Writers
-from keras_hyperbolic.text.tokenizer import STORED_MODES
+from keras_hyperbolic.runs.legacy.settings import with_its_tokenizer
 from keras_hyperbolic.vectors.table import Vectors
 
 
@@ -48,14 +49,18 @@ def writers(data: RunData) -> Writers:
 def read(data_type: type[RunData], stored: run_folder.Stored) -> RunData:
     with run_folder.reporting_damage(stored.folder):
         described = _described(stored)
+        spaces = [table["geometry"] for table in described["tables"].values()]
+    for space in spaces:
+        get_manifold(space)  # One that has not been imported is no damage.
+    with run_folder.reporting_damage(stored.folder):
         with np.load(stored.files["tables.npz"].path, allow_pickle=False) as file:
             arrays = dict(file)
         fields = described["values"] | {
             key: stored.manifest[key] for key in ("settings", "history")
         }
-        if stored.manifest["format_version"] < 3 and "tokenizer" in fields["settings"]:
-            mode = fields["settings"]["tokenizer"]
-            fields["settings"] = fields["settings"] | {"tokenizer": STORED_MODES.get(mode, mode)}
+        fields["settings"] = with_its_tokenizer(
+            fields["settings"], stored.manifest["format_version"]
+        )
         fields["tables"] = {
             name: Vectors(
                 vectors=arrays.pop(f"{name}.vectors"), known=arrays.pop(f"{name}.known"), **table

@@ -16,6 +16,7 @@ from keras_hyperbolic._utils import atomic
 from keras_hyperbolic._utils.typing import Config, Scores
 from keras_hyperbolic.data.workers import ALONE
 from keras_hyperbolic.runs import folder as run_folder
+from keras_hyperbolic.runs.legacy.checkpoints import for_variables
 from keras_hyperbolic.training import resuming
 from keras_hyperbolic.training.shim import STEPS_AT_ONCE, step_of
 
@@ -54,8 +55,7 @@ class Checkpoints(keras.callbacks.Callback):
         resuming.check_same(state["identity"], self._identity, self.path.parent)
         with run_folder.reporting_damage(self.path), np.load(self.path) as file:
             arrays = dict(file)
-        if state["identity"].get("encoder") == "text" and arrays["arr_0"].ndim == 1:
-            arrays = _without_name_encoder(arrays, self._variables())
+        arrays = for_variables(arrays, state["identity"], [v.shape for v in self._variables()])
         if len(arrays) - 1 != len(self._variables()):
             raise ValueError(
                 f"{self.path} holds other variables than this model's. If a callback set the "
@@ -122,10 +122,3 @@ class Checkpoints(keras.callbacks.Callback):
 
     def _variables(self) -> list[keras.Variable]:
         return [*self.model.variables, *self.model.optimizer.variables]
-
-
-def _without_name_encoder(arrays: Config, variables: list[keras.Variable]) -> Config:
-    """Up to 0.2.0, `--encoder text` trained weights of its own beside the table. These are left."""
-    stored = (arrays[f"arr_{i}"] for i in range(1, len(arrays) - 1))
-    kept = (next((x for x in stored if x.shape == tuple(v.shape)), None) for v in variables)
-    return {"keras_hyperbolic": None} | {f"arr_{i}": x for i, x in enumerate(kept) if x is not None}

@@ -9,7 +9,7 @@ import numpy as np
 from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs import storage
-from keras_hyperbolic.text.tokenizer import STORED_MODES
+from keras_hyperbolic.runs.legacy.settings import as_it_was_named, with_its_tokenizer
 from keras_hyperbolic.training.settings import Settings
 
 
@@ -24,9 +24,7 @@ def checkpoint_state(path: Path) -> Config:
         state = json.loads(str(file["keras_hyperbolic"]))
     if state["format_version"] > run_folder.FORMAT_VERSION:
         raise ValueError(f"{path} has a newer format. Upgrade keras-hyperbolic.")
-    if state["format_version"] < 3 and (mode := state["identity"].get("tokenizer")):
-        state["identity"]["tokenizer"] = STORED_MODES.get(mode, mode)
-    return state
+    return state | {"identity": with_its_tokenizer(state["identity"], state["format_version"])}
 
 
 def saved_identity(folder: Path) -> Config:
@@ -41,8 +39,7 @@ def saved_identity(folder: Path) -> Config:
 def completed(given: Config, saved: Config, settings_type: type[Settings], folder: Path) -> Config:
     """The `given` settings, and all others as they were saved, whatever the defaults are now."""
     saved = settings_type._legacy_defaults | saved
-    if "tokenizer" in saved and STORED_MODES.get(given.get("tokenizer", "")) == saved["tokenizer"]:
-        given = given | {"tokenizer": saved["tokenizer"]}  # That was its name when training began.
+    given = as_it_was_named(given, saved)
     check_same(
         saved, {name: given[name] for name in given.keys() & settings_type._legacy_defaults}, folder
     )

@@ -6,9 +6,10 @@ from numpy.typing import ArrayLike
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Point, Tensor
 from keras_hyperbolic.geometry import poincare, sphere
+from keras_hyperbolic.geometry._arrays import namespace
 from keras_hyperbolic.manifolds import Manifold, PoincareBall, Product
-from keras_hyperbolic.manifolds.base import describe
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
+from keras_hyperbolic.manifolds.learning import describe
 
 
 def checked(manifold: Manifold, vectors: ArrayLike) -> np.ndarray:
@@ -28,7 +29,7 @@ def imported(manifold: Manifold, vectors: np.ndarray) -> tuple[np.ndarray, np.nd
     """Another tool's rounded vectors as points, and which of the rows hold one."""
     # Float32 may have rounded a point onto the ball's edge. One well beyond it is refused.
     checked(manifold, vectors * (1 - 1e-6))
-    points = manifold.project(vectors)
+    points: Tensor = np.asarray(manifold.project(vectors))
     known = vectors.any(axis=1) | ~points.any(axis=1)
     return points * known[:, None], known
 
@@ -44,7 +45,13 @@ def widened(manifold: Manifold, point: Point) -> Tensor:
 
 def distance(manifold: Manifold, x: Tensor, y: Tensor) -> Tensor:
     """The distance between stored points. On the sphere, any vector stands for its direction."""
-    return manifold.distance(manifold.from_coordinates(x), manifold.from_coordinates(y))
+    found = manifold.distance(manifold.from_coordinates(x), manifold.from_coordinates(y))
+    # A user's own space may answer arrays with a tensor.
+    return np.asarray(found, float)[()] if namespace(x, y) is np else found
+
+
+def radius(manifold: Manifold, x: np.ndarray) -> Tensor:
+    return np.asarray(manifold.radius(manifold.from_coordinates(x)), float)[()]
 
 
 def in_unit_ball(manifold: Manifold, x: Tensor) -> Tensor:
@@ -56,7 +63,7 @@ def in_unit_ball(manifold: Manifold, x: Tensor) -> Tensor:
 
 def lost_in_float32(manifold: Manifold, x: np.ndarray) -> int:
     """How many points are too deep for float32 coordinates, which would change their radius."""
-    single = x.astype(np.float32)
-    kept = manifold.radius(manifold.from_coordinates(single))
-    exact = manifold.radius(manifold.from_coordinates(x))
+    if not manifold.extra_features:  # Only a hyperbolic space, or a product with one, has depth.
+        return 0
+    kept, exact = radius(manifold, x.astype(np.float32)), radius(manifold, x)
     return int(np.count_nonzero(np.abs(kept - exact) > 0.1 + 1e-6 * exact))

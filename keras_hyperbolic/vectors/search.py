@@ -18,6 +18,7 @@ from keras_hyperbolic.geometry import euclidean, poincare, sphere
 from keras_hyperbolic.geometry._arrays import namespace
 from keras_hyperbolic.manifolds import Euclidean, Manifold, Sphere
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
+from keras_hyperbolic.manifolds.learning import frozen
 from keras_hyperbolic.vectors import coordinates
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ class BallIndex(Index):
 
     def __init__(self, manifold: Hyperbolic, vectors: np.ndarray) -> None:
         super().__init__(manifold, vectors)
-        self._to_polar = manifold.frozen().to_unit_polar
+        self._to_polar = frozen(manifold).to_unit_polar
         self.right = poincare.to_hyperboloid(self._to_polar(vectors))
         self.slack = 2 * self._rounding * self.right[:, 0]
         self.right[:, 0] -= self.slack / 2

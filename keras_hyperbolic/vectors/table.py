@@ -145,7 +145,7 @@ class Vectors:
 
     def radius(self, query: Query) -> Any:
         """The distance from the origin, in the table's geometry."""
-        return self.manifold.radius(self._resolve(query)[0])
+        return coordinates.radius(self.manifold, self._resolve(query)[0])
 
     def by_radius(self, keys: Sequence[str] | None = None) -> Ranked:
         """`(key, radius)` for `keys` or for all, from the most general to the most specific."""

@@ -8,6 +8,7 @@ import pytest
 from tensors import numpy, policy, reloaded
 
 import keras_hyperbolic as kh
+from keras_hyperbolic._keras.backend import keras_mask
 
 L, M = kh.layers, kh.manifolds
 TREE = kh.data.Hierarchy.from_pairs([("dog", "pet"), ("cat", "pet"), ("oak", "tree")])
@@ -32,7 +33,9 @@ AFTER_A_TABLE = {
     "HierarchyClassifier": lambda m, table: L.HierarchyClassifier(
         TREE, units=6, titles=TITLES, manifold=m
     ),
-    "TreeDecoder": lambda m, table: lambda x: L.TreeDecoder(TREE)(keras.layers.Dense(3)(x)),
+    "TreeDecoder": lambda m, table: (
+        lambda x: L.TreeDecoder(TREE, ["cat", "dog", "oak"])(keras.layers.Dense(3, "softmax")(x))
+    ),
     "NearestNeighbors": lambda m, table: L.NearestNeighbors(table, 2),
 }
 every_layer = pytest.mark.parametrize("name", AFTER_A_TABLE)
@@ -80,7 +83,7 @@ def test_a_mask_is_passed_on_or_used(name):
         assert_same(model(IDS)[1], pooling(table(IDS[1:, :1]))[0], atol=1e-6)
     else:
         for output in keras.tree.flatten(model(IDS)):
-            np.testing.assert_array_equal(numpy(kh._backend.keras_mask(output)), IDS > 0)
+            np.testing.assert_array_equal(numpy(keras_mask(output)), IDS > 0)
 
 
 @every_layer

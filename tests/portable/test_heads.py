@@ -70,8 +70,8 @@ def test_the_decoder_picks_the_least_expected_tree_distance(hierarchy):
     costs = np.array([[distance(i, j) if i < j else 0 for j in range(n)] for i in range(n)])
     logits = RNG.normal(size=(2, 25, n)).astype("float32") * 2
     risks = special.softmax(logits, -1) @ (costs + costs.T)
-    decoder = L.TreeDecoder(hierarchy, classes)
-    for scores in (logits, special.softmax(logits, -1)):
+    for scores, from_logits in (special.softmax(logits, -1), False), (logits, True):
+        decoder = L.TreeDecoder(hierarchy, classes, from_logits=from_logits)
         np.testing.assert_array_equal(numpy(decoder(scores)), risks.argmin(-1))
     assert (risks.argmin(-1) != logits.argmax(-1)).any()
     metric = kh.metrics.TreeDistance(hierarchy, classes)
@@ -88,8 +88,10 @@ def test_hierarchical_f1_counts_the_classes_with_their_ancestors(several):
         [set().union(*map(above, np.atleast_1d(keys[row]))) for row in x] for x in (labels, chosen)
     )
     both = sum(len(t & f) for t, f in zip(true, found, strict=True))
-    for scores in (logits, special.expit(logits)):
-        metric = kh.metrics.HierarchicalF1(DAG)
+    for scores, from_logits in (logits, True), (special.expit(logits), False):
+        metric = kh.metrics.HierarchicalF1(
+            DAG, DAG.keys, multi_label=several, from_logits=from_logits
+        )
         for part in (np.s_[:7], np.s_[7:]):
             metric.update_state(labels[part].astype("int32"), scores[part])
         assert float(metric.result()) == pytest.approx(2 * both / sum(map(len, true + found)))
@@ -106,7 +108,8 @@ def test_several_labels_are_learned_and_none_is_above_a_parent(tmp_path):
     x = (y + 0.1 * RNG.normal(size=y.shape)).astype("float32")
     head = L.HierarchyClassifier(DAG, units=12, multi_label=True, seed=0)
     model = keras.Sequential([keras.Input((len(DAG),)), head])
-    loss, metric = keras.losses.BinaryCrossentropy(from_logits=True), kh.metrics.HierarchicalF1(DAG)
+    loss = keras.losses.BinaryCrossentropy(from_logits=True)
+    metric = kh.metrics.HierarchicalF1(DAG, head.classes, multi_label=True, from_logits=True)
     model.compile(keras.optimizers.Adam(0.03), loss, metrics=[metric], jit_compile=XLA)
     scores = model.fit(x, y, batch_size=20, epochs=15, verbose=0).history["hierarchical_f1"]
     assert head.classes == tuple(DAG.keys) and scores[0] < 0.85 and scores[-1] > 0.9

@@ -94,7 +94,8 @@ def test_it_learns_under_xla_and_mixed_precision_and_reloads(tmp_path):
     with policy("mixed_bfloat16"):
         head = kh.layers.HierarchyClassifier(tree, units=4, titles=titles, seed=0)
         model = keras.Sequential([keras.Input((8,)), head])
-    loss, metric = keras.losses.SparseCategoricalCrossentropy(True), kh.metrics.TreeDistance(tree)
+    loss = keras.losses.SparseCategoricalCrossentropy(True)
+    metric = kh.metrics.TreeDistance(tree, head.classes)
     model.compile(keras.optimizers.Adam(0.05), loss, metrics=[metric], jit_compile=XLA)
     errors = [model.train_on_batch(x, y)[1], *(model.train_on_batch(x, y) for _ in range(200))]
     assert errors[0] > 1 and numpy(model(x)).argmax(1).tolist() == y.tolist()

@@ -12,6 +12,7 @@ import keras_hyperbolic as kh
 
 L, RNG = kh.layers, np.random.default_rng(0)
 PETS = kh.data.Hierarchy.from_pairs([("dog", "pet"), ("cat", "pet"), ("oak", "tree")])
+KINDS = ["cat", "dog", "oak"]
 TREE = kh.data.Hierarchy.from_pairs(samples.tree(2, 3))
 Y = np.arange(64) % 8
 X = (np.eye(8)[Y] + 0.1 * RNG.normal(size=(64, 8))).astype("float32")
@@ -67,7 +68,12 @@ def test_a_subclassed_model_learns_under_a_loss_of_probabilities():
 
 def test_an_answer_from_probabilities_is_that_from_logits():
     head, shares = L.HierarchyClassifier(PETS), np.array([[0.9, 0.05, 0.05], [0.45, 0.45, 0.1]])
-    assert head.answer(shares) == head.answer(np.log(shares) - 3) == ["cat", "pet"]
+    assert head.answer(shares, from_logits=False) == ["cat", "pet"]
+    assert head.answer(np.log(shares) - 3) == ["cat", "pet"]
+    with pytest.raises(ValueError, match="from_logits=False"):
+        head.answer(shares)
+    with pytest.raises(ValueError, match="from_logits=True"):
+        L.HierarchyClassifier(PETS, activation="softmax").answer(np.log(shares))
 
 
 def test_classes_come_in_the_order_of_their_labels_and_are_computed_once():
@@ -79,22 +85,12 @@ def test_classes_come_in_the_order_of_their_labels_and_are_computed_once():
             L.HierarchyClassifier(PETS, classes)
 
 
-@pytest.mark.parametrize("softmax", [False, True])
-def test_tree_distance_follows_its_heads_order_or_is_refused(softmax):
-    order = [L.HierarchyClassifier(TREE).classes[i] for i in (0, 4, 1, 5, 2, 6, 3, 7)]
-    layers = [L.HierarchyClassifier(TREE, order, units=8), *[keras.layers.Softmax()] * softmax]
-    model = keras.Sequential([keras.Input((8,)), *layers])
-    scores = numpy(model(X))
-    expected = float(kh.metrics.TreeDistance(TREE, order)(Y, scores))
-    assert expected != float(kh.metrics.TreeDistance(TREE)(Y, scores))
-    model.compile(
-        loss=keras.losses.SparseCategoricalCrossentropy(not softmax),
-        metrics=[kh.metrics.TreeDistance(TREE)],
-    )
-    try:
-        assert model.evaluate(X, Y, verbose=0)[1] == pytest.approx(expected)
-    except ValueError as error:
-        assert "classes=head.classes" in str(error) and (softmax or not TENSORFLOW)
+@pytest.mark.parametrize(
+    "kind", [kh.metrics.TreeDistance, kh.metrics.HierarchicalF1, L.TreeDecoder]
+)
+def test_a_piece_that_reads_scores_asks_for_their_classes(kind):
+    with pytest.raises(ValueError, match=r"classes=head\.classes"):
+        kind(TREE)
 
 
 def test_dense_targets_give_the_right_value_or_an_error():
@@ -104,7 +100,7 @@ def test_dense_targets_give_the_right_value_or_an_error():
         kh.losses.JointMarginLoss(),
         kh.losses.AngularMarginLoss(),
     )
-    for measure in (*losses, kh.metrics.TreeDistance(PETS)):
+    for measure in (*losses, kh.metrics.TreeDistance(PETS, KINDS)):
         assert float(measure(np.eye(3)[labels], scores)) == pytest.approx(
             float(measure(labels, scores))
         )
@@ -115,8 +111,8 @@ def test_dense_targets_give_the_right_value_or_an_error():
 @pytest.mark.parametrize(
     "make",
     [
-        lambda **options: kh.metrics.TreeDistance(PETS, **options),
-        lambda **options: kh.metrics.HierarchicalF1(PETS, **options),
+        lambda **options: kh.metrics.TreeDistance(PETS, KINDS, **options),
+        lambda **options: kh.metrics.HierarchicalF1(PETS, KINDS, **options),
         lambda **options: kh.metrics.RecallAtK(1, **options),
         kh.metrics.MeanReciprocalRank,
     ],
@@ -208,10 +204,15 @@ def test_an_id_or_label_out_of_range_is_named_and_spoils_no_weight(wrong):
     model = keras.Sequential([keras.Input((), dtype="int32"), *layers])
     model.compile("adam", kh.losses.SoftmaxRankingLoss(), jit_compile=XLA)
     data = {"ids": Y, "labels": Y} | {wrong: Y + 1}
-    with (
-        warnings.catch_warnings(action="ignore"),
-        pytest.raises(ValueError, match=f"{wrong}.*range"),
-    ):
-        model.fit(data["ids"], data["labels"], verbose=0)
+    # Under JAX nothing can raise for a loss, which warns and is not finite.
+    if wrong == "labels" and keras.backend.backend() == "jax":
+        with pytest.warns(UserWarning, match=r"labels.*range"):
+            assert np.isnan(model.fit(Y, Y + 1, verbose=0).history["loss"]).all()
+    else:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            pytest.raises(ValueError, match=f"{wrong}.*range"),
+        ):
+            model.fit(data["ids"], data["labels"], verbose=0)
     assert all(np.isfinite(w).all() for w in model.get_weights())
     assert list(model.fit(Y, Y, verbose=0).history) == ["loss"]

@@ -9,7 +9,9 @@ from tensors import gradients, numpy, reloaded
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.manifolds import Euclidean, Lorentz, PoincareBall, Product, Sphere
-from keras_hyperbolic.manifolds.base import describe, get_manifold
+from keras_hyperbolic.manifolds.base import get_manifold
+from keras_hyperbolic.manifolds.features import direction_size, features_at
+from keras_hyperbolic.manifolds.learning import describe
 from keras_hyperbolic.vectors import coordinates, search
 
 
@@ -55,7 +57,7 @@ every_manifold = pytest.mark.parametrize("manifold", TEXTBOOK, ids=lambda m: rep
 
 
 def features(manifold, count=30, seed=0):
-    width = manifold.direction_size(DIM) + manifold.extra_features
+    width = direction_size(manifold, DIM) + manifold.extra_features
     return np.random.default_rng(seed).normal(size=(count, width))
 
 
@@ -234,9 +236,9 @@ def test_search_is_exact(manifold):
 def test_features_at_a_radius_give_that_radius(manifold):
     radii, directions = (
         np.linspace(0.1, 5, 30),
-        features(manifold)[:, : manifold.direction_size(DIM)],
+        features(manifold)[:, : direction_size(manifold, DIM)],
     )
-    x = manifold.to_coordinates(manifold.from_features(manifold.features_at(directions, radii)))
+    x = manifold.to_coordinates(manifold.from_features(features_at(manifold, directions, radii)))
     np.testing.assert_allclose(TEXTBOOK[manifold](x, manifold.origin(x)), radii, 1e-5)
     np.testing.assert_allclose(manifold.radius(x), radii, 1e-5)
 

@@ -46,7 +46,7 @@ def test_metrics_leave_out_masked_steps(weights, share):
     weights = weights and np.array(weights)  # The one mistake, for a sibling, is in the second row.
     assert float(kh.metrics.RecallAtK(1)(labels, scores(ids), weights)) == pytest.approx(1 - share)
     for y in (labels, np.where(ids, labels, -1)):
-        distance = kh.metrics.TreeDistance(tree)(y, scores(ids), weights)
+        distance = kh.metrics.TreeDistance(tree, ["cat", "dog", "oak"])(y, scores(ids), weights)
         assert float(distance) == pytest.approx(2 * share)
 
 

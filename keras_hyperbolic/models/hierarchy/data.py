@@ -8,6 +8,7 @@ import numpy as np
 
 from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data.hierarchy import Hierarchy
+from keras_hyperbolic.manifolds.learning import frozen
 from keras_hyperbolic.models.hierarchy.changes import Changes
 from keras_hyperbolic.placement.stored import StoredPlacer
 from keras_hyperbolic.runs.data import RunData, StoredModel
@@ -40,7 +41,7 @@ class HierarchyData(RunData):
 
     @classmethod
     def of(cls, model: "RankingModel", hierarchy: Hierarchy, **fields: Any) -> "HierarchyData":
-        points, manifold = model.points(len(hierarchy)), model.encoder.manifold.frozen()
+        points, manifold = model.points(len(hierarchy)), frozen(model.encoder.manifold)
         tables = {"nodes": Vectors(hierarchy.keys, points, manifold, names=hierarchy.names)}
         return cls(tables=tables, model=StoredModel(model), hierarchy=hierarchy, **fields)
 

@@ -7,6 +7,7 @@ import numpy as np
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.manifolds.features import features_at
 from keras_hyperbolic.models.hierarchy.settings import PLANAR_DIM
 from keras_hyperbolic.models.hierarchy.wedges import wedges
 
@@ -22,9 +23,9 @@ def from_edges(
     """A layout of the hierarchy, in which most of a tree is right before training."""
     if manifold.hyperbolic:
         layout = _in_plane if dim <= PLANAR_DIM else _nested_caps
-        return manifold.features_at(*layout(hierarchy, dim, rng))
+        return features_at(manifold, *layout(hierarchy, dim, rng))
     points = _path_sums(hierarchy, dim, rng)
-    return manifold.features_at(points, np.linalg.norm(points, axis=1))
+    return features_at(manifold, points, np.linalg.norm(points, axis=1))
 
 
 def _in_plane(
@@ -106,7 +107,9 @@ def among_settled(
         child, parent = hierarchy.links[(moving[hierarchy.links] == [False, True]).all(axis=1)].T
         np.add.at(directions, parent, 100 * directions[child])
         directions = sphere.normalize(directions)
-        rows[moving] = manifold.features_at(*_in_settled_caps(hierarchy, directions, radii, moving))
+        rows[moving] = features_at(
+            manifold, *_in_settled_caps(hierarchy, directions, radii, moving)
+        )
     else:
         rows[moving] = _beside_neighbours(hierarchy, rows, moving)
         rows[moving, :dim] += 0.3 * noise[moving]
@@ -179,8 +182,8 @@ def by_degree(
     """Random directions. Where radius means depth, the best connected nodes start shallowest."""
     direction = sphere.normalize(rng.normal(size=(len(degrees), dim)))
     depth = 1 + 0.5 * np.log(degrees.max() / degrees)
-    return manifold.features_at(
-        direction, depth if manifold.hyperbolic else np.full_like(depth, 0.1)
+    return features_at(
+        manifold, direction, depth if manifold.hyperbolic else np.full_like(depth, 0.1)
     )
 
 

@@ -10,6 +10,7 @@ from keras_hyperbolic.layers.embedding import PoincareEmbedding
 from keras_hyperbolic.losses.softmax_ranking import SoftmaxRankingLoss
 from keras_hyperbolic.manifolds import Euclidean, Manifold
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
+from keras_hyperbolic.manifolds.features import direction_size
 from keras_hyperbolic.models.base import check_memory
 from keras_hyperbolic.models.encoder import Encoder, projection
 from keras_hyperbolic.models.hierarchy import initializers
@@ -69,7 +70,7 @@ def build_hierarchy_model(
     # A curved space needs two axes, for a direction to turn in.
     least = 1 if manifold.linear else 2 + manifold.extra_coordinates
     check_memory(len(hierarchy), checks.integer("dim", dim, least), copies=10)
-    axes = manifold.direction_size(dim)
+    axes = direction_size(manifold, dim)
     rng, sharpness = np.random.default_rng(seed), s.sharpness
     if optimizer == "riemannian-sgd":
         if encoder is not None:

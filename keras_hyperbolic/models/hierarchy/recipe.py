@@ -13,6 +13,7 @@ from keras_hyperbolic.data.sampler import Sampler
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.manifolds import Product
 from keras_hyperbolic.manifolds.base import get_manifold
+from keras_hyperbolic.manifolds.learning import frozen
 from keras_hyperbolic.models.hierarchy.data import HierarchyData
 from keras_hyperbolic.models.hierarchy.reading import Source, read
 from keras_hyperbolic.models.hierarchy.run import HierarchyRun
@@ -116,7 +117,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
             raise checks.invalid("validation", "None, and a `holdout` above 0", validation)
 
         def score(model: "RankingModel") -> float:
-            points, geometry = model.points(len(self.hierarchy)), model.encoder.manifold.frozen()
+            points, geometry = model.points(len(self.hierarchy)), frozen(model.encoder.manifold)
             scores = evaluation.link_prediction(points, self.hierarchy, self.held_out, geometry)
             return scores["map"]
 

@@ -7,6 +7,7 @@ from keras_hyperbolic import data, evaluation
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.manifolds.learning import frozen
 from keras_hyperbolic.models.sentences.data import SentenceData
 from keras_hyperbolic.models.sentences.run import SentenceRun
 from keras_hyperbolic.models.sentences.sampler import (
@@ -64,7 +65,7 @@ class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
         sentences, words, manifold = (
             self.sentences,
             self.sentences.vocabulary,
-            model.encoder.manifold.frozen(),
+            frozen(model.encoder.manifold),
         )
         model.whiten(sentences)
         rows = range(0, len(sentences), 1 + len(sentences) // _SAMPLE)

@@ -12,6 +12,7 @@ from keras_hyperbolic._utils.typing import Config, Point, Shape
 from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.layers._points import PointLayer
 from keras_hyperbolic.manifolds import Manifold
+from keras_hyperbolic.manifolds.features import direction_size
 
 _FLOOR = 0.03  # Of the mean variance. Axes with less are mostly noise, and are not blown up.
 
@@ -29,7 +30,7 @@ class Whitening(PointLayer):
     ) -> None:
         super().__init__(**{"dtype": geometry_dtype(None)} | kwargs)
         self._set_space(manifold, coordinates)
-        self.dim, axes = dim, manifold.direction_size(dim) if self._gives_pairs() else dim
+        self.dim, axes = dim, direction_size(manifold, dim) if self._gives_pairs() else dim
         self.kernel = self.add_weight((axes, axes), "identity", trainable=False, name="kernel")
 
     def build(self, input_shape: Shape) -> None:

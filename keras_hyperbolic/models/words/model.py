@@ -6,6 +6,7 @@ from keras_hyperbolic.data.cooccurrence import Cooccurrences
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
+from keras_hyperbolic.manifolds.features import direction_size, features_at
 from keras_hyperbolic.models.base import check_memory
 from keras_hyperbolic.models.ranking import RankingModel, compile_ranking, near_origin, table_model
 from keras_hyperbolic.models.spectral import spectral_directions
@@ -53,7 +54,7 @@ def build_word_model(
     s, manifold = WordSettings.of(locals()), get_manifold(geometry)
     size, rng = len(graph.vocabulary), np.random.default_rng(s.seed)
     check_memory(size, s.dim, copies=10)
-    axes = manifold.direction_size(dim)
+    axes = direction_size(manifold, dim)
     if start == "paper":
         rows = near_origin(size, axes, manifold, rng)
     elif start == "random":
@@ -71,4 +72,4 @@ def _by_frequency(graph: Cooccurrences, directions: np.ndarray, manifold: Manifo
     """Rows for the table, with rarer words further out."""
     counts = graph.vocabulary.counts
     radii = 1 + 0.15 * np.log(counts.max() / counts)
-    return manifold.features_at(directions * _DIRECTION_LENGTH, radii)
+    return features_at(manifold, directions * _DIRECTION_LENGTH, radii)

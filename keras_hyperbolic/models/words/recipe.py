@@ -7,6 +7,7 @@ from keras_hyperbolic import data, evaluation
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.io.files import PathLike
+from keras_hyperbolic.manifolds.learning import frozen
 from keras_hyperbolic.models.words.run import WordRun
 from keras_hyperbolic.models.words.sampler import WordSampler
 from keras_hyperbolic.models.words.settings import WordSettings
@@ -46,7 +47,7 @@ class WordRecipe(Recipe[WordSettings, WordRun]):
         return fingerprint(self.graph.corpus)
 
     def collect(self, model: "RankingModel") -> TextData:
-        words, manifold = self.graph.vocabulary, model.encoder.manifold.frozen()
+        words, manifold = self.graph.vocabulary, frozen(model.encoder.manifold)
         table = Vectors(words.words, model.points(len(words)), manifold, metric="cosine")
         return TextData(
             settings=self.settings.as_config(),

@@ -3,7 +3,9 @@
 import keras
 
 from keras_hyperbolic._keras import backend
+from keras_hyperbolic.manifolds import Sphere
 from keras_hyperbolic.optimizers.fit_decay import FitDecay
+from keras_hyperbolic.optimizers.riemannian import ManifoldOptimizer, is_only_marked, space_of
 
 _OPTIMIZER_OPTIONS = (
     *("clipnorm", "clipvalue", "global_clipnorm", "weight_decay", "use_ema"),
@@ -26,5 +28,14 @@ def is_plain(model: keras.Model, optimizer_type: type) -> bool:
         and not any(getattr(model.optimizer, name) for name in _OPTIMIZER_OPTIONS)
         and isinstance(backend.schedule_of(model.optimizer), FitDecay | keras.Variable)
         and all(v.trainable and v.dtype == "float32" and not v.regularizer for v in model.weights)
+        and all(_has_own_constraint(v, model.optimizer) for v in model.weights)
+        and not any(layer.activity_regularizer for layer in model._flatten_layers())
         and all("CPU" in variable.device for variable in local)
     )
+
+
+def _has_own_constraint(variable: keras.Variable, optimizer: keras.Optimizer) -> bool:
+    """The kernel of a Riemannian optimizer keeps rows on the sphere, and any other nowhere."""
+    if isinstance(optimizer, ManifoldOptimizer):
+        return is_only_marked(variable) and type(space_of(variable)) is Sphere
+    return variable.constraint is None
