@@ -82,7 +82,10 @@ def _decoded(task: Task, model: keras.Model) -> np.ndarray:
         return -special.log_softmax(logits / temperature, axis=1)[np.arange(len(y)), y].mean()
 
     temperature = optimize.minimize_scalar(surprise, bounds=(0.2, 5), options={"xatol": 0.02}).x
-    decoder, rows = kh.layers.TreeDecoder(task.tree, task.classes, temperature=temperature), []
+    decoder = kh.layers.TreeDecoder(
+        task.tree, task.classes, from_logits=True, temperature=temperature
+    )
+    rows = []
     for logits, y in parts:
         found = decoder(logits)
         links = kh.metrics.TreeDistance(task.tree, task.classes)(y, found)

@@ -37,7 +37,8 @@ def unchecked() -> Iterator[None]:
 class Checks:
     """The checks of one layer or metric."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_read: bool = True) -> None:
+        self._is_read = is_read
         self._messages: list[str] = []
         self._flag: Tensor = None  # One more than the number of a failed check's message.
         self._failed: str | None = None
@@ -46,7 +47,7 @@ class Checks:
     def of_step(cls) -> "Checks":
         """For a loss, whose results nobody reads: a layer's, in the step that is being traced."""
         offered = tf.compat.v1.get_collection(_IN_GRAPH) if backend.TENSORFLOW else []
-        return offered[0] if offered else cls()
+        return offered[0] if offered else cls(is_read=False)
 
     def offer(self) -> None:
         """Lets `of_step` find these."""
@@ -72,7 +73,7 @@ class Checks:
 
             note = functools.partial(self._note, message)
             jax.lax.cond(ok, lambda: None, lambda: jax.debug.callback(note))
-        elif backend.TENSORFLOW and not tf.distribute.has_strategy():
+        elif backend.TENSORFLOW and self._is_read and not tf.distribute.has_strategy():
             if self._flag is None:
                 with tf.init_scope():
                     self._flag = tf.Variable(0.0, trainable=False)

@@ -280,27 +280,22 @@ def distance_to_planes(point: Gapped, normals: Array, offsets: Array) -> Array:
     return arcsinh(along * cosh(offsets) - (2 / gap - 1) * sinh(offsets))
 
 
-def midpoints(points: Gapped, shares: Array) -> Gapped:
-    """`n` Einstein midpoints of `m` points, whose `[..., n, m]` shares add up to 1, or to 0.
+def midpoints(points: Polar, shares: Array) -> Polar:
+    """`n` Einstein midpoints of `m` polar points, whose `[..., n, m]` shares add up to 1, or to 0.
 
-    Each is the direction of the mean `(t, s)` on the hyperboloid. `t² - |s|²` would cancel. It
-    equals `1 + 4 W Σ w |x - c|²`, where `w = share / gap` sums to `W` and weighs the mean `c`.
+    Each is the direction of the mean `(t, s)` on the hyperboloid, so its radius is
+    `log((t + |s|) / (t - |s|)) / 2`. Here `t - |s|` is a sum of positive terms.
     """
-    x, gap = points
-    xp = namespace(x, gap, shares)
-    weights, whole = shares / gap[..., None, :], xp.sum(shares, axis=-1)
-    none = xp.where(whole > 0, xp.zeros_like(whole), xp.ones_like(whole))  # Then the origin.
-    total, whole = xp.sum(weights, axis=-1) + none, whole + none
-    centre = products(weights, x, (-1, -2)) / total[..., None]
-    if is_wide(centre, x):
-        squares = squared_distances(centre, x)
+    a, r = points[0], points[1][..., None, :]
+    xp, weights = namespace(a, r, shares), shares * sinh(r)
+    direction = normalize(s := products(weights, a, (-1, -2)))
+    if direction.shape[-2] != 1 and is_wide(direction, a):
+        squares = squared_distances(direction, a)
     else:
-        off = centre[..., :, None, :] - x[..., None, :, :]
+        off = direction[..., :, None, :] - a[..., None, :, :]
         squares = dot(off, off)
-    spread = xp.sum(weights * squares, axis=-1)
-    mass = xp.sqrt(whole * whole + 4 * total * spread)
-    time = 2 * total - whole
-    return centre * (2 * total / (time + mass))[..., None], 2 * mass / (time + mass)
+    gap = xp.sum(shares * xp.exp(-r) + weights * squares / 2, axis=-1)
+    return direction, xp.log1p(2 * _norm(s) / clip(gap, low=math.exp(-MAX_RADIUS))) / 2
 
 
 def cone_energy(child: Polar, parent: Polar, aperture: float) -> Array:

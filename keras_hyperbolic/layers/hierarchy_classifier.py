@@ -266,7 +266,7 @@ class HierarchyClassifier(Head):
             raise checks.invalid("logits", f"a shape of [rows, {self.num_classes}]", scores.shape)
         if self.activation is keras.activations.linear if from_logits is None else from_logits:
             # Minus a distance is never positive, so these have passed a softmax since.
-            if from_logits is None and not self.signed and ops.any(scores > 0):
+            if from_logits is None and not self.signed and ops.any(scores > 1e-6):
                 raise ValueError("Expected logits. For probabilities, say `from_logits=False`.")
             shares = ops.sigmoid(scores) if self.signed else ops.softmax(scores)
         else:

@@ -89,14 +89,12 @@ class Hyperbolic(Manifold):
         return self._in_ball(lambda u, v: poincare.gapped_add((-u[0], u[1]), v), x, y)
 
     def midpoint(self, points: Point, shares: Tensor) -> Point:
-        def single(x: poincare.Gapped) -> poincare.Gapped:
-            point, gap = poincare.midpoints(x, shares[..., None, :])
-            return point[..., 0, :], gap[..., 0]
-
-        return self._in_ball(single, points)
+        found = self.midpoints(points, shares[..., None, :])
+        return (found[0][..., 0, :], found[1][..., 0]) if is_polar(found) else found[..., 0, :]
 
     def midpoints(self, points: Point, shares: Tensor) -> Point:
-        return self._in_ball(lambda x: poincare.midpoints(x, shares), points)
+        found = self._map(lambda x: poincare.midpoints(self._polar(x), shares), points)
+        return found if is_polar(points) else self.to_coordinates(found)
 
     def log_volume(self, v: Tensor) -> Tensor:
         velocity = self._velocity(v * self._root(v))
