@@ -265,8 +265,9 @@ class HierarchyClassifier(Head):
         if len(scores.shape) != 2 or scores.shape[1] != self.num_classes:
             raise checks.invalid("logits", f"a shape of [rows, {self.num_classes}]", scores.shape)
         if self.activation is keras.activations.linear if from_logits is None else from_logits:
-            # Minus a distance is never positive, so these have passed a softmax since.
-            if from_logits is None and not self.signed and ops.any(scores > 1e-6):
+            # Minus a distance is never positive, so probabilities have passed a softmax since.
+            doubted = from_logits is None and not self.signed
+            if doubted and ops.any(faults.are_probabilities(scores, whole=True)):
                 raise ValueError("Expected logits. For probabilities, say `from_logits=False`.")
             shares = ops.sigmoid(scores) if self.signed else ops.softmax(scores)
         else:

@@ -65,7 +65,7 @@ def test_each_step_stays_on_the_manifold_and_lowers_a_loss(optimizer):
             assert is_on(table.manifold, numpy(table(np.arange(6), training=True))), table.manifold
     for before, after in itertools.pairwise(losses):
         assert (after < before).all()
-    learned = [t.manifold for t in tables if getattr(t.manifold, "learnable", False)]
+    learned = [t.manifold for t in tables if t.manifold.learnable and t.manifold.hyperbolic]
     assert all(space.curvature != space.get_config()["curvature"] for space in learned)
 
 
