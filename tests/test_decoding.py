@@ -16,7 +16,7 @@ def decode(data, encoding=None):
 @pytest.mark.parametrize(
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 )
-@pytest.mark.parametrize("text", ["cat\tpet\n", "кот\tpet\né\t東京 \ufffd\n"])
+@pytest.mark.parametrize("text", ["cat\tpet\n", "pet\tкот\né\t東京 \ufffd\n"])
 def test_unicode_needs_no_flag(text, encoding):
     assert decode(text.replace("\n", "\r\n").encode(encoding)) == text
 

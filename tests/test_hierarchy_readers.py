@@ -162,7 +162,7 @@ def test_what_could_be_misread(read, text, expected):
         ("animal:\n  mammal:\n    - dog\n  bird:\n", "another format's syntax"),
         ("- dog\n- cat\n- owl\n", "another format's syntax"),
         ("isa(dog, mammal).\nisa(cat, mammal).\n", "another format's syntax"),
-        ("Code,Description\n" + "".join(f"{i},t{i}\n" for i in range(1, 30)), "--columns"),
+        ("Code,Description\n" + "".join(f"{i},t{i}\n" for i in range(1, 30)), "cannot tell"),
         ("id,name,depth\n1,a,0\n2,b,1\n3,c,2\n4,d,1\n", "cannot tell which.*--format levels"),
         ("id,name,price\n1,a,5\n2,b,5\n3,c,7\n", "cannot tell which"),
         ("digraph G {\n a -> b;\n}\n", "DOT"),
@@ -216,13 +216,13 @@ def test_a_repeated_name_among_pairs_makes_no_hierarchy(read):
 def test_a_flag_says_whether_there_is_a_header(read):
     assert links(read("child,parent\na,parent\n", header=False)) == "a<parent child<parent"
     assert links(read("Art,Gattung\na,r\nb,r\n", header=True)) == "a<r b<r"
-    text = "Land,Region,Ort\nA,B,c\nA,B,d\nA,E,f\n"
+    text = "Land,Region,Ort\na,B,c\na,B,d\na,e,f\n"
     assert len(read(text)) == 6
     with pytest.raises(ValueError, match=r"line 1: .*--no-header"):
-        read(text + "G,H,i\nG,H,j\nK,L,m\n")
+        read(text + "g,h,i\ng,h,j\nk,l,m\n")
     assert len(read(text, header=False)) == 9
     assert links(read("L1,L2,L3,L4\na,b,c,d\n", columns="L1,L2,L3")) == "b<a c<b"
-    assert links(read(text, format="levels", columns="region,ort")) == "c<B d<B f<E"
+    assert links(read(text, format="levels", columns="region,ort")) == "c<B d<B f<e"
 
 
 @pytest.mark.parametrize(

@@ -153,9 +153,9 @@ def test_nodes_links_and_roots(name, options, expected):
         ("formula_parent.xlsx", "sheet 'S', cell B5 has a formula"),
         ("error_cells.xlsx", "sheet 'S', cell B4 shows #REF!"),
         ("two_sheets.xlsx", "--sheet 'Animals,Plants'"),
-        ("upside_down.csv", "round with --columns 2,1"),
+        ("upside_down.csv", "upside down. With --columns 2,1 it has 5 nodes"),
         ("unknown_header.csv", "line 1: .*--header"),
-        ("../records/labelled_levels.jsonl", "--format levels, and --columns lvl1,lvl2 "),
+        ("../records/labelled_levels.jsonl", "With --format levels --columns lvl1,lvl2 it"),
         ("../encodings/stray_byte.csv", "--encoding utf-8"),
     ],
 )

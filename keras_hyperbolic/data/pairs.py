@@ -8,11 +8,11 @@ import numpy as np
 
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic.data.keys import as_key
-from keras_hyperbolic.io.formats import layouts
+from keras_hyperbolic.io import tables
+from keras_hyperbolic.io.formats import layouts, titles
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.grid import Grid
 from keras_hyperbolic.io.formats.source import Options, Source
-from keras_hyperbolic.io.records import cell
 
 NAME = "The pairs"
 
@@ -61,7 +61,5 @@ def _ends(pair: object) -> tuple[str, str]:
 
 def _from_records(records: Sequence[Mapping[object, object]]) -> Graph:
     """Reads them as their table would be read."""
-    fields = list(dict.fromkeys(field for record in records for field in record))
-    rows = ([cell(record.get(field)) for field in fields] for record in records)
-    grid = Grid.of(NAME, [str(field) for field in fields], rows)
-    return layouts.from_grid(grid, Source(NAME, b"", Options()))
+    table = tables.from_records(list(enumerate(records, 1)), NAME, titles.known, Options())
+    return layouts.from_grid(Grid(table), Source(NAME, b"", Options()))

@@ -3,6 +3,7 @@
 import codecs
 import io
 import itertools
+import json
 import logging
 import re
 import unicodedata
@@ -10,20 +11,18 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import IO
 
+from chardetng_py.detector import EncodingDetector
+
 from keras_hyperbolic._utils import checks
 
 CHUNK = 1 << 20
 MAX_LINE = 1 << 28
 """The most characters in one line of a table. Corpora are streamed, and have no such limit."""
 
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(f"cp{page}" for page in range(1250, 1257)),
-    *("cp874", "cp932", "gb18030", "cp949", "big5"),
-)
-_LEAST_CONFIDENCE = 0.02  # What the right encoding gets for a table of four names.
-_ASCII = bytes(range(1, 128))
-_BEFORE, _SAMPLE = 1 << 12, 1 << 16  # How many bytes chardet sees around the first accent.
+_SAMPLE = 1 << 16  # How many bytes the detector sees, from shortly before the first accent.
+_FEW_ACCENTS = 8
+_ASCII = bytes(range(128))
+_SUPERSETS = {"Shift_JIS": "cp932", "GBK": "gb18030", "EUC-KR": "cp949", "windows-874": "cp874"}
 _STRAY = "\udcff"  # No valid text holds a lone surrogate, whereas some holds U+FFFD.
 _NO_BREAK = re.compile("[\u00a0\u2007\u202f]")
 
@@ -88,7 +87,7 @@ class Decoder:
             data = stream.read(CHUNK)
         if data:
             data += stream.read(_SAMPLE)
-            encoding = self.encoding or _encoding_of(data, name, _LEAST_CONFIDENCE * sure)
+            encoding = self.encoding or _encoding_of(data, name, sure)
             if not self.encoding and not encoding.startswith("utf") and encoding not in self._said:
                 self._said.add(encoding)
                 log.info("%s: the encoding is %s", name, encoding)
@@ -100,25 +99,24 @@ class Decoder:
         yield "", "ascii"
 
 
-def _encoding_of(data: bytes, name: str, least: float) -> str:
-    import chardet  # It takes a tenth of a second, and ASCII needs none of it.
-
-    first = len(data) - len(data.lstrip(_ASCII))
-    sample = data[max(0, first - _BEFORE) : first + _SAMPLE]
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
-    encoding = found["encoding"]
-    if not encoding or found["confidence"] < least or _is_damaged(sample, encoding):
-        raise ValueError(
-            f"{name}: this is no text, or its encoding is unclear. Name it, as with --encoding "
-            "cp1252, or with --encoding utf-8 for UTF-8 that has a few bad bytes."
-        )
+def _encoding_of(data: bytes, name: str, sure: bool) -> str:
+    """Unicode shows itself, even with a few bad bytes. A code page is for the detector to name."""
+    sample = data[max(0, len(data) - len(data.lstrip(_ASCII)) - 100) :][:_SAMPLE]
+    accents = re.sub(r"[\0-\x7f]+", "", sample.decode(errors="replace"))
+    unicode = json.detect_encoding(data)
+    if unicode != "utf-8" or b"\0" in sample or 2 * accents.count("\ufffd") <= len(accents):
+        return unicode
+    found = EncodingDetector()
+    found.feed(sample, last=False)
+    guess = found.guess(tld=None, allow_utf8=False)
+    encoding = codecs.lookup(_SUPERSETS.get(guess, guess)).name
+    # No detector can tell `España` from `Gdańsk`, which have one byte for `ñ` and `ń`.
+    words = b" ".join(dict.fromkeys(x for x in re.split(rb"[\s,;]", sample) if not x.isascii()))
+    readings = {words.decode(x, "replace"): x for x in (encoding, "cp1250", "cp1252")}
+    if sure and len(readings) > 1 and len(words.translate(None, _ASCII)) < _FEW_ACCENTS:
+        ways = (f"{x[:40]!r} with --encoding {y}" for x, y in readings.items() if "\ufffd" not in x)
+        raise ValueError(f"{name}: too few accents to tell its encoding: {', or '.join(ways)}.")
     return encoding
-
-
-def _is_damaged(sample: bytes, encoding: str) -> bool:
-    """One bad byte makes UTF-8 pass for a code page, which would garble every accent."""
-    text = re.sub(r"[\0-\x7f]+", "", sample.decode(errors="replace"))
-    return not encoding.startswith("utf") and 2 * text.count("\ufffd") <= len(text)
 
 
 def split_lines(chunks: Iterable[str], name: str) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Splits lines into cells, and finds the delimiter to do it with."""
+"""From lines to rows of cells."""
 
 import collections
 import csv
@@ -7,18 +7,20 @@ import re
 from collections.abc import Iterable, Iterator
 
 from keras_hyperbolic.io.decoding import MAX_LINE, clean
-from keras_hyperbolic.io.numbers import to_number
 
 Row = tuple[int, list[str]]
 """A line number and its cells."""
 
 HEAD = 200
 """The delimiter and the header are looked for in this many lines."""
+WHOLE = "\0"
+"""The delimiter of a table with one column. No text has it."""
 
-_TRAILING = "text follows a closing quote"
-_SPANNING = "a quote opens, and closes inside a later cell"
-_ADVICE = "Put quotes around a cell that starts with one, and double those inside it."
+_SAMPLE = 1 << 14
+_LONG_CELL = re.compile(r'(?<![^\t\n,;|])"(?=[^"\n]{40}|[^"]*\n)([^"\t]|"")*+("(?![^\t\n,;|])|\Z)')
+"""Prose in quotes, whose own marks and lines would drown those of the table."""
 _MARKDOWN_RULE = re.compile(r"\|? *:?-+:? *(\| *:?-+:? *)+\|?\s*")
+_COMMENT = re.compile(r"(#+|%+|//|```\w*)( |$)")
 
 
 def split_rows(
@@ -29,11 +31,17 @@ def split_rows(
     head = list(itertools.islice(lines, HEAD))
     head = ["" if "---" in line and _MARKDOWN_RULE.fullmatch(line) else line for line in head]
     if hint := re.fullmatch("sep=(.)", head[0].strip('" ') if head else ""):  # Excel's own.
-        head[0], delimiter, quoted = "", hint[1], True
-    else:
-        delimiter = _delimiter(head, delimiters)
-        quoted = delimiter != "\t" or _quotes_enclose_cells(head)
-    return _rows(itertools.chain(head, lines), delimiter, quoted, name), delimiter
+        head[0], delimiters = "", hint[1]
+    delimiter, quote = _dialect(head, delimiters)
+    return _rows(itertools.chain(head, lines), delimiter, quote, name), delimiter
+
+
+def cell_at(cells: list[str], column: int | None) -> str:
+    return cells[column] if column is not None and column < len(cells) else ""
+
+
+def filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
 
 
 def mode(values: Iterable[int]) -> int:
@@ -41,47 +49,34 @@ def mode(values: Iterable[int]) -> int:
     return max(counts, key=lambda value: (counts[value], value), default=0)
 
 
-def _delimiter(head: list[str], delimiters: str) -> str:
-    """The one that splits the most lines alike."""
-    lines = _without_comments(head)
-    if "|" in delimiters and lines and all("\t|\t" in line for line in lines):
-        return "|"  # NCBI pads its bars with tabs.
-    scores = {delimiter: _agreement(lines, delimiter) for delimiter in delimiters}
-    marked = [d for d in delimiters if d != " " and scores[d] >= 0.5]
-    best = max(marked or delimiters, key=scores.__getitem__)
-    return " " if best == "," and " " in scores and _only_decimal_commas(lines) else best
+def is_comment(cells: list[str], width: int | None = None) -> bool:
+    """`# note` is a comment, but `#tag` in a row as wide as the table is data."""
+    return bool(_COMMENT.match(cells[0])) or (
+        cells[0][:1] == "#" and width not in (None, len(cells))
+    )
 
 
-def _without_comments(head: list[str]) -> list[str]:
-    return [line for line in head if line.strip() and not line.startswith("# ")]
+def _dialect(head: list[str], delimiters: str) -> tuple[str, str]:
+    """CleverCSV chooses, among the marks that most lines have and that text is least apt to."""
+    import clevercsv
+
+    text = "\n".join(line for line in head if line.strip() and line[:2] != "# ")
+    lines = _LONG_CELL.sub('"x"', text).split("\n")
+    for marks, sign in (("|", "\t\\|\t"), ("\t", "\t"), ("\t;,|", r"[;|]|(?<!\d),|,(?!\d)")):
+        offered = [mark for mark in delimiters if mark in marks]
+        if offered and 2 * sum(bool(re.search(sign, line)) for line in lines) >= len(lines):
+            break
+    else:
+        offered = list(delimiters)
+    sample = "\n".join(lines)[:_SAMPLE]
+    found = clevercsv.Detector().detect(sample, offered) if delimiters != WHOLE else None
+    delimiter = (found and found.delimiter) or max(offered, key=sample.count)
+    # Many tab-separated files quote nothing, and have cells that merely start with a quote.
+    usual = "" if delimiter == "\t" and '"' in sample else '"'
+    return delimiter, (found and found.quotechar) or usual
 
 
-def _agreement(lines: list[str], delimiter: str) -> float:
-    widths = [len(cells) for _, cells in _rows(lines, delimiter, True, None)]
-    split = [width for width in widths if width > 1]
-    if delimiter == "\t" and 2 * len(split) >= len(widths) > 0:
-        return 2.0  # Tabs are seldom inside a cell.
-    return (len(split) + split.count(mode(split))) / (2 * len(widths)) if split else 0.0
-
-
-def _only_decimal_commas(lines: list[str]) -> bool:
-    rows = [line.split() for line in lines[1:] or lines]
-    cells = (cell for row in rows for cell in row if "," in cell)
-    return all(len(row) > 2 for row in rows) and all(to_number(c) is not None for c in cells)
-
-
-def _quotes_enclose_cells(head: list[str]) -> bool:
-    """Many tab-separated files quote nothing, and have cells that merely start with a quote."""
-    lines = _without_comments(head)
-    rest = iter(lines)
-    for line in rest:
-        if '"' in line and _quoted_row(line, rest, "\t")[1]:
-            # The head may end inside a cell.
-            return len(head) == HEAD and next(rest, None) is None and '"' not in lines[-1]
-    return True
-
-
-def _rows(lines: Iterable[str], delimiter: str, quoted: bool, name: str | None) -> Iterator[Row]:
+def _rows(lines: Iterable[str], delimiter: str, quote: str, name: str | None) -> Iterator[Row]:
     """Without a `name` for the errors, a quote need not close."""
     numbered = enumerate(lines, 1)
     rest = (line for _, line in numbered)
@@ -90,13 +85,10 @@ def _rows(lines: Iterable[str], delimiter: str, quoted: bool, name: str | None) 
         if delimiter == " ":
             line = clean(line).replace("\t", " ")
         past_comments = past_comments or (bool(line) and not line.startswith("#"))
-        if quoted and '"' in line:
-            # A comment's lone quote must not swallow the rows below it.
-            may_be_comment = line.startswith("# ") and (delimiter == " " or not past_comments)
-            cells, fault = _quoted_row(line, iter(()) if may_be_comment else rest, delimiter)
-            if fault and fault != _TRAILING and name is not None and not may_be_comment:
-                raise ValueError(f"{name}, line {number}: {fault}. {_ADVICE}")
-            cells = list(map(clean, cells))
+        if delimiter == " " and line.startswith("# "):  # As in SNAP's `# FromNodeId ToNodeId`.
+            cells = ["# " + line.split()[1], *line.split()[2:]]
+        elif quote and quote in line and (past_comments or not line.startswith("# ")):
+            cells = _quoted_row(line, rest, delimiter, quote, name and f"{name}, line {number}")
         else:
             cells = line.split(None if delimiter == " " else delimiter)
             cells = list(map(str.strip if line.isascii() else clean, cells))
@@ -104,8 +96,8 @@ def _rows(lines: Iterable[str], delimiter: str, quoted: bool, name: str | None) 
             yield number, cells
 
 
-def _quoted_row(line: str, rest: Iterator[str], delimiter: str) -> tuple[list[str], str]:
-    """The cells of a row that may go on over further lines, and what is amiss with its quotes."""
+def _quoted_row(line: str, rest: Iterator[str], mark: str, q: str, where: str | None) -> list[str]:
+    """The cells of a row that may go on over further lines."""
     taken: list[str] = []
 
     def lines() -> Iterator[str]:
@@ -115,13 +107,21 @@ def _quoted_row(line: str, rest: Iterator[str], delimiter: str) -> tuple[list[st
 
     limit = csv.field_size_limit(MAX_LINE)  # It holds for the whole process, so it is put back.
     try:
-        cells = next(csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error as error:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        if "end of data" in str(error):
-            return cells, "a quote opens and never closes"
-        return cells, _TRAILING if len(taken) == 1 else _SPANNING
+        reader = csv.reader(
+            lines(), delimiter=mark, quotechar=q, skipinitialspace=True, strict=True
+        )
+        cells = next(reader)
+        broken = len(taken) > 1 and all(0 < x.count("\t") == len(cells) - 1 for x in taken)
+    except csv.Error as error:  # In `'l'eau';5`, only a quote before the delimiter closes a cell.
+        d = re.escape(mark)
+        found = re.findall(rf"(?:^|{d}) *(?:{q}(.*?){q} *(?={d}|$)|([^{d}]*))", line)
+        cells = [re.sub(rf"[\\{q}]{q}", q, inside) or plain for inside, plain in found]
+        broken = len(taken) > 1 or "end of data" in str(error)
     finally:
         csv.field_size_limit(limit)
-    whole_rows = delimiter == "\t" and all(0 < x.count("\t") == len(cells) - 1 for x in taken)
-    return cells, _SPANNING if len(taken) > 1 and whole_rows else ""
+    if broken and where:
+        raise ValueError(
+            f"{where}: a quote opens, and does not close at the end of its cell. Put quotes around "
+            "a cell that starts with one, and double those inside it."
+        )
+    return list(map(clean, cells))

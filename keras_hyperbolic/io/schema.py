@@ -22,7 +22,9 @@ log = logging.getLogger(__name__)
 Roles = dict[str, tuple[int, ...]]
 """The columns of each role that a table has."""
 
-_LAST_WORD = re.compile(r"[^\W\d_]+(?:[ _.-]|(?<=[a-z])(?=[A-Z]))([^\W\d_]+)")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
+_ENGLISH = {"en", "eng", "english"}
+_LANGUAGES = {*_ENGLISH, "us", "gb", "de", "fr", "es", "it", "nl", "pt"}
 _TOKEN = re.compile(r"[!-~]*(\d|://|@)[!-~]*|[\W\d]+")  # A code, an address or a date.
 _SERIAL = re.compile(r"\d{1,30}|(?=.*\d)(?=.*[^\W\d_])[\w./#-]{2,40}")  # 1001, or INV-7.
 _NUMBERED = re.compile(r"(no|nr|num|number|#)\W*$", re.I)
@@ -68,6 +70,8 @@ class Role(NamedTuple):
     """Names that it may have, but that settle nothing if another column fits much better."""
     joiner: str = " "
     """What stands between its cells, if it has several columns."""
+    takes_all: bool = False
+    """Whether it takes every column that has one of its titles."""
 
 
 TEXT_TITLES = (
@@ -99,7 +103,8 @@ class Schema:
 
     def knows(self, name: str) -> bool:
         """Whether a cell is a usual name for one of its columns, or one of the `others`."""
-        return len(name) < 100 and not self._names.isdisjoint(_spellings(name))
+        found = self._names.intersection(_spellings(name)) if len(name) < 100 else ()
+        return any(x[0] != "*" or len(name.split()) < 3 for x in found)
 
     def tables(self, source: Any, reading: Reading | None = None) -> Iterator[Table]:
         """The tables in files, folders or archives, or the one in records or a data frame."""
@@ -129,11 +134,17 @@ class Schema:
         wanted = tables.split_columns(columns)
         if len(wanted) > len(self.roles):
             raise checks.invalid("columns", f"at most {self._usage()} for {table.name}", columns)
-        return {
-            role.name: tuple(map(table.locate, [x] if x in (table.header or ()) else x.split("+")))
-            for role, x in zip(self.roles, wanted, strict=False)
-            if x
-        }
+        return self.in_order([table.joined(name) if name else () for name in wanted])
+
+    def in_order(self, columns: Sequence[tuple[int, ...]]) -> Roles:
+        return {role.name: some for role, some in zip(self.roles, columns, strict=False) if some}
+
+    def titled(self, table: Table, found: Mapping[str, tuple[int, ...]]) -> Roles:
+        """Adds to the roles that are `found` those that the titles of the other columns show."""
+        roles = dict(found)
+        for role in self.roles:
+            self._by_titles(table, roles, role, role.titles)
+        return roles
 
     def settle(
         self,
@@ -150,22 +161,23 @@ class Schema:
             self._by_titles(table, roles, role, role.titles)
         for role in needed:
             self._by_titles(table, roles, role, role.hints)
-        for role in () if columns else self.roles:
-            self._by_titles(table, roles, role, role.titles)
+        roles = roles if columns else self.titled(table, roles)
         self._by_values(table, roles, [role for role in needed if role.name not in roles])
         for role in () if columns else self.roles:
             self._by_titles(table, roles, role, role.hints)
         roles |= {} if columns else self._serial_ids(table, roles)
-        log.info("%s: %s", table.name, self.describe(table, roles))
+        read = {role.name: roles.get(role.name, ()) for role in self.roles}
+        log.info("%s: %s", table.name, table.account(read))
         return roles
 
     def records(self, table: Table, roles: Roles) -> Iterator[Row]:
         """Each row's line, and its text for each role."""
         parts = [(role.joiner, roles.get(role.name, ())) for role in self.roles]
-        guessed, seen = roles.get("id") == (0,) and self._serial_ids(table, {}), set[str]()
+        strict = [i for i, x in enumerate(self.roles) if x.fit in (holds_ids, holds_labels)]
+        seen = set[str]()
         for line, cells in table.rows:
             table.check_width(line, cells)
-            if guessed:  # Only the first rows have shown that they differ.
+            if "serial" in roles:  # Only the first rows have shown that they differ.
                 key = f"{cells[0]}:{line}" if not cells[0] or cells[0] in seen else cells[0]
                 seen.add(key)
                 cells = [key, *cells[1:]]
@@ -173,20 +185,17 @@ class Schema:
                 joiner.join(filter(None, [cell_at(cells, column) for column in columns]))
                 for joiner, columns in parts
             ]
+            for i in strict:
+                if texts[i] in tables.ERRORS:
+                    table.check_values(parts[i][1], [(line, cells)])
             if texts[0] or not len(cells) == 1 < table.width:
                 yield line, texts
             else:
                 log.info("%s, line %d: skipped the note %r", table.name, line, cells[0][:60])
 
-    def describe(self, table: Table, roles: Roles) -> str:
-        """Says which columns are read, as in "text: `body`; id: `ticket_id`"."""
-        chosen = (role.name for role in self.roles if role.name in roles)
-        return "; ".join(f"{x}: `{'+'.join(map(table.title, roles[x]))}`" for x in chosen)
-
     def flag_for(self, table: Table, roles: Roles) -> str:
         """The flag that asks for this reading."""
-        parts = ("+".join(map(table.title, roles.get(role.name, ()))) for role in self.roles)
-        return f"{self.flag} {shlex.quote(','.join(parts).rstrip(','))}"
+        return f"{self.flag} {shlex.quote(table.flag(roles.get(x.name, ()) for x in self.roles))}"
 
     def refusal(self, table: Table, roles: Roles) -> ValueError:
         """The error for a table that nothing settles. It suggests the likeliest reading."""
@@ -215,7 +224,8 @@ class Schema:
         if not all(map(_SERIAL.fullmatch, cells)):
             return {}
         numbers = [int(cell) for cell in cells if cell.isdecimal()]  # Amounts are in no order.
-        return {"id": (0,)} if numbers == sorted(numbers) or _NUMBERED.search(title) else {}
+        is_serial = numbers == sorted(numbers) or _NUMBERED.search(title)
+        return {"id": (0,), "serial": (0,)} if is_serial else {}
 
     def _usage(self, count: int | None = None) -> str:
         return ",".join(role.name.upper() for role in self.roles[:count])
@@ -225,8 +235,13 @@ class Schema:
             return
         header = [_spellings(cell) for cell in table.header or []]
         taken = {column for columns in roles.values() for column in columns}
+        free = [c for c, x in enumerate(header) if c not in taken and not x.isdisjoint(titles)]
+        free.sort(key=lambda column: "*en" not in header[column])
+        if role.takes_all and free:
+            roles[role.name] = tuple(free)
+            return
         for title in titles:
-            for column in (c for c, x in enumerate(header) if title in x and c not in taken):
+            for column in (c for c in free if title in header[c]):
                 fit = role.fit(cells := table.column(column))
                 if titles is role.hints and role.needed:
                     if not fit or holds_labels(cells) > 2:
@@ -247,7 +262,7 @@ class Schema:
             if best > _CLEAR_LEAD * second and (len(missing) == 1 or not second):
                 roles[role.name] = (max(fits, key=fits.__getitem__),)
                 missing.remove(role)
-        free = table.free(column for columns in roles.values() for column in columns)
+        free = table.free(sum(roles.values(), ()))
         pairs = list(zip(missing, free, strict=False))
         if missing and (
             len(free) != len(missing) or not all(r.fit(table.column(c)) for r, c in pairs)
@@ -258,10 +273,18 @@ class Schema:
 
 def _fits(table: Table, roles: Roles, role: Role) -> dict[int, float]:
     """How well each free column suits a role, if it does."""
-    free = table.free(column for columns in roles.values() for column in columns)
+    free = table.free(sum(roles.values(), ()))
     return {column: fit for column in free if (fit := role.fit(table.column(column)))}
 
 
 def _spellings(name: str) -> set[str]:
-    ending = _LAST_WORD.fullmatch(name.strip('" '))
-    return {simplify(name), f"*{ending[1].casefold()}"} if ending else {simplify(name)}
+    """A title as it is, without its language or brackets, and as `*word` for its last word.
+
+    >>> sorted(_spellings("Product name (en-GB)"))
+    ['*en', '*name', 'productname', 'productnameengb']
+    """
+    english = {"*en"} if _ENGLISH.intersection(map(str.casefold, _WORD.findall(name))) else set()
+    words = [word.casefold() for word in _WORD.findall(name.partition("(")[0])]
+    while len(words) > 1 and words[-1] in _LANGUAGES:
+        words.pop()
+    return {simplify(name), "".join(words), *(f"*{x}" for x in words[1:][-1:]), *english}

@@ -78,13 +78,15 @@ def _sheets(data: bytes, name: str, hidden: bool) -> Iterator[Sheet]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(info.file_size for info in archive.infolist()) > limit:
             raise _OverLimit(f"{MAX_EXPANSION} times its size, unpacked")
+        # A program that cannot calculate asks for that on loading, and stores zeros until then.
+        asks = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
     with warnings.catch_warnings(action="ignore"):  # They are about styles that it leaves out.
         book = openpyxl.load_workbook(io.BytesIO(data), True, data_only=True, keep_links=False)
         for source in book.worksheets:
             if hidden or source.sheet_state == "visible":
                 sheet = Sheet(source.title, f"{name}, sheet {source.title!r}", [], [])
                 _read_cells(source, sheet, limit)
-                _read_merges_and_formulas(source, sheet)
+                _read_merges_and_formulas(source, sheet, ("", "0") if asks else ("",))
                 if (limit := limit - sum(len(cell) for row in sheet.cells for cell in row)) < 0:
                     raise _OverLimit(f"{MAX_EXPANSION} times its size, as text")
                 yield sheet
@@ -110,7 +112,7 @@ def _read_cells(source: "ReadOnlyWorksheet", sheet: Sheet, limit: int) -> None:
         texts += [""] * (width - len(texts))
 
 
-def _read_merges_and_formulas(source: "ReadOnlyWorksheet", sheet: Sheet) -> None:
+def _read_merges_and_formulas(source: "ReadOnlyWorksheet", sheet: Sheet, unset: tuple) -> None:
     """openpyxl shows neither while it streams values. A merged cell fills each of its rows."""
     from openpyxl.utils import range_boundaries
 
@@ -126,7 +128,7 @@ def _read_merges_and_formulas(source: "ReadOnlyWorksheet", sheet: Sheet) -> None
                     row[column - 1 : column] = rows[0][column - 1 : column]
             elif element.tag.endswith("}row"):
                 for cell in element.iterfind("{*}c[{*}f]"):
-                    if not cell.findtext("{*}v") and cell.get("t") != "str":
+                    if cell.findtext("{*}v", "") in unset and cell.get("t") != "str":
                         sheet.faults.append(
                             f"{cell.get('r')} has a formula that was never calculated. Open the "
                             "workbook in a spreadsheet program and save it."

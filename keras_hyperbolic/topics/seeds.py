@@ -10,6 +10,7 @@ from keras_hyperbolic._utils import checks
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.io import files, records, tables
+from keras_hyperbolic.io.formats import titles
 from keras_hyperbolic.io.formats.steps import SEPARATOR
 from keras_hyperbolic.io.schema import Role, Schema
 from keras_hyperbolic.vectors.table import Vectors
@@ -32,7 +33,7 @@ class Seeds(NamedTuple):
 def read(source: Any, embed: Callable[[list[str]], Vectors]) -> Seeds:
     """Takes a mapping from topics to words, a list of names, a `Hierarchy`, or a file of one."""
     if files.is_paths(source):
-        source = _from_file(files.as_paths(source))
+        source = from_file(files.as_paths(source))
     if isinstance(source, Hierarchy):
         return _from_taxonomy(source, embed)
     if not isinstance(source, Iterable) or not (names := [records.cell(x) for x in source]):
@@ -51,28 +52,52 @@ def read(source: Any, embed: Callable[[list[str]], Vectors]) -> Seeds:
     return Seeds(names, found.vectors, None)
 
 
-def _from_file(paths: list[Any]) -> dict[str, str] | Hierarchy:
-    """A table of topics and words, or of topics alone. Anything else is a taxonomy."""
+def from_file(paths: list[Any]) -> dict[str, Any] | Hierarchy:
+    """Topics with their words, in JSON or in a table. A file whose links meet is a taxonomy."""
+    if len(paths) == 1 and (listed := _from_json(paths[0])):
+        return listed
     try:
         table = _SCHEMA.whole(paths, tables.Reading())
     except ValueError:
         return Hierarchy.from_file(paths)
-    titles = [tables.simplify(title) for title in table.header or []]
-    has_words = table.find(_WORDS) is not None and not any("parent" in title for title in titles)
-    if not has_words:
+    has_parents = any(titles.is_parent(tables.simplify(title)) for title in table.header or [])
+    if has_parents or table.find(_WORDS) is None:
         try:
-            return Hierarchy.from_file(paths)
-        except ValueError as error:
-            if len(table.free()) > 1:
-                raise ValueError(
-                    f"{table.name} has no columns `topic` and `words`, and is no taxonomy. {error}"
-                ) from None
+            taxonomy = Hierarchy.from_file(paths)
+            if has_parents or len(table.free()) < 2 or np.bincount(taxonomy.links[:, 1]).max() > 1:
+                return taxonomy
+        except ValueError:
+            if has_parents or (table.header and len(table.free()) > 2):
+                raise
+    roles = _SCHEMA.titled(table, {})
+    free = table.free(column for columns in roles.values() for column in columns)
+    roles.setdefault("topic", tuple(free[:1]))
+    roles.setdefault("words", tuple(column for column in free if column not in roles["topic"]))
     seeds: dict[str, str] = {}
-    for line, (topic, words) in _SCHEMA.records(table, _SCHEMA.settle(table)):
+    for line, (topic, words) in _SCHEMA.records(table, _SCHEMA.settle(table, found=roles)):
         if not topic:
             raise table.error(line, f"the words {words[:80]!r} have no topic.")
         seeds[topic] = f"{seeds.get(topic, '')} {words}".strip()
     return seeds
+
+
+def _from_json(path: Any) -> dict[str, str]:
+    """An object of topics and words, unless it has columns, or its words are topics too."""
+    try:
+        found = records.parse("\n".join(files.read_lines(path)), str(path))
+    except ValueError:
+        return {}
+    if not isinstance(found, dict) or sum(map(_SCHEMA.knows, found)) + sum(
+        map(titles.known, found)
+    ) > len(found):
+        return {}
+    words = {topic: x if isinstance(x, list) else [x] for topic, x in found.items()}
+    is_word = (
+        isinstance(x, str) and (x == topic or x not in found)
+        for topic in words
+        for x in words[topic]
+    )
+    return {topic: " ".join(x) for topic, x in words.items()} if all(is_word) else {}
 
 
 def _from_taxonomy(taxonomy: Hierarchy, embed: Callable[[list[str]], Vectors]) -> Seeds:

@@ -26,6 +26,12 @@ class Graph:
     """If nothing says which end of an edge is the parent, `--columns` as read and turned round."""
     guessed: bool = False
     """Whether nothing but the look of the text says that it is laid out as it was read."""
+    format: str = "table"
+    notes: list[str] = field(default_factory=list)
+    """What to tell the user, if this reading is the one that is kept."""
+
+    def name_of(self, key: str) -> str:
+        return self.names.get(key, [key])[0]
 
     def describe(
         self, key: str, names: Iterable[str] = (), description: str = "", items: Iterable[str] = ()
@@ -39,9 +45,6 @@ class Graph:
         for item in items:
             if item:
                 self.items.setdefault(key, []).append(item)
-
-    def reverse(self) -> None:
-        self.pairs = [(parent, child) for child, parent in self.pairs]
 
     @staticmethod
     def union(graphs: list["Graph"]) -> "Graph":

@@ -2,12 +2,13 @@
 
 from xml.etree import ElementTree
 
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.io.decoding import clean
 from keras_hyperbolic.io.formats import safe_xml, titles
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.source import Source
 from keras_hyperbolic.io.numbers import to_number
-from keras_hyperbolic.io.tables import simplify
+from keras_hyperbolic.io.tables import simplify, split_columns
 
 
 def read(source: Source) -> Graph:
@@ -21,13 +22,17 @@ def read(source: Source) -> Graph:
         }
         for kind in ("node", "edge")
     }
-    _check_direction(root, source)
-    graph = Graph(ends=source.ends)
+    directions = (edge.get("directed") == "true" for edge in root.iterfind(".//{*}edge"))
+    if root.find("{*}graph[@edgedefault='undirected']") is not None and not all(directions):
+        source.expect_undirected()
+    if (columns := split_columns(source.options.columns)) not in ([], ["1", "2"], ["2", "1"]):
+        raise checks.invalid("columns", f"1,2 or 2,1 for {source.name}", source.options.columns)
+    graph = Graph(ends=None if columns else ("1,2", "2,1"))
     for node in root.iterfind(".//{*}node"):
         key, data = _attribute(node, "id", source), defaults["node"] | _data(node, fields)
         graph.nodes.append(key)
         drawn = node.findtext("{*}data//{*}NodeLabel", "")  # Where yEd keeps a name.
-        names = [*(data.get(title, "") for title in titles.NAME), clean(drawn)]
+        names = [*(data.get(title, "") for title in titles.NAME[:4]), clean(drawn)]
         graph.describe(key, names, next((data[t] for t in titles.DESCRIPTION if t in data), ""))
     graph.weights = []
     for edge in root.iterfind(".//{*}edge"):
@@ -36,16 +41,9 @@ def read(source: Source) -> Graph:
         if (weight := to_number(cell)) is None:
             raise source.error(f"the weight of {graph.pairs[-1]} is {cell[:100]!r}, not a number.")
         graph.weights.append(weight)
-    if source.parent_first:
-        graph.reverse()
+    if columns == ["2", "1"]:
+        graph.pairs = [(parent, child) for child, parent in graph.pairs]
     return graph
-
-
-def _check_direction(root: ElementTree.Element, source: Source) -> None:
-    undirected = root.find("{*}graph[@edgedefault='undirected']") is not None
-    edges = root.iterfind(".//{*}edge")
-    if undirected and any(edge.get("directed") != "true" for edge in edges):
-        source.expect_undirected()
 
 
 def _attribute(element: ElementTree.Element, name: str, source: Source) -> str:

@@ -1,88 +1,115 @@
-"""A whole table, which the readers of several layouts can each look at."""
+"""A hierarchy's whole table, and what its columns hold."""
 
 import functools
 import itertools
-import logging
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from keras_hyperbolic.io import tables
 from keras_hyperbolic.io.formats import titles
-from keras_hyperbolic.io.rows import Row
-from keras_hyperbolic.io.tables import Reading, simplify
-
-log = logging.getLogger(__name__)
+from keras_hyperbolic.io.formats.graph import Graph
+from keras_hyperbolic.io.header import is_code
+from keras_hyperbolic.io.schema import Roles
+from keras_hyperbolic.io.tables import ERRORS, Table, cell_at, simplify
 
 MAX_RAGGEDNESS = 100
 
+_BULLET = re.compile(r"^\s*[-*•–·]\s+")
+_SYNSET = re.compile(r".+\.[nvar]\.\d\d")
+_TEXT = re.compile(r"(?!\w+://|[-+.,\deE]+$).*?[^\W\d]", re.S)
 
-@dataclass
-class Grid:
-    table: tables.Table
 
-    def __post_init__(self) -> None:
-        """A reader looks down each column, which takes too long if nearly all are absent."""
-        self.rows = self.table.head = list(self.table.rows)
-        self.table.rest, self.column = (), functools.cache(self.table.column)
-        lengths = [len(cells) for _, cells in self.rows]
-        width = max(self.table.width, max(lengths, default=0))
-        if width * len(lengths) > MAX_RAGGEDNESS * (sum(lengths) + 100_000):
-            raise ValueError(
-                f"{self.table.name}: its longest row is over the limit of {MAX_RAGGEDNESS} times "
-                "the others' length."
-            )
+class Layout(NamedTuple):
+    """One way to read a table, as `--format` and `--columns` would say it."""
 
-    @classmethod
-    def of(cls, name: str, header: Sequence[str] | None, rows: Iterable[list[str]]) -> "Grid":
-        """A table whose cells are already apart. Its rows are numbered from 1."""
-        numbered = list(enumerate(rows, 1))
-        width = len(header) if header else max((len(cells) for _, cells in numbered), default=0)
-        return cls(tables.Table(name, list(header) if header else None, width, numbered))
+    format: str
+    columns: Sequence[tuple[int, ...]]
+    stated: bool = False
+    """Whether the user or the titles say so, and not just the look of the cells."""
 
-    @classmethod
-    def parse(cls, read: Callable[[Reading], tables.Table], reading: Reading) -> "Grid":
-        grid = cls(table := read(reading))
-        if reading.header is None and table.header is None:
-            return grid.under_titles()
-        if reading.header is None and reading.columns is None and grid._header_is_an_edge():
-            log.info("%s: %s is read as an edge, as an end comes again", table.name, table.header)
-            return cls(read(replace(reading, header=False)))
-        return grid
 
-    @functools.cached_property
-    def titles(self) -> list[str]:
-        return [simplify(cell) for cell in self.table.header or []]
+class Grid(Table):
+    def __init__(self, table: Table) -> None:
+        table.drop_margins(lambda row: table.unit == "record" or _is_node(table, row))
+        super().__init__(**vars(table))
+        if not (lengths := [len(cells) for _, cells in self.head]):
+            raise ValueError(f"{self.name} holds no rows.")
+        self.width = self.width if self.header else max(lengths)
+        if self.width * len(lengths) > MAX_RAGGEDNESS * (sum(lengths) + 100_000):
+            limit = f"{MAX_RAGGEDNESS} times the others' length"
+            raise ValueError(f"{self.name}: its longest row is over the limit of {limit}.")
+        for row in self.head if max(lengths) > self.width else ():
+            self.check_width(*row)
+        self.titles = [simplify(cell_at(self.header or [], c)) for c in range(self.width)]
+        self.column = functools.cache(self.column)  # type: ignore[method-assign]
+        self.values = functools.cache(lambda column: set(self.column(column)) - {""})
 
-    @functools.cached_property
-    def full_rows(self) -> list[Row]:
-        """The rows with more than one cell filled."""
-        return [row for row in self.rows if len(row[1]) - row[1].count("") > 1]
+    def cells(self, *columns: int | None) -> Iterator[tuple[str, ...]]:
+        return zip(*map(self.column, columns), strict=True)
 
-    def under(self, header: Row) -> "Grid":
-        """The table that has one of these rows as its header."""
-        line, cells = header
-        log.info("%s: line %d is the header", self.table.name, line)
-        rows = [row for row in self.rows if row[0] > line and row[1] != cells]
-        return Grid(tables.Table(self.table.name, cells, max(len(cells), self.table.width), rows))
+    def sample(self, column: int) -> list[str]:
+        return list(itertools.islice(filter(None, self.column(column)), 300))
 
-    def stands_apart(self, row: Row) -> bool:
-        """Whether no cell of a row comes again below it, except in a copy of the row."""
-        line, cells = row
-        words = set(cells) - {""}
-        return all(words.isdisjoint(other) for n, other in self.rows if n > line and other != cells)
+    def holds_codes(self, column: int) -> bool:
+        cells = self.sample(column)
+        return sum(is_code(x) and not _SYNSET.fullmatch(x) for x in cells) > 0.8 * len(cells)
 
-    def under_titles(self) -> "Grid":
-        """Takes the first row as the header, if it reads like one and stands apart."""
-        full = list(itertools.islice((row for row in self.rows if tables.filled(row[1]) > 1), 2))
-        for row in full[:1]:
-            words = [simplify(cell) for cell in row[1] if cell]
-            names_parents = len(full) > 1 and any(map(titles.is_parent, words))
-            if (names_parents or sum(map(titles.is_title, words)) > 1) and self.stands_apart(row):
-                return self.under(row)
-        return self
+    def holds_text(self, column: int) -> bool:
+        return 2 * sum(bool(_TEXT.match(x)) for x in self.sample(column)) > len(self.sample(column))
 
-    def _header_is_an_edge(self) -> bool:
-        """`source node` looks like a header, until `node` turns out to be a parent."""
-        if self.table.width != 2 or self.table.find((*titles.PARENT, *titles.TARGET)) is not None:
-            return False
-        return not self.stands_apart((0, self.table.header or []))
+    def with_texts(self, roles: Roles, coded: bool = False) -> Roles:
+        """Adds the columns of text. If the keys are `coded`, the first one that fits names them."""
+        linking = tuple(c for c, title in enumerate(self.titles) if titles.is_parent(title))
+        roles = titles.TEXTS.titled(self, roles | {"": linking})
+        if coded and "name" not in roles:
+            others = self.free(c for x, cs in roles.items() if x != "description" for c in cs)
+            least = len(self.head) * (0.3 if self.header else 0.75)
+            varied = (c for c in others if len(self.values(c)) > least)
+            for name in sorted(filter(self.holds_text, varied), key=self.holds_codes)[:1]:
+                roles = {x: cs for x, cs in roles.items() if cs != (name,)} | {"name": (name,)}
+        return {role: columns for role, columns in roles.items() if role}
+
+    def describe(self, graph: Graph, keys: Sequence[str], roles: Roles) -> None:
+        """Gives the node of each row its texts, and notes which columns are read."""
+        read = sum(roles.values(), ())
+        self.check_values([c for c in read if not ERRORS.isdisjoint(self.column(c))], self.head)
+        others = {"not read": tuple(self.free(read)[:8])} if self.header else {}
+        graph.notes.append(self.account(roles | others))
+        for role in ("name", "synonyms", "id", "description", "items"):
+            for column in roles.get(role, ()):
+                # Commas part synonyms only where nothing else does.
+                parted = role == "synonyms" and re.search("[|;\n]", "".join(self.column(column)))
+                for key, cell in zip(keys, self.column(column), strict=True):
+                    if cell and role == "description":
+                        graph.descriptions.setdefault(key, cell)
+                    elif cell and role == "items":
+                        graph.describe(key, items=split_items(cell))
+                    elif cell and role == "synonyms":
+                        names = map(str.strip, re.split("[|;\n]" if parted else ",", cell))
+                        graph.describe(key, [graph.name_of(key), *names])
+                    elif cell:
+                        graph.names.setdefault(key, []).append(cell)
+
+    def describe_paths(self, graph: Graph, keys: Sequence[str], roles: Roles) -> None:
+        """The same, with any ids. Rows that share a node are records filed there, not its texts."""
+        texts = self.with_texts(roles)
+        if (ids := self.find(titles.ID)) is not None and ids not in sum(texts.values(), ()):
+            texts["id"] = (ids,)
+        if texts != roles and len(set(keys)) < len({tuple(cells) for _, cells in self.head}):
+            texts = {x: columns for x, columns in texts.items() if x in roles or x == "items"}
+        self.describe(graph, keys, texts)
+
+
+def split_items(cell: str) -> list[str]:
+    """A cell's lines without their bullets, or else what bars or semicolons part."""
+    parts = cell.split("\n") if "\n" in cell or _BULLET.match(cell) else re.split("[|;]", cell)
+    return [item for part in parts if (item := _BULLET.sub("", part).strip())]
+
+
+def _is_node(table: Table, row: int) -> bool:
+    """Whether a lone cell at a table's edge is a code, comes again, or adjoins it as a full row."""
+    line, cells = table.head[row]
+    cell, adjoins = max(cells), row == 0 or table.head[row - 1][0] == line - 1
+    is_row = table.header and len(cells) > 1 and adjoins and not re.search("[.:] ", cell)
+    others = (x for n, other in table.head[:2000] if n != line for x in other)
+    return bool(is_row) or is_code(cell) or any(x.partition(" > ")[0] == cell for x in others)

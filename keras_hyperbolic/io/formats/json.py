@@ -1,162 +1,162 @@
 """Reads JSON and JSON Lines: records, nested nodes, or a map to children or to a parent."""
 
+import functools
+from typing import Any
+
+from keras_hyperbolic.io import records, tables
 from keras_hyperbolic.io.decoding import clean
-from keras_hyperbolic.io.formats import json_trees, json_values, layouts, paths, titles
+from keras_hyperbolic.io.formats import layouts, titles
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.grid import Grid
-from keras_hyperbolic.io.formats.json_values import Json, Object, fields, first, items, objects
 from keras_hyperbolic.io.formats.source import Source
-from keras_hyperbolic.io.formats.steps import SEPARATOR
-from keras_hyperbolic.io.tables import MAX_FIELDS, simplify, split_columns
+from keras_hyperbolic.io.formats.steps import PathTree
+from keras_hyperbolic.io.numbers import to_number
+
+Object = dict[str, Any]
+
+_CHILDREN = (*titles.CHILDREN, "child", "items", "nodes", "categories", "subs")
+_NO_CHILDREN = (*titles.SYNONYMS, *titles.ITEMS, "related", "ancestors", "seealso")
+_simplify = functools.lru_cache(1000)(tables.simplify)
+_known = functools.lru_cache(1000)(titles.known)
 
 
 def read(source: Source) -> Graph:
-    document = json_values.parse(source)
-    if isinstance(document, dict):
-        return _from_object(document, source)
-    return _from_list(items(document), source)
+    value = records.parse(source.text, source.name)
+    if isinstance(value, dict) and _are_records(edges := value.get("edges") or value.get("links")):
+        return _from_nodes_and_edges(value, edges, source)
+    value = _unfolded(value, source)
+    if not isinstance(value, list) or not value:
+        return _from_names(value, source)
+    if not source.options.columns and any(isinstance(x, dict) and _children(x) for x in value):
+        return _from_nodes(value, source)
+    if isinstance(value[0], dict) and not _are_records(value) and not _is_flat(*value[0].values()):
+        return _from_names(value, source)
+    return layouts.from_grid(_grid(value, source), source)
 
 
-def _from_list(values: list[Json], source: Source) -> Graph:
-    if records := objects(values):
-        if any(map(_is_record, records)) or all(map(_is_flat, records[0].values())):
-            return _from_records(records, source)
-        return json_trees.from_nested_names(values, source)
-    if values and all(isinstance(value, list) and _is_flat(value) for value in values):
-        grid = Grid.of(
-            source.name, None, ([json_values.text(x) for x in items(row)] for row in values)
-        )
-        return layouts.from_grid(grid.under_titles(), source)
-    if values and _is_flat(values):
-        return paths.from_grid(
-            Grid.of(source.name, None, ([json_values.text(x)] for x in values)), source
-        )
-    raise source.error("expected a list of records, of pairs or of paths.")
+def _grid(items: list[Any], source: Source) -> Grid:
+    numbered = list(enumerate(items, 1))
+    return Grid(tables.from_records(numbered, source.name, titles.known, source.options, True))
 
 
-def _from_object(document: Object, source: Source) -> Graph:
-    named, values = fields(document), list(document.values())
-    if edges := objects(named.get("edges") or named.get("links")):
-        return _from_nodes_and_edges(named, edges, source)
-    if records := _records_of_columns(document):
-        return _from_records(records, source)
-    if _is_single_record(document):
-        return _from_records([document], source)
-    keyed = objects(values)
-    if keyed and all(map(_is_record, keyed)) and (len(keyed) > 1 or not _holds_records(keyed[0])):
-        return _from_records(json_trees.keyed_records(document), source)
-    if len(wrapped := [value for value in values if _holds_records(value)]) == 1:
-        return _from_list(items(wrapped[0]), source)
-    if all(map(_is_flat, values)):
-        return _from_map(document, source)
-    return json_trees.from_nested_names(document, source)
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _from_records(records: list[Object], source: Source) -> Graph:
-    field = json_trees.children_field(records)
-    if field is not None and source.options.columns is None and source.options.format != "levels":
-        return json_trees.from_nodes(records, field, source)
-    header = list(dict.fromkeys(name for record in records for name in record))
-    if len(header) > MAX_FIELDS:  # Each would be a cell of every row.
-        asked = set(map(simplify, split_columns(source.options.columns)))
-        header = [x for x in header if titles.is_title(simplify(x)) or simplify(x) in asked]
-    header = header[:MAX_FIELDS]
-    simple = [simplify(name) for name in header]
-    rows = (row for record in records for row in _rows([record.get(x) for x in header], simple))
-    return layouts.from_grid(Grid.of(source.name, header, rows), source)
+def _is_flat(*values: Any) -> bool:
+    return not any(isinstance(x, list | dict) for value in values for x in _listed(value))
 
 
-def _rows(values: list[Json], names: list[str]) -> list[list[str]]:
-    """A record's row; or, if it lists its parents, a row for each."""
-    row = [_cell(value, name) for value, name in zip(values, names, strict=True)]
-    for i, (value, name) in enumerate(zip(values, names, strict=True)):
-        if value and isinstance(value, list) and (titles.is_parent(name) or name in titles.TARGET):
-            return [[*row[:i], json_values.text(parent), *row[i + 1 :]] for parent in value]
-    return [row]
+def _are_records(values: Any) -> bool:
+    """Whether a list has objects whose keys are fields, and not the names of nodes."""
+    if not isinstance(values, list) or not all(isinstance(x, dict) for x in values):
+        return False
+    fields = ((key, x) for record in values[:200] for key, x in record.items())
+    titled = any(_known(key) > (not isinstance(x, str)) and x for key, x in fields)
+    return titled or any(map(_children, values[:200]))
 
 
-def _cell(value: Json, name: str) -> str:
-    if not isinstance(value, list):
-        return json_values.text(value)
-    texts = list(map(json_values.text, value))
-    if name in (*titles.SYNONYMS, *titles.ITEMS):
-        return "".join(x + "\n" for x in texts)  # Then not even one alone is split at its commas.
-    return (SEPARATOR if name in titles.PATH else "\n").join(texts)
+def _children(node: Object) -> list[str]:
+    """The fields that hold a node's children: by a usual name, or as lists of objects like it."""
+    held = [key for key, x in node.items() if x and isinstance(x, list | dict)]
+    own = {key for key, x in node.items() if isinstance(x, str)} if held else set()
+    if own and any(titles.is_parent(_simplify(key)) for key in node):
+        held = [x for x in held if not titles.is_parent(_simplify(x)) and not _is_flat(node[x])]
+    named = [key for key in held if own and _simplify(key) in _CHILDREN]
+    lists = (x for x in held if isinstance(node[x], list) and _simplify(x) not in _NO_CHILDREN)
+    return named[:1] or [x for x in lists if isinstance(y := node[x][0], dict) and own & y.keys()]
 
 
-def _from_nodes_and_edges(document: Object, edges: list[Object], source: Source) -> Graph:
+def _unfolded(value: Any, source: Source) -> Any:
+    """An object's records, or its edges. Nested names stay as they are."""
+    if not isinstance(value, dict):
+        return value
+    keys, values = list(value)[:50], list(value.values())
+    inner = [x for x in values if _are_records(x) or (isinstance(x, dict) and _children(x))]
+    titled = 2 * sum(map(bool, map(_known, keys))) > max(2, len(keys))
+    if fields := _children(value):  # A root, unless its children name their own parents.
+        below = [x for x in _listed(value[fields[0]])[:50] if isinstance(x, dict)]
+        linked = any(titles.is_parent(_simplify(key)) for x in below for key in x)
+        named = below or any(map(_known, value.keys() - fields))
+        if named and (not linked or any(map(_children, below))):
+            return [value]
+    if len(inner) == 1 and not (len(values) > 1 and _are_records(values)):
+        return _listed(inner[0])  # A wrapper.
+    if titled or {"columns", "data"} <= value.keys():
+        return list(records.items(value, source.name, titles.known))
+    if _are_records(values):
+        return _filed(value)
+    if not _is_flat(*values):
+        return value
+    upward = any(isinstance(x, str) and x for x in values)
+    pairs = ((key, x) for key, some in value.items() for x in _listed(some) or [None])
+    return [{"1": a, "2": b} if upward or not b else {"1": b, "2": a} for a, b in pairs]
+
+
+def _filed(mapping: Object) -> list[Object]:
+    """Records that are filed under their ids, or under their names."""
+    fields = {_simplify(key) for record in mapping.values() for key in record or ()}
+    role = "id" if fields & {*titles.NAME} and fields.isdisjoint(titles.ANY_ID) else "name"
+    return [{role: key, **(record or {})} for key, record in mapping.items()]
+
+
+def _from_nodes(roots: list[Any], source: Source) -> Graph:
+    """A node's key is its id or its code; or its name, if it is referred to; or else its path."""
+    rows, above, pending = list[Object](), list[int](), [(-1, root) for root in reversed(roots)]
+    while pending:
+        parent, node = pending.pop()
+        rows.append(dict(node) if isinstance(node, dict) else {"": node})
+        above.append(parent)
+        for below in map(rows[-1].pop, reversed(_children(rows[-1]))):
+            if isinstance(below, dict) and all(isinstance(x, dict | None) for x in below.values()):
+                below = _filed(below)
+            pending += [(len(rows) - 1, child) for child in reversed(_listed(below))]
+    grid, tree = _grid(rows, source), PathTree(source)
+    ids, strings = grid.find(titles.ANY_ID), grid.find([""])  # A string is a node's key.
+    roles = grid.with_texts({} if ids is None else {"key": (ids,)})
+    own = roles.get("key") or roles.get("name") or tuple(grid.free(sum(roles.values(), ())))
+    labels = grid.cells(*own, *roles.get("name", ()), strings)
+    keys = [next(filter(None, row), "") for row in labels]
+    if "" in keys:
+        raise source.error(f"a node has no id and no name: {str(rows[keys.index('')])[:200]}.")
+    coded = any(grid.titles[c] not in titles.NAME and grid.holds_codes(c) for c in own)
+    if ids is not None or coded or any(grid.values(c) & grid.values(strings) for c in own):
+        tree.graph = Graph([(x, keys[i]) for x, i in zip(keys, above, strict=True) if i >= 0])
+        tree.graph.nodes, roles = keys, grid.with_texts(roles | {"key": own}, coded)
+    else:
+        for row, parent in enumerate(above):
+            keys[row] = tree.add_step(keys[parent] if parent >= 0 else "", keys[row])
+    grid.describe(tree.graph, keys, roles)
+    for key, name in zip(keys, grid.column(roles.get("name", (None,))[0]), strict=True):
+        if name and ids is not None and name != (other := tree.graph.name_of(key)):
+            raise source.error(f"{other!r} and {name!r} have the same id, {key!r}.")
+    return tree.graph
+
+
+def _from_names(root: Any, source: Source) -> Graph:
+    """Reads `{"animal": {"bird": ["owl"]}}`. A leaf may hold a number, such as its size."""
+    tree, pending = PathTree(source, guessed=True), [("", root)]
+    while pending:
+        parent, value = pending.pop()
+        for item in _listed(value):
+            for name, below in item.items() if isinstance(item, dict) else [(item, None)]:
+                is_text = isinstance(below, str) and below and to_number(below) is None
+                if is_text or not isinstance(name, str) or not clean(name):
+                    raise source.error(f"expected names and their children: {str(item)[:100]}.")
+                key = tree.add_step(parent, clean(name))
+                pending += [(key, below)] * isinstance(below, list | dict)
+    return tree.graph
+
+
+def _from_nodes_and_edges(document: Object, edges: Any, source: Source) -> Graph:
     """As NetworkX and D3 write a graph. A node with no id is known by its position."""
     if document.get("directed") is False:
         source.expect_undirected()
-    graph = _from_records(edges, source)
-    ends = {key for pair in graph.pairs for key in pair}
-    for position, node in enumerate(objects(document.get("nodes"))):
-        key = (
-            json_values.text(node)
-            if json_values.text(node) in ends or first(fields(node), titles.ANY_ID)
-            else str(position)
-        )
-        graph.nodes.append(key)
-        json_trees.describe(graph, key, fields(node))
+    graph = layouts.from_grid(_grid(edges, source), source)
+    if _are_records(document.get("nodes")):
+        grid, ends = _grid(document["nodes"], source), {key for x in graph.pairs for key in x}
+        ids = [c for c in (grid.find(titles.ANY_ID), *grid.free()) if ends & grid.values(c)]
+        keys = grid.column(ids[0]) if ids else [str(row) for row in range(len(grid.head))]
+        graph.nodes += filter(None, keys)
+        grid.describe(graph, keys, grid.with_texts({}))
     return graph
-
-
-def _from_map(document: Object, source: Source) -> Graph:
-    """A name maps to a list of its children, or to one name, which is its parent's."""
-    pairs = [
-        (clean(key), json_values.text(x)) for key, value in document.items() for x in items(value)
-    ]
-    graph = Graph([pair for pair in pairs if all(pair)], ends=source.ends, guessed=True)
-    graph.nodes = list(filter(None, map(clean, document)))
-    to_parents = any(isinstance(value, str) and value for value in document.values())
-    if to_parents == source.parent_first:
-        graph.reverse()
-    return graph
-
-
-def _records_of_columns(document: Object) -> list[Object]:
-    """The rows of a data frame that was saved by column, or as `columns` and `data`."""
-    if (names := document.get("columns")) and isinstance(rows := document.get("data"), list):
-        return [
-            dict(zip(map(json_values.text, items(names)), items(row), strict=False)) for row in rows
-        ]
-    columns = [list(x.values()) if isinstance(x, dict) else x for x in document.values()]
-    lists = [column for column in columns if isinstance(column, list) and _is_flat(column)]
-    if len(lists) < len(columns) or len(set(map(len, lists))) != 1 or not _has_titles(document):
-        return []
-    return [dict(zip(document, row, strict=True)) for row in zip(*lists, strict=True)]
-
-
-def _has_titles(document: Object) -> bool:
-    return 2 * sum(map(titles.is_title, fields(document))) > max(2, len(document))
-
-
-def _is_record(value: Object) -> bool:
-    """Whether an object's keys are fields, and not the names of nodes."""
-    return any(
-        titles.is_title(name) if isinstance(x, str) else _links(name, x)
-        for name, x in fields(value).items()
-    )
-
-
-def _links(name: str, value: Json) -> bool:
-    return bool(value) and (name in titles.CHILDREN or titles.is_parent(name))
-
-
-def _is_single_record(value: Object) -> bool:
-    """A root with its children, or the only line of JSON Lines."""
-    if first(fields(value), (*titles.ANY_ID, *titles.ANY_NAME)) and json_trees.children_field(
-        [value]
-    ):
-        return True
-    return _has_titles(value) and all(isinstance(x, str | None) for x in value.values())
-
-
-def _holds_records(value: Json) -> bool:
-    if isinstance(value, dict):
-        return _is_single_record(value) and json_trees.children_field([value]) is not None
-    return any(map(_is_record, objects(value)))
-
-
-def _is_flat(value: Json) -> bool:
-    return not any(isinstance(item, list | dict) for item in items(value))

@@ -1,160 +1,123 @@
-"""Reads a table with a column for each level, from the root's down."""
+"""Reads a table with a column for each level, or a pair of them: a code and a name."""
 
-import collections
 import itertools
-import shlex
+from collections.abc import Iterator
 
-from keras_hyperbolic.io.formats import titles
+from keras_hyperbolic.io.formats import staircase, titles
 from keras_hyperbolic.io.formats.graph import Graph
-from keras_hyperbolic.io.formats.grid import Grid
-from keras_hyperbolic.io.formats.roles import describe_paths
+from keras_hyperbolic.io.formats.grid import Grid, Layout
 from keras_hyperbolic.io.formats.source import Source
 from keras_hyperbolic.io.formats.steps import PathTree
-from keras_hyperbolic.io.numbers import to_number
-from keras_hyperbolic.io.rows import Row
-from keras_hyperbolic.io.tables import cell_at, split_columns
 
-_LEAVES = ("name", "item", "product", "productname", "leaf", "term")
+Level = tuple[int, ...]
 
 
-def read(source: Source) -> Graph:
-    return from_grid(source.grid, source)
+def find(grid: Grid) -> Iterator[Layout]:
+    """Coded levels that nest; or else those that their titles name; or else three or more texts."""
+    titled, coded, texts = _titled(grid), _coded(grid), text_columns(grid)
+    if len(coded) >= max(2, len(titled)):
+        yield Layout("levels", coded, len(titled) > 1)
+    elif len(titled) > 1:
+        yield from (Layout("levels", levels, True) for levels in _with_leaves(grid, titled))
+    elif len(texts) > 2:
+        steps = [_children(grid, a, b, 0.8) for (a,), (b,) in itertools.pairwise(texts)]
+        staggered = all(len(cells) - cells.count("") == 1 for _, cells in grid.head)
+        if staggered or (min(steps) > 0 and steps[0] > 1):
+            yield Layout("levels", texts)
 
 
-def fits(grid: Grid) -> bool:
-    """Whether the titles name levels, or else three or more columns nest as levels do."""
-    if titled := _titled(grid):
-        # A category and its subcategory alone are a parent and its child.
-        deeper = len(titled) > 2 or _leaf_column(grid, titled) is not None
-        return deeper or grid.table.find(titles.CHILD) is None
-    wide = any(len(cells) > 2 for _, cells in grid.rows)
-    return _is_staggered(grid) or (wide and _nests(grid, _text_columns(grid)))
+def text_columns(grid: Grid) -> list[Level]:
+    others = (*titles.ID, *titles.DESCRIPTION, *titles.SYNONYMS, *titles.ITEMS)
+    return [(c,) for c in grid.free() if grid.holds_text(c) and grid.titles[c] not in others]
 
 
-def from_grid(grid: Grid, source: Source) -> Graph:
-    """A node's key is its whole path. Empty cells before a row's first repeat the row above."""
-    if grid.table.header is None and source.options.header is None:
-        grid = _under_any_header(grid)
-    titled = list(map(grid.table.locate, split_columns(source.options.columns)))
-    titled = titled or _with_leaves(grid, _titled(grid))
-    columns = titled or _text_columns(grid)
-    tree, path = PathTree(source, guessed=not titled), list[str]()
-    keyed = []
-    for line, cells in _without_margins(grid, columns):
-        if grid.table.header:  # Without one, a row may end at its last level.
-            grid.table.check_width(line, cells)
-        steps = [cell_at(cells, column) for column in columns]
-        depth = next((i for i, step in enumerate(steps) if step), None)
-        if depth is None:
-            continue
-        if depth > len(path):
-            raise source.error(f"{steps[depth]!r} has nothing in the level above it.", line)
-        path = path[:depth] + steps[depth:]
-        keyed.append((tree.add_path(filter(None, path)), cells))
-    describe_paths(tree.graph, grid, keyed, {f"level {column}": column for column in columns})
+def read(grid: Grid, source: Source, layout: Layout) -> Graph:
+    """Empty cells before a row's first repeat the row above. A key is a code, or else a path."""
+    levels = [tuple(sorted(x, key=grid.holds_codes, reverse=True)) for x in layout.columns if x]
+    paired = any(len(level) > 1 for level in levels)
+    if not paired and (stairs := staircase.read(grid, [column for (column,) in levels])):
+        return stairs
+    names, roles = _paths(grid, [x[-1] for x in levels]), {"levels": sum(levels, ())}
+    if paired:
+        codes = _paths(grid, [level[0] for level in levels])
+        if graph := _by_codes(codes, names):
+            grid.describe_paths(graph, [path[-1] for path in codes], roles)
+            return graph
+    tree = PathTree(source, guessed=not layout.stated)
+    grid.describe_paths(tree.graph, [tree.add_path(path) for path in names], roles)
     return tree.graph
 
 
-def _titled(grid: Grid) -> list[int]:
-    """The columns whose titles name levels, from the root's down, if there are several."""
-    ranks = [grid.titles.index(rank) for rank in titles.RANKS if rank in grid.titles]
-    if len(ranks) > 2:
-        return ranks
-    levels: dict[int, int] = {}
-    for column, title in enumerate(grid.titles):
-        # Of `Level 1` with codes and `Level 1 name`, the names.
-        if (level := titles.level(title)) is not None and (level not in levels or "name" in title):
-            levels[level] = column
-    return [levels[level] for level in sorted(levels)] if len(levels) > 1 else []
+def _paths(grid: Grid, columns: list[int]) -> list[list[str]]:
+    paths, path = [], tuple[str, ...]()
+    for (line, _), row in zip(grid.head, grid.cells(*columns), strict=True):
+        depth = 0 if row[0] else next((i for i, cell in enumerate(row) if cell), len(row))
+        if depth > len(path):
+            raise grid.error(line, f"{list(row)} has nothing in the level above it.")
+        paths.append(list(filter(None, path := path[:depth] + row[depth:])))
+    return paths
 
 
-def _leaf_column(grid: Grid, levels: list[int]) -> int | None:
-    column = grid.table.find(_LEAVES)
-    return column if levels and column is not None and _are_leaves(grid, levels, column) else None
+def _by_codes(codes: list[list[str]], names: list[list[str]]) -> Graph | None:
+    """Unless the levels or the branches each count anew. A short branch may repeat its end."""
+    graph, depths = Graph(), dict[str, int]()
+    for own, texts in zip(codes, names, strict=True):
+        path = list(dict.fromkeys(itertools.zip_longest(own, texts, fillvalue="")))
+        for depth, (code, name) in enumerate(path):
+            graph.describe(code, [name] if code not in depths and name != code else [])
+            if not code or depths.setdefault(code, depth) != depth:
+                return None
+        graph.pairs += [(child, parent) for (parent, _), (child, _) in itertools.pairwise(path)]
+    graph.nodes, graph.pairs = list(depths), list(dict.fromkeys(graph.pairs))
+    return graph if len(dict(graph.pairs)) > 0.95 * len(graph.pairs) else None
 
 
-def _with_leaves(grid: Grid, levels: list[int]) -> list[int]:
-    """Names under a subcategory are a level. Beside other levels, they may be records."""
-    if (leaves := _leaf_column(grid, levels)) is None:
-        return levels
-    if grid.table.find(titles.CHILD) is None or leaves < max(levels):
-        flag = ",".join(map(grid.table.title, levels))
-        raise ValueError(
-            f"{grid.table.name}: {grid.table.title(leaves)!r} may be the last level, or records "
-            f"that are filed under the others. Give --format levels, and --columns "
-            f"{shlex.quote(flag)} or --columns {shlex.quote(f'{flag},{grid.table.title(leaves)}')}."
-        )
-    return [*levels, leaves]
+def _titled(grid: Grid) -> list[Level]:
+    """Of a level's several columns, the one of names."""
+    ranks: list[Level] = [(grid.titles.index(x),) for x in titles.RANKS if x in grid.titles]
+    order = sorted(grid.free(), key=lambda c: (not grid.holds_codes(c), "name" in grid.titles[c]))
+    found = {depth: (c,) for c in order if (depth := titles.level(grid.titles[c])) is not None}
+    return ranks if len(ranks) > 2 else [found[depth] for depth in sorted(found)]
 
 
-def _are_leaves(grid: Grid, levels: list[int], column: int) -> bool:
-    """Whether a column of names is one more level, or only names each row's last one."""
-    paths = ([cell_at(cells, level) for level in levels] for _, cells in grid.rows)
-    lasts = (next(filter(None, reversed(path)), "") for path in paths)
-    pairs = {pair for pair in zip(lasts, grid.column(column), strict=True) if all(pair)}
-    if len(levels) == 2 and grid.table.find(titles.CHILD) is not None:
-        return len(dict(pairs)) < len(pairs)  # Or else each subcategory has its name.
-    return 2 * sum(last != name for last, name in pairs) > len(pairs)
+def _with_leaves(grid: Grid, levels: list[Level]) -> list[list[Level]]:
+    """Names under a subcategory are a level. Beside other levels, they may also be records."""
+    nested, leaves = grid.find(titles.CHILD) is not None, grid.find(titles.LEAVES)
+    rows = (list(filter(None, row)) for row in grid.cells(*sum(levels, ()), leaves))
+    pairs = {(row[-2], row[-1]) for row in rows if row[1:]} if leaves is not None else set()
+    is_edge = nested and len(levels) == 2  # A category and its subcategory alone are one.
+    echoes = 2 * sum(last == name for last, name in pairs) >= len(pairs)
+    if leaves is None or echoes or (is_edge and len(dict(pairs)) == len(pairs)):
+        return [] if is_edge else [levels]
+    return [levels, [*levels, (leaves,)]][nested and leaves > max(levels)[0] :]
 
 
-def _text_columns(grid: Grid) -> list[int]:
-    """The columns that are not numbers, ids or descriptions."""
-    width = max((len(cells) for _, cells in grid.rows), default=0)
-    found = (
-        column
-        for column in range(width)
-        if any(cell and to_number(cell) is None for cell in grid.column(column))
-    )
-    others = (*titles.ID, *titles.DESCRIPTION, *titles.SYNONYMS, *titles.ITEMS)
-    return [column for column in found if cell_at(grid.titles, column) not in others]
+def _coded(grid: Grid) -> list[Level]:
+    """The longest chain of named codes in which each divides the one before."""
+    codes = list(filter(grid.holds_codes, grid.free()[:50]))
+    texts = [c for c in grid.free(codes)[:50] if grid.holds_text(c)]
+    codes.sort(key=lambda c: (len(grid.values(c)), grid.column(c).count("")))
+    chains: list[list[Level]] = []
+    for code in codes if len(codes) > 1 else ():
+        names = [text for text in texts if _are_a_pair(grid, code, text)]
+        names.sort(key=lambda c: ("definition" in grid.titles[c], grid.titles[c][-2:] != "en"))
+        above = [x for x in chains if names and _children(grid, x[-1][0], code, 0.97) > 1]
+        chain = max(above, key=len, default=[])
+        chains += [[*chain, (code, x)] for x in names if x not in sum(chain, ())][:1]
+    return max(chains, key=lambda x: (len(x), -abs(x[-1][0] - x[-1][1])), default=[])
 
 
-def _is_staggered(grid: Grid) -> bool:
-    """An outline in a spreadsheet: each row has one cell, in the column of its level."""
-    return "" in grid.column(0) and not grid.full_rows
+def _are_a_pair(grid: Grid, code: int, text: int) -> bool:
+    """Whether each code has one text, and few share theirs."""
+    size = len(grid.values(code))
+    is_varied = 0.6 * size < len(grid.values(text)) <= 1.02 * size
+    return is_varied and len(set(grid.cells(code, text)) - {("", "")}) <= 1.02 * size
 
 
-def _nests(grid: Grid, columns: list[int]) -> bool:
-    """Whether each column divides the one before, and no name is in two of them."""
-    if len(columns) < 3:
-        return False
-    values = [grid.column(column) for column in columns]
-    finer = False
-    for above, below in itertools.pairwise(values):
-        pairs = {(a, b) for a, b in zip(above, below, strict=True) if b}
-        parents, children = {a for a, _ in pairs}, {b for _, b in pairs}
-        # A name such as `Other` may come under several parents, but most names do not.
-        if "" in parents or len(children) < 0.8 * len(pairs):
-            return False
-        if len(parents & children) > 0.2 * len(parents):
-            return False
-        finer = len(children) > len(parents)
-        if not finer and above is values[0]:
-            return False
-    return finer
-
-
-def _under_any_header(grid: Grid) -> Grid:
-    """A first row that shares nothing with the others is the header, if all other roots repeat."""
-    for row in grid.full_rows[:1]:
-        roots = collections.Counter(cells[0] for _, cells in grid.full_rows[1:])
-        if max(roots.values(), default=0) > 1 and all([*roots, *row[1]]) and grid.stands_apart(row):
-            if 1 in roots.values():
-                raise grid.table.error(
-                    row[0], f"{row[1]} may be the header or data. Say --header or --no-header."
-                )
-            return grid.under(row)
-    return grid
-
-
-def _without_margins(grid: Grid, columns: list[int]) -> list[Row]:
-    """The rows, less a title or a footnote: a lone cell outside the rest that no row repeats."""
-    if not grid.full_rows or not columns:
-        return grid.rows
-    first, last = grid.full_rows[0][0], grid.full_rows[-1][0]
-    roots = {cell_at(cells, columns[0]) for _, cells in grid.full_rows}
-    return [
-        (line, cells)
-        for line, cells in grid.rows
-        if first <= line <= last or len(cells) > 1 or cells[0] in roots
-    ]
+def _children(grid: Grid, above: int, below: int, least: float) -> float:
+    """How many children a parent has; or 0, unless the `least` share of them has just one."""
+    last = ""
+    pairs = {(last := parent or last, child) for parent, child in grid.cells(above, below) if child}
+    parents, children = {parent for parent, _ in pairs}, grid.values(below)
+    nested = "" not in parents and len(children) >= least * len(pairs) > 0
+    return len(pairs) / len(parents) if nested and len(parents & children) <= len(pairs) / 5 else 0

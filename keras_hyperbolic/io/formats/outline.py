@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from keras_hyperbolic.io.decoding import clean
-from keras_hyperbolic.io.formats import edge_lists
 from keras_hyperbolic.io.formats.graph import Graph
+from keras_hyperbolic.io.formats.lines import are_delimited, are_linked
 from keras_hyperbolic.io.formats.source import Source
 from keras_hyperbolic.io.formats.steps import PathTree
 
@@ -47,9 +47,9 @@ def fits(head: list[str]) -> bool:
     names = [name for _, _, name in items]
     if 2 * indents.count(indents[0]) > len(items) and max(indents) - indents[0] == 1:
         return False  # A stray space.
-    if any(_OPEN_CELL.search(name) for name in names):
-        return False  # The indents are inside a table's cells.
-    return not edge_lists.are_delimited(names) and not edge_lists.are_linked(names)
+    if any(map(_OPEN_CELL.search, names)) or any("\t" in name for name in names[:12]):
+        return False  # The indents are inside a table's cells, or are its empty cells.
+    return not are_delimited(names) and not are_linked(names)
 
 
 def _without_title(items: list[_Item], name: str) -> list[_Item]:

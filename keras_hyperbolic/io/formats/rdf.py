@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 
 import pyoxigraph as ox
 
+from keras_hyperbolic.io import records
 from keras_hyperbolic.io.decoding import clean
-from keras_hyperbolic.io.formats import detection, json_values, safe_xml
+from keras_hyperbolic.io.formats import detection, safe_xml
 from keras_hyperbolic.io.formats.graph import Graph
 from keras_hyperbolic.io.formats.nesting import check_depth
 from keras_hyperbolic.io.formats.ontology import Term, live_graph
@@ -178,7 +179,7 @@ def _syntax(source: Source) -> tuple[str, ox.RdfFormat]:
     if detection.is_xml(source):
         return safe_xml.vetted(source), ox.RdfFormat.RDF_XML
     if re.match(r'\s*(\[\s*)?\{\s*"', source.text):
-        json_values.parse(source)  # It limits the nesting.
+        records.parse(source.text, source.name)  # It limits the nesting.
         return source.text, ox.RdfFormat.JSON_LD
     check_depth(source, _TURTLE_TEXT, MAX_DEPTH)
     return source.text, ox.RdfFormat.TRIG  # TriG includes Turtle, which includes N-Triples.

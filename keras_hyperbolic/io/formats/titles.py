@@ -2,6 +2,7 @@
 
 import re
 
+from keras_hyperbolic.io.schema import Role, Schema
 from keras_hyperbolic.io.tables import simplify
 
 _ENDINGS = ("id", "", "code", "key", "node", "name", "term", "category")
@@ -13,16 +14,12 @@ PARENT = tuple(word + ending for ending in _ENDINGS for word in _PARENT_WORDS)
 SOURCE = ("id1", "fromnodeid", "from", "source", "src", "node1")
 TARGET = ("isa", "id2", "tonodeid", "to", "target", "dst", "node2")
 ID = ("uniqueid", "id", "nodeid", "categoryid", "code", "key")
-NAME = ("name", "label", "title", "categoryname")
-WEIGHT = ("weight", "weights")
-NODE = (*CHILD, *SOURCE, *ID, "node", "term", "category", "name")
-
-KNOWN = frozenset((*NODE, *PARENT, *TARGET, *WEIGHT, *NAME))
-"""Two of these in a row near the top make it the header."""
-
-# Any of the rest may as well be a node, so a row of them is a header only if it stands apart.
 ANY_ID = (*ID, "uri", "iri", "identifier", "conceptid", "termid", "taxid")
-ANY_NAME = (*NAME, "preferredlabel", "preflabel", "preferredname", "displayname", "text")
+NODE = (*CHILD, *SOURCE, *ID, "node", "term", "category", "name", *ANY_ID, "*id", "*uri", "*code")
+NAME = (
+    *("name", "label", "title", "categoryname", "preferredlabel", "preflabel", "preferredname"),
+    *("displayname", "text"),
+)
 CHILDREN = (
     *("children", "childids", "childrenids", "childnodes", "subcategories", "subclasses"),
     *("subtypes", "hyponyms", "kids"),
@@ -38,21 +35,46 @@ RANKS = (
     *("domain", "superkingdom", "kingdom", "phylum", "class", "order", "family", "genus"),
     "species",
 )
+WEIGHT = ("weight", "weights")
+LEAVES = ("name", "item", "product", "productname", "leaf", "term")
+DEPTH = ("level", "depth", "indent", "lvl", "hierarchylevel")
+QUANTITIES = (*DEPTH, "rank", "order", "position", "sort", "sortorder", "count", "size")
+
+_TEXTS = (
+    Role("name", (*NAME, "*name", "*title", "*label", "en", "english")),
+    Role("description", (*DESCRIPTION, "*description", "*definition")),
+    Role("synonyms", SYNONYMS),
+    Role("items", ITEMS, takes_all=True),
+)
+TEXTS = Schema(*_TEXTS)
+CODES = Schema(Role("code"), *_TEXTS[:2], _TEXTS[3])
+EDGES = Schema(
+    *(
+        Role("child", NODE, lambda cells: 10 * cells.count("") <= len(cells)),
+        Role("parent"),
+        Role("weight", WEIGHT),
+        *_TEXTS,
+    ),
+    others=(*TARGET, *CHILDREN, *PATH, *RANKS),
+)
 
 _OTHER_PARENT = re.compile(
-    r"(parent(?!al|ing|hes|hood|age)|broader|hypernym|superclass|supertype|reportsto|manager)\w*"
-    r"|sub(class|type|category)of|supervisor(id)?|pid|\w+parent(id|code)"
+    r"(parent(?!al|ing|hes|hood|age)|broader|hypernym|superclass|supertype|reportsto|manager(?!s))"
+    r"\w*|sub(class|type|category)of|supervisor(id)?|pid|\w+parent(id|code)"
 )
 _LEVEL = re.compile(
     r"(?:\w*(?:level|tier|category)|l|lv|lvl|cat|rank|depth|layer|niveau|nivel|ebene)(\d{1,2})"
-    r"(?:name|label|title|category)?"
+    r"(?:[a-z]*(?:name|label|title|category|code|id))?"
 )
 _CATEGORY = re.compile("(?:main|top)?((?:sub)*)(?:category|class|group|topic|type|department)")
-_OTHERS = frozenset((*ANY_ID, *ANY_NAME, *CHILDREN, *DESCRIPTION, *SYNONYMS, *ITEMS, *PATH, *RANKS))
 
 
-def is_known(cell: str) -> bool:
-    return simplify(cell) in KNOWN
+def known(cell: str) -> int:
+    """Whether a cell is a usual title. That of a column of parents counts twice."""
+    title = simplify(cell) if len(cell) < 100 else ""
+    if is_parent(title) and (title in PARENT or len(cell.split()) < 3):
+        return 2
+    return level(title) is not None or EDGES.knows(cell)
 
 
 def is_parent(title: str) -> bool:
@@ -65,7 +87,3 @@ def level(title: str) -> int | None:
     if numbered := _LEVEL.fullmatch(title):
         return int(numbered[1])
     return len(nested[1]) // len("sub") if (nested := _CATEGORY.fullmatch(title)) else None
-
-
-def is_title(title: str) -> bool:
-    return title in KNOWN or title in _OTHERS or is_parent(title) or level(title) is not None
