@@ -113,9 +113,11 @@ def _encoding_of(data: bytes, name: str, sure: bool) -> str:
     # No detector can tell `España` from `Gdańsk`, which have one byte for `ñ` and `ń`.
     words = b" ".join(dict.fromkeys(x for x in re.split(rb"[\s,;]", sample) if not x.isascii()))
     readings = {words.decode(x, "replace"): x for x in (encoding, "cp1250", "cp1252")}
-    if sure and len(readings) > 1 and len(words.translate(None, _ASCII)) < _FEW_ACCENTS:
-        ways = (f"{x[:40]!r} with --encoding {y}" for x, y in readings.items() if "\ufffd" not in x)
-        raise ValueError(f"{name}: too few accents to tell its encoding: {', or '.join(ways)}.")
+    if len(readings) > 1 and len(words.translate(None, _ASCII)) < _FEW_ACCENTS:
+        ways = [f"{x[:40]!r} with --encoding {y}" for x, y in readings.items() if "\ufffd" not in x]
+        if sure:
+            raise ValueError(f"{name}: too few accents to tell its encoding: {', or '.join(ways)}.")
+        return "cp1252" if "\ufffd" not in words.decode("cp1252", "replace") else encoding
     return encoding
 
 

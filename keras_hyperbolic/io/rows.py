@@ -16,7 +16,7 @@ HEAD = 200
 WHOLE = "\0"
 """The delimiter of a table with one column. No text has it."""
 
-_SAMPLE = 1 << 14
+_SAMPLE = 30
 _LONG_CELL = re.compile(r'(?<![^\t\n,;|])"(?=[^"\n]{40}|[^"]*\n)([^"\t]|"")*+("(?![^\t\n,;|])|\Z)')
 """Prose in quotes, whose own marks and lines would drown those of the table."""
 _MARKDOWN_RULE = re.compile(r"\|? *:?-+:? *(\| *:?-+:? *)+\|?\s*")
@@ -68,7 +68,8 @@ def _dialect(head: list[str], delimiters: str) -> tuple[str, str]:
             break
     else:
         offered = list(delimiters)
-    sample = "\n".join(lines)[:_SAMPLE]
+    quoted = [line for line in lines[_SAMPLE:] if '"' in line]
+    sample = "\n".join(line[:1000] for line in lines[:_SAMPLE] + quoted[:10])
     found = clevercsv.Detector().detect(sample, offered) if delimiters != WHOLE else None
     delimiter = (found and found.delimiter) or max(offered, key=sample.count)
     # Many tab-separated files quote nothing, and have cells that merely start with a quote.

@@ -33,7 +33,7 @@ def read(source: Source) -> Graph:
     spare = (key for n in itertools.count(1) if (key := f"node {n}") not in counts)
     keys = [label if label and counts[label] == 1 else next(spare) for label in labels]
     graph = Graph([(keys[child], keys[parent]) for child, parent in links])
-    if any(node.length for node in nodes):
+    if ":" in _QUOTED_OR_COMMENT.sub("", source.text):
         graph.notes.append("its branch lengths are not used. `train map` embeds it by them")
     for key, label in zip(keys, labels, strict=True):
         if (name := label.replace("_", " ")) != key:  # Newick spells a space as an underscore.
