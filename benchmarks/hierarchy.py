@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 from common import Folders, command, main, report, timed, train
+from scipy import sparse
 
 import keras_hyperbolic as kh
 
@@ -56,6 +57,59 @@ def lorentz(folders: Folders) -> None:
 
 def euclidean(folders: Folders) -> None:
     _table(folders, "Euclidean baseline", (5, 20), geometry="euclidean")
+
+
+def two_tables(folders: Folders) -> None:
+    """The strong flat baseline: a vector as a child, another as a parent, and their dot product."""
+    nouns = kh.data.Hierarchy.from_file(folders.wordnet)
+    above = sparse.csr_array((np.ones(len(nouns.edges), bool), nouns.edges.T), (len(nouns),) * 2)
+    nodes = np.random.default_rng(0).choice(np.unique(nouns.edges[:, 0]), 5000, replace=False)
+    for dim in (5, 10):
+        children, parents = _two_tables(nouns.edges, above, dim)
+        ranks, precisions = [], []
+        for node in nodes:
+            scores, own = parents @ children[node], above[[node]].indices
+            true = np.sort(scores[own])[::-1]
+            scores[own] = scores[node] = -np.inf
+            ahead, found = (
+                (scores[scores >= true[-1], None] >= true).sum(0),
+                np.arange(len(own)) + 1,
+            )
+            ranks += list(1 + ahead)
+            precisions.append(np.mean(found / (found + ahead)))
+        report(f"two flat tables d={dim}", mean_rank=np.mean(ranks), map=np.mean(precisions))
+
+
+def _two_tables(edges: np.ndarray, above: sparse.csr_array, dim: int) -> list[np.ndarray]:
+    """From a random start, with a softmax over negatives that a batch shares."""
+    import keras
+
+    size, rng, steps = above.shape[0], np.random.default_rng(0), 20_000
+    ids = keras.Input((2,), 1024, "int32"), keras.Input((), 1024, "int32")
+    tables = [
+        kh.layers.ManifoldEmbedding(size, dim, manifold=kh.manifolds.Euclidean(), seed=seed)
+        for seed in (0, 1)
+    ]
+    child = tables[0](ids[0][:, 0])
+    parent = tables[1](keras.ops.concatenate([ids[0][:, 1], ids[1][:256]]))
+    true = keras.ops.sum(child * parent[:1024], axis=1, keepdims=True)
+    model = keras.Model(ids, child @ keras.ops.transpose(parent[1024:]) - true)
+
+    def loss(allowed, margins):
+        return keras.ops.softplus(keras.ops.logsumexp(margins - 1e4 * (1 - allowed), axis=1))
+
+    def batches():
+        inner = np.unique(edges[:, 1])
+        while True:  # Uniform negatives are nearly all leaves, which are easy to tell from parents.
+            pairs, often = (edges[rng.integers(len(edges), size=count)] for count in (1024, 64))
+            negatives = np.r_[often[:, 1], rng.choice(inner, 128), rng.integers(size, size=64)]
+            allowed = ~above[pairs[:, 0]][:, negatives].toarray() & (pairs[:, :1] != negatives)
+            yield (pairs, np.resize(negatives, 1024)), allowed
+
+    rate = kh.optimizers.FitDecay(0.1, total_steps=steps)
+    model.compile(kh.optimizers.LazyAdam(rate, 0.0, 0.99), loss, jit_compile=True)
+    model.fit(batches(), steps_per_epoch=steps, shuffle=False, verbose=0)
+    return [table.embeddings.numpy() for table in tables]
 
 
 def paper(folders: Folders) -> None:
@@ -197,6 +251,7 @@ if __name__ == "__main__":
         many,
         lorentz,
         euclidean,
+        two_tables,
         paper,
         from_parents,
         curves,

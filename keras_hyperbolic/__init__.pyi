@@ -20,6 +20,7 @@ from . import runs as runs
 from . import tuning as tuning
 from .models.hierarchy.recipe import train_hierarchy as train_hierarchy
 from .models.jose.recipe import train_jose as train_jose
+from .models.map.recipe import train_map as train_map
 from .models.sentences.recipe import train_sentences as train_sentences
 from .models.words.recipe import train_words as train_words
 from .runs.run import load as load

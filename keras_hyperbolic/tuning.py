@@ -7,6 +7,7 @@ __all__ = [
     "HeldOutScore",
     "HierarchyHyperModel",
     "JoseHyperModel",
+    "MapHyperModel",
     "SentenceHyperModel",
     "WordHyperModel",
     "tune",
@@ -35,3 +36,12 @@ class JoseHyperModel(RecipeHyperModel):
     """Searches the settings of `train_jose` for the clusters that best match labels, `val_nmi`."""
 
     kind = "jose"
+
+
+class MapHyperModel(RecipeHyperModel):
+    """Searches the settings of `train_map` for the lowest `val_error`.
+
+    That is the distortion of held-out pairs, or the share of neighbours lost if those are kept.
+    """
+
+    kind = "map"

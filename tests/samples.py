@@ -55,7 +55,14 @@ def stories(count=4, sentences=30, seed=0):
     ]
 
 
+def branches():
+    """The edges of `tree(3, 4)`, with lengths."""
+    rng = np.random.default_rng(0)
+    return [(child, parent, round(rng.uniform(0.5, 2), 2)) for child, parent in tree(3, 4)]
+
+
 RECIPES = {
+    "map": ("map", branches, {"dim": 3, "epochs": 3, "steps": 100, "holdout": 0.1}),
     "hierarchy": ("hierarchy", tree, {"dim": 5, "epochs": 3, "holdout": 0.0}),
     "named": ("hierarchy", shop, {"dim": 5, "epochs": 1, "encoder": "text", "batch_size": 16}),
     "words": ("words", posts, {"dim": 4, "epochs": 2, "learning_rate": 0.05}),
@@ -67,7 +74,7 @@ RECIPES = {
         {"dim": 6, "word_dim": 8, "epochs": 6, "holdout": 0.25, "negatives": 12, "batch_size": 16},
     ),
 }
-KINDS = ("hierarchy", "words", "jose", "sentences")
+KINDS = ("hierarchy", "words", "jose", "sentences", "map")
 
 
 def train(name, output=None, **options):

@@ -24,8 +24,9 @@ def test_ctrl_c_in_the_middle_of_an_epoch(kind, runs, tmp_path):
     with pytest.raises(ValueError, match="unfinished"):
         kh.load(tmp_path)
     train, source = getattr(kh, f"train_{kind}"), samples.RECIPES[kind][1]()
-    with pytest.raises(ValueError, match="preset was None, and is now 'paper'"):
-        train(source, tmp_path, resume=True, preset="paper")
+    name, value = ("seed", 1) if kind == "map" else ("preset", "paper")
+    with pytest.raises(ValueError, match=f"{name} was (None|0), and is now {value!r}"):
+        train(source, tmp_path, resume=True, **{name: value})
     resumed = train(source, tmp_path, resume=True)  # The checkpoint has the settings.
     assert resumed.settings == runs(kind).settings
     assert_same(resumed, runs(kind))

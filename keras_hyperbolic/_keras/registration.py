@@ -23,6 +23,7 @@ _PRIVATE_CLASSES = {
     "RunLayer": "runs.layer",
     "Encoder": "models.encoder",
     "JoseModel": "models.jose.model",
+    "MapModel": "models.map.model",
     "RankingModel": "models.ranking",
     "SentenceModel": "models.sentences.model",
     "Whitening": "models.sentences.whitening",

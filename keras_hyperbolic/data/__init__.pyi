@@ -1,5 +1,7 @@
 from ..models.hierarchy.sampler import hierarchy_dataset as hierarchy_dataset
 from ..models.jose.sampler import jose_dataset as jose_dataset
+from ..models.map.reading import read_items as read_items
+from ..models.map.sampler import map_dataset as map_dataset
 from ..models.sentences.sampler import sentence_dataset as sentence_dataset
 from ..models.words.sampler import word_dataset as word_dataset
 from .cooccurrence import Cooccurrences as Cooccurrences

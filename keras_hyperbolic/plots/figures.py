@@ -1,5 +1,6 @@
 """Pictures of vectors, as matplotlib figures."""
 
+import textwrap
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -16,9 +17,10 @@ from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import printable
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.plots import layout
+from keras_hyperbolic.plots.explorer.maps import Drawing
 from keras_hyperbolic.vectors.table import Vectors
 
-__all__ = ["curves", "disk", "document_map", "radius", "save"]
+__all__ = ["curves", "disk", "document_map", "item_map", "radius", "save"]
 
 _MOST_POINTS = 6000
 _MOST_LABELS = 45
@@ -99,6 +101,39 @@ def document_map(vectors: np.ndarray, labels: np.ndarray) -> Figure:
     largest = np.argsort(-sizes)[:_MOST_LABELS]
     centres = np.array([np.median(points[groups == group], axis=0) for group in largest])
     _label(axes, centres, names[largest].tolist(), size=10)
+    return figure
+
+
+def item_map(drawing: Drawing) -> Figure:
+    """A map's items and edges, with a legend of their labels. A few items are named."""
+    table, (space, points, note), groups, edges, _ = drawing
+    figure, axes = _figure(8 + 2 * bool(groups.words), 8)
+    if space == "disk":
+        radii, angles = points.T
+        points = np.tanh(radii / 2)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+        axes.add_patch(patches.Circle((0, 0), 1, facecolor="#f7f8fa", edgecolor="0.8", zorder=0))
+        axes.set(xlim=(-1.05, 1.05), ylim=(-1.05, 1.05))
+    palette = mpl.colormaps["tab20"](np.r_[0:14:2, 16:20:2, 1:14:2, 17:20:2, 14, 15])
+    colours = palette[groups.labels]
+    colours[groups.labels < 0] = mpl.colors.to_rgba("0.6" if groups.words else "#1f4e8c")
+    lines = layout.geodesics(*points[edges.T]) if space == "disk" else points[edges]
+    size, many = np.clip(400 / np.sqrt(len(table)), 2, 40), len(points) > _MOST_POINTS
+    style = {"linewidths": min(1, size / 8), "alpha": 0.7, "zorder": 1, "rasterized": many}
+    axes.add_collection(
+        collections.LineCollection(list(lines), colors=colours[edges[:, 0]], **style)
+    )
+    shown = np.random.default_rng(0).permutation(len(table))  # No label hides all of another.
+    axes.scatter(*points[shown].T, s=size, c=colours[shown], linewidths=0, rasterized=many)
+    axes.set_aspect("equal")
+    axes.set_axis_off()
+    axes.set_title(textwrap.fill(f"{len(table):,} items. {note}", 110), fontsize=9)
+    if groups.words:
+        marks = [patches.Patch(color=colour) for colour in palette[: len(groups.words)]]
+        legend = figure.legend(marks, [" "] * len(marks), loc="outside right center", frameon=False)
+        for text, (name,) in zip(legend.get_texts(), groups.words, strict=True):
+            text.set(text=printable(name[:40]), parse_math=False)
+    if len(table) <= 2 * _MOST_LABELS:
+        _label(axes, points[: len(table)], table.keys)
     return figure
 
 

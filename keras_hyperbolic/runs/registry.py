@@ -13,6 +13,7 @@ _ENTRIES = {
     "words": "keras_hyperbolic.models.words.recipe:WordRecipe",
     "sentences": "keras_hyperbolic.models.sentences.recipe:SentenceRecipe",
     "jose": "keras_hyperbolic.models.jose.recipe:JoseRecipe",
+    "map": "keras_hyperbolic.models.map.recipe:MapRecipe",
 }
 
 

@@ -38,9 +38,10 @@ def documented(recipe: type[Recipe[Any, Any]]) -> Callable[[F], F]:
         *parameters, _ = signature.parameters.values()
         lines = []
         for name, (default, text) in keywords.items():
-            parameters.append(
-                inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
-            )
+            if name not in signature.parameters:
+                parameters.append(
+                    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+                )
             line = f"{name}: {text[0].upper()}{text[1:]}."
             lines += textwrap.wrap(line, 96, initial_indent=" " * 4, subsequent_indent=" " * 8)
         train.__signature__ = signature.replace(parameters=parameters)

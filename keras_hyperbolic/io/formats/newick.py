@@ -1,4 +1,4 @@
-"""Reads a tree in Newick format. Branch lengths are left out, as they are no weights."""
+"""Reads a tree in Newick format."""
 
 import collections
 import itertools
@@ -19,7 +19,22 @@ _SUPPORT = re.compile(r"[\d./eE-]+")
 
 
 def read(source: Source) -> Graph:
-    """A node's key is its label. One with no label of its own is `node 1`, `node 2` and so on."""
+    """The tree as a hierarchy. Branch lengths are left out, as they are no weights."""
+    keys, labels, links, lengths = branches(source)
+    graph = Graph([(keys[child], keys[parent]) for child, parent in links])
+    if any(lengths):
+        graph.notes.append("its branch lengths are not used. `train map` embeds it by them")
+    for key, label in zip(keys, labels, strict=True):
+        if (name := label.replace("_", " ")) != key:  # Newick spells a space as an underscore.
+            graph.describe(key, [name])
+    return graph
+
+
+def branches(source: Source) -> tuple[list[str], list[str], list[tuple[int, int]], list[str]]:
+    """The nodes' keys and labels, from the root down, and each `(child, parent)` with its length.
+
+    A node's key is its label. One with no label of its own is `node 1`, `node 2` and so on.
+    """
     nodes, links = [_parse(source)], []
     for parent, node in enumerate(nodes):
         links += [(len(nodes) + i, parent) for i in range(len(node.descendants))]
@@ -32,13 +47,8 @@ def read(source: Source) -> Graph:
     counts = collections.Counter(labels)
     spare = (key for n in itertools.count(1) if (key := f"node {n}") not in counts)
     keys = [label if label and counts[label] == 1 else next(spare) for label in labels]
-    graph = Graph([(keys[child], keys[parent]) for child, parent in links])
-    if ":" in _QUOTED_OR_COMMENT.sub("", source.text):
-        graph.notes.append("its branch lengths are not used. `train map` embeds it by them")
-    for key, label in zip(keys, labels, strict=True):
-        if (name := label.replace("_", " ")) != key:  # Newick spells a space as an underscore.
-            graph.describe(key, [name])
-    return graph
+    # The parser's own `length` is 0 where there is none.
+    return keys, labels, links, [node._length or "" for node in nodes[1:]]
 
 
 def _parse(source: Source) -> newick.Node:

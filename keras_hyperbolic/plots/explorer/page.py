@@ -1,6 +1,7 @@
 """Packs a scene, the script and the styles into one file."""
 
 import base64
+import dataclasses
 import gzip
 import hashlib
 import html
@@ -8,6 +9,7 @@ import json
 import re
 import string
 from importlib import resources
+from pathlib import Path
 
 import numpy as np
 
@@ -19,9 +21,11 @@ _WEB = resources.files(__package__) / "web"
 _IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)
 
 
-def save(scene: Scene, path: PathLike) -> None:
+def save(scene: Scene, path: PathLike, run: Path | None = None) -> None:
+    """The page is named after the `run`'s folder, or else after its own file."""
+    named = dataclasses.replace(scene, source=run.resolve().name if run else Path(path).stem)
     with outputs.writing(path, outputs.PAGE) as draft:
-        draft.write_bytes(render(scene).encode())
+        draft.write_bytes(render(named).encode())
 
 
 def inline(scene: Scene) -> str:

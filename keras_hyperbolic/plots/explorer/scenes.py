@@ -29,9 +29,9 @@ class Points(NamedTuple):
     names: list[Sequence[str]]
     radii: np.ndarray
     """The trained radius of each key."""
-    neighbours: np.ndarray
+    neighbours: np.ndarray | list
     """`[drawn, k]` places in `keys`."""
-    values: np.ndarray
+    values: np.ndarray | list
     metric: str
 
 
@@ -71,6 +71,10 @@ class Scene:
     """A hierarchy's top categories."""
     radius_note: str = ""
     """What a radius says."""
+    items: int = 0
+    """How many of the points are a map's items. Its groups are the user's labels, not topics."""
+    source: str = ""
+    """What the page's title calls the run."""
 
 
 def of_hierarchy(table: Vectors, hierarchy: Hierarchy) -> Scene:
@@ -87,7 +91,7 @@ def of_hierarchy(table: Vectors, hierarchy: Hierarchy) -> Scene:
     return Scene(
         _title(table, rows, "nodes"),
         _points(table, rows),
-        _trained(table, rows) or _tree(table, parents, f"It follows {how}."),
+        trained(table, rows) or _tree(table, parents, f"It follows {how}."),
         np.maximum(sizes, hierarchy.sizes)[rows],  # A node counts under each of its parents.
         forest.under(parents, tops) if len(tops) >= _FEW_TOPS else forest.branches(parents),
         parents,
@@ -113,10 +117,10 @@ def _of_texts(table: Vectors, order: np.ndarray, noun: str, each: str) -> Scene:
     radii = table.radius(table.vectors[rows]).round(6)
     rows, varies = rows[np.argsort(radii, kind="stable")], np.ptp(radii) > 0
     title, points = _title(table, rows, noun), _points(table, rows)
-    parents = neighbours.earlier(table, rows, points.neighbours)
+    parents = neighbours.earlier(table, rows, np.asarray(points.neighbours))
     sizes, groups = forest.sizes(parents), forest.branches(parents)
     how = f"Each hangs from a similar {each}" + " of smaller radius" * bool(varies) + "."
-    places = _trained(table, rows) or _tree(table, parents, how)
+    places = trained(table, rows) or _tree(table, parents, how)
     scene = Scene(title, points, places, sizes, groups, parents)
     if places.space != "tree":
         scene.parents = np.full(len(rows), -1)
@@ -143,7 +147,10 @@ def of_documents(
 ) -> Scene:
     """`finer` parts the `groups`, and `telling` gives the words of the documents in some rows."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(table.known))[:MOST_TEXTS]
-    places, points = _trained(table, rows) or _map(table, rows), _points(table, rows)
+    places, points = (
+        trained(table, rows) or projected(table, rows, "documents"),
+        _points(table, rows),
+    )
     title, ones = _title(table, rows, "documents"), np.ones(len(rows), int)
     scene = Scene(title, points, places, ones, groups.labels[rows], -ones, clusters=groups.words)
     if finer is not None:
@@ -156,7 +163,7 @@ def of_documents(
     return scene
 
 
-def _trained(table: Vectors, rows: np.ndarray) -> Places | None:
+def trained(table: Vectors, rows: np.ndarray) -> Places | None:
     """The table's own points, if they lie in a plane."""
     points = (table.vectors if table.unit_ball is None else table.unit_ball)[rows]
     if points.shape[1] != 2:
@@ -172,10 +179,10 @@ def _tree(table: Vectors, parents: np.ndarray, how: str) -> Places:
     return Places("tree", steps, _caveat(table, "a layout", how))
 
 
-def _map(table: Vectors, rows: np.ndarray) -> Places:
+def projected(table: Vectors, rows: np.ndarray, noun: str) -> Places:
     how = "It is t-SNE's map"
     if len(rows) > placement.LANDMARKS:
-        how += f" of {placement.LANDMARKS:,} documents, with the rest set among their nearest"
+        how += f" of {placement.LANDMARKS:,} {noun}, with the rest set among their nearest"
     positions = placement.neighbour_map(table, rows).round(4)
     return Places("plane", positions, _caveat(table, "a projection", f"{how}."))
 

@@ -1,14 +1,14 @@
-/** Keeps the selected key in the address, so that a link, a reload and Back all find it. */
+/** Keeps the selection in the address, so that a link, a reload and Back all find it. */
 
+/** `{key}` for a point, `{topic}` for a topic, or neither. */
 export function readAddress() {
-  return new URLSearchParams(location.hash.slice(1)).get("key");
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 }
 
-/** `key` is null for no selection. */
-export function writeAddress(key) {
+export function writeAddress(address) {
+  const [url, hash] = [new URL(location.href), String(new URLSearchParams(address))];
   // A notebook's frame has no address of its own.
-  if (location.protocol === "about:" || key === readAddress()) return;
-  const url = new URL(location.href);
-  url.hash = key === null ? "" : new URLSearchParams({ key });
+  if (location.protocol === "about:" || hash === String(new URLSearchParams(readAddress()))) return;
+  url.hash = hash;
   history.pushState(null, "", url);
 }

@@ -34,30 +34,31 @@ export class Explorer {
   }
 
   followAddress(animate) {
-    const key = readAddress();
+    const { key, topic: name } = readAddress();
     const node = this.scene.find(key);
-    this.#goTo(node, animate);
-    if (key !== null && node === NONE) this.panel.warn(`No point here has the key “${key}”.`);
+    const topic = this.scene.topics.findIndex((each) => each.name === name && each.members.length);
+    if (topic === NONE) this.#goTo(node, animate);
+    else this.#goToTopic(topic, animate);
+    this.panel.returnToPlace();
+    if (key && node === NONE) this.panel.warn(`No point here has the key “${key}”.`);
+    if (name && topic === NONE) this.panel.warn(`No topic here is called “${name}”.`);
   }
 
   select(node) {
-    writeAddress(this.scene.keys[node] ?? null);
+    writeAddress(node === NONE ? {} : { key: this.scene.keys[node] });
     this.#goTo(node, true);
   }
 
   home() {
     byId("search").value = "";
+    byId("search").dispatchEvent(new Event("input"));
     this.select(NONE);
   }
 
   /** Goes to a topic and dims the others. */
   showTopic(topic) {
-    const { camera, scene } = this;
-    writeAddress(null);
-    [this.selection, this.topic, document.title] = [null, topic, scene.title];
-    this.panel.showTopic(topic);
-    const { members, middle } = scene.topics[topic];
-    this.#start(camera.flightOver?.(members) ?? camera.flight(middle), true);
+    writeAddress({ topic: this.scene.topics[topic].name });
+    this.#goToTopic(topic, true);
   }
 
   drag(from, to) {
@@ -73,16 +74,17 @@ export class Explorer {
   }
 
   pick(at, within) {
-    const node = this.#nodeAt(at, within);
-    if (node !== NONE) this.select(node);
+    const { node, topic } = this.#targetAt(at, within);
+    if (topic !== undefined) this.showTopic(topic);
+    else if (node !== NONE) this.select(node);
   }
 
   /** Names the node under the pointer. `at` is null when there is no pointer. */
   hover(at) {
     const { scene, canvas } = this;
-    const [node, tip] = [at ? this.#nodeAt(at, 8) : NONE, byId("tip")];
+    const [{ node = NONE, topic }, tip] = [at ? this.#targetAt(at, 8) : {}, byId("tip")];
     tip.hidden = node === NONE;
-    canvas.classList.toggle("pointing", !tip.hidden);
+    canvas.classList.toggle("pointing", !tip.hidden || topic !== undefined);
     if (tip.hidden) return;
     const name = element("bdi", {}, shortened(scene.name(node), 300));
     tip.replaceChildren(name, element("small", {}, shortened(scene.context(node), 120)));
@@ -91,8 +93,26 @@ export class Explorer {
     tip.style.top = `${below ? at.y + 18 : at.y - 8 - tip.offsetHeight}px`;
   }
 
-  #nodeAt(at, within) {
-    return this.painter.labels.nodeAt(at) ?? this.sight.nodeAt(at, within);
+  /** A topic's label, which lies across its dots; a dot; a dot's label; or the nearest dot. */
+  #targetAt(at, within) {
+    const label = Number.isFinite(within) ? this.painter.labels.boxAt(at) : undefined;
+    if (label?.topic !== undefined) return { topic: label.topic };
+    const hit = this.sight.nodeAt(at, label ? 0.5 : within);
+    return { node: hit === NONE && label ? label.node : hit };
+  }
+
+  #goToTopic(topic, animate) {
+    const { camera, scene } = this;
+    const { name, members, middle } = scene.topics[topic];
+    [this.selection, this.topic] = [null, topic];
+    this.panel.showTopic(topic);
+    this.#entitle(name);
+    this.#start(camera.flightOver?.(members) ?? camera.flight(middle), animate);
+  }
+
+  #entitle(name) {
+    const { source, title } = this.scene;
+    document.title = [shortened(name), source, title].filter(Boolean).join(" · ");
   }
 
   #goTo(node, animate) {
@@ -100,8 +120,7 @@ export class Explorer {
     this.selection = node === NONE ? null : scene.selection(node);
     this.topic = NONE;
     this.panel.show(this.selection);
-    document.title =
-      node === NONE ? scene.title : `${shortened(scene.shortName(node))} · ${scene.title}`;
+    this.#entitle(node === NONE ? "" : scene.shortName(node));
     this.#start(this.camera.flight(node, this.selection?.neighbours), animate);
   }
 

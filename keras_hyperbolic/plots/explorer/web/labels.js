@@ -6,7 +6,7 @@ const PADDING = 2;
 export class Labels {
   constructor(context, theme, width, height) {
     Object.assign(this, { context, theme, width, height });
-    /** What has been written: `{left, top, right, bottom, node}`. */
+    /** What has been written: `{left, top, right, bottom}`, with its `node` or `topic`. */
     this.boxes = [];
     this.dots = [];
   }
@@ -40,7 +40,7 @@ export class Labels {
       box = sideFor(context.measureText(shown).width);
     }
     if (!box) return;
-    this.boxes.push({ ...box, node: dot.node });
+    this.boxes.push({ ...box, node: dot.node, topic: dot.topic });
     this.spare(dot);
     const start = [box.left + PADDING, (box.top + box.bottom) / 2].map(Math.round);
     Object.assign(context, { textBaseline: "middle", lineJoin: "round", lineWidth: 3.5 });
@@ -49,9 +49,9 @@ export class Labels {
     context.fillText(shown, ...start);
   }
 
-  /** The node whose label is at a pixel, if any. */
-  nodeAt({ x, y }) {
-    return this.boxes.find((box) => overlap(box, { left: x, top: y, right: x, bottom: y }))?.node;
+  /** The label that is at a pixel, if any. */
+  boxAt({ x, y }) {
+    return this.boxes.find((box) => overlap(box, { left: x, top: y, right: x, bottom: y }));
   }
 
   #sides({ x, y, radius }, width, height, inward) {

@@ -13,7 +13,7 @@ async function start() {
   byId("note").textContent = scene.note;
   explorer.resize();
   explorer.followAddress(false);
-  byId("title").textContent = scene.title;
+  byId("title").textContent = [scene.source, scene.title].filter(Boolean).join(" · ");
 
   new Search(scene, explorer);
   listenToPointers(canvas, explorer);

@@ -36,6 +36,7 @@ export class Painter {
     this.#ground();
     const groups = Map.groupBy(this.sight.nodes, (node) => groupColour(this.scene.groups[node]));
     for (const [colour, nodes] of groups) this.#links(this.#upward(nodes), colour, 1, 0.45);
+    if (this.scene.items) this.#links(this.scene.links, this.theme.faint, 1, 0.3);
     if (selection) this.#selectedLinks(selection);
     for (const [colour, nodes] of groups) this.#dots(nodes, colour, topic);
     this.labels = new Labels(this.context, this.theme, this.width, this.height);
@@ -79,7 +80,7 @@ export class Painter {
     this.#links(below, ink, 1, Math.min(0.6, 12 / below.length));
     this.#links(this.#upward([...path, node]), accent, 2);
     this.context.setLineDash([5, 4]);
-    const others = parents.slice(1).map((parent) => [node, parent]);
+    const others = parents.filter((x) => x !== this.scene.parents[node]).map((x) => [node, x]);
     this.#links(others, accent, 1.2);
     this.context.setLineDash([]);
   }
@@ -103,7 +104,10 @@ export class Painter {
 
   #selected({ node, parents, children, neighbours }) {
     const { accent, ink } = this.theme;
-    for (const other of neighbours) this.#ring(other, ink, 1);
+    for (const other of neighbours) {
+      const general = this.scene.isMoreGeneral(other, node);
+      this.#ring(other, general ? accent : ink, general ? 2 : 1);
+    }
     this.#ring(node, accent, 2.5);
     const family = [...parents, ...children.slice(0, MOST_CANDIDATES)];
     this.#label(node, { size: 15, bold: true, colour: accent, always: true }, 4);
@@ -138,7 +142,7 @@ export class Painter {
       const due = broad ? zoom < FINER_ZOOMS[1] || !divided : zoom >= FINER_ZOOMS[0];
       const within = chosen === NONE || scene.topicsOf(middle).includes(chosen);
       if (topic !== chosen && !(due && within)) return;
-      const place = { x: camera.x[middle], y: camera.y[middle], radius: 0 };
+      const place = { x: camera.x[middle], y: camera.y[middle], radius: 0, topic };
       const size = (narrow ? 11 : 13) + (broad && zoom >= FINER_ZOOMS[0] ? 2 : 0);
       this.labels.offer(words.slice(0, narrow ? 2 : 3).join(" "), place, { size, bold: true });
     });
@@ -146,8 +150,11 @@ export class Painter {
 
   #otherLabels(topic) {
     const { scene, sight, labels, theme } = this;
-    if (scene.topics.length && sight.nodes.length > FEW_DOCUMENTS) return;
-    const nodes = sight.nodes.filter((x) => topic === NONE || scene.topicsOf(x).includes(topic));
+    // In the disk every point is in view, but most are at the rim.
+    const close = (node) => scene.space === "plane" || this.camera.scale[node] > 0.3;
+    if (scene.topics.length && sight.nodes.filter(close).length > FEW_DOCUMENTS) return;
+    const shown = (x) => scene.label(x) && (topic === NONE || scene.topicsOf(x).includes(topic));
+    const nodes = sight.nodes.filter(scene.topics.length || scene.items ? shown : () => true);
     const most = Math.max(25, (this.width * this.height) / PIXELS_A_LABEL);
     const ranked = nodes.sort((a, b) => sight.prominence(b) - sight.prominence(a));
     for (const node of ranked.slice(0, 20)) labels.spare(this.#dot(node));
@@ -161,7 +168,8 @@ export class Painter {
 
   #label(node, style, margin = 0) {
     if (!this.camera.scale[node] || this.labels.boxes.some((box) => box.node === node)) return;
-    this.labels.offer(this.scene.label(node), this.#dot(node, margin), style);
+    const text = this.scene.label(node);
+    if (text) this.labels.offer(text, this.#dot(node, margin), style);
   }
 
   #dot(node, margin = 0) {

@@ -9,6 +9,10 @@ const MOST_TOP_ROWS = 40;
 const MORE_ROWS = 500;
 
 export class Panel {
+  /** For each content that has been shown, how far its lists were opened and scrolled. */
+  #places = new Map();
+  #content;
+
   /** `actions` has `select(node)` and `showTopic(topic)`. */
   constructor(scene, actions) {
     Object.assign(this, { scene, actions, root: byId("panel") });
@@ -16,24 +20,24 @@ export class Panel {
   }
 
   show(selection) {
-    this.#fill(selection ? this.#details(selection) : this.#overview());
+    this.#fill(selection?.node ?? "all", selection ? this.#details(selection) : this.#overview());
   }
 
   showTopic(topic) {
     const { scene } = this;
     const { words, members, middle } = scene.topics[topic];
-    const broad = scene.groups[middle];
+    const [broad, title] = [scene.groups[middle], scene.items ? "Items" : "Documents"];
     const centralFirst = (a, b) => scene.apart(a, middle) - scene.apart(b, middle);
     const finer = [...scene.topics.keys()].filter(
       (other) =>
         other >= scene.clusters.length && scene.groups[scene.topics[other].middle] === topic,
     );
-    this.#fill([
+    this.#fill(`topic ${topic}`, [
       element("h2", { dir: "auto" }, words.join(" ")),
-      element("small", {}, `${members.length.toLocaleString("en")} documents`),
+      element("small", {}, scene.sizeOf(topic)),
       broad !== topic && section("Part of", [broad], (other) => this.#topicRow(other)),
       section("Finer topics", finer, (other) => this.#topicRow(other)),
-      section("Documents", members.toSorted(centralFirst), (node) => this.#row(node)),
+      section(title, members.toSorted(centralFirst), (node) => this.#row(node)),
     ]);
   }
 
@@ -41,8 +45,20 @@ export class Panel {
     this.root.prepend(element("p", { role: "alert" }, shortened(message, 300)));
   }
 
-  #fill(parts) {
+  /** Opens and scrolls the lists as they were when this content was left. */
+  returnToPlace() {
+    const { top = 0, rows = [] } = this.#places.get(this.#content) ?? {};
+    for (const [i, list] of this.root.querySelectorAll("ul").entries()) {
+      list.extend((rows[i] ?? 0) - list.children.length);
+    }
+    this.root.scrollTop = top;
+  }
+
+  #fill(content, parts) {
     const { root } = this;
+    const rows = [...root.querySelectorAll("ul")].map((list) => list.children.length);
+    this.#places.set(this.#content, { top: root.scrollTop, rows });
+    this.#content = content;
     // The button that was pressed is about to go, and the keyboard would lose its place.
     if (root.contains(document.activeElement)) root.focus({ preventScroll: true });
     root.replaceChildren(...parts.filter(Boolean));
@@ -54,12 +70,14 @@ export class Panel {
     const zoom = scene.space === "plane" ? ", scroll or pinch to zoom," : ",";
     const help = `Drag to move${zoom} and click a point to go to it. ${scene.radius_note}`;
     const topics = [...scene.clusters.keys()].filter((topic) => scene.topics[topic].members.length);
-    const largest = [...scene.weights.keys()].filter((node) => scene.weights[node] > 1);
+    const largest = [...scene.weights.keys()].filter(
+      (node) => scene.weights[node] > 1 && !scene.isUnnamed(node),
+    );
     const first = largest.sort((a, b) => scene.weights[b] - scene.weights[a]).slice(0, FIRST_ROWS);
     const topRow = (node) => withSwatch(this.#branchRow(node), scene.groups[node]);
     return [
       element("small", {}, help),
-      section("Topics", topics, (topic) => this.#topicRow(topic), MORE_ROWS),
+      section(scene.items ? "Labels" : "Topics", topics, (topic) => this.#topicRow(topic), MORE_ROWS),
       section(`Top categories (${scene.tops.length})`, scene.tops, topRow, MOST_TOP_ROWS),
       scene.tops.length < FIRST_ROWS / 2 && section("Start from", first, (x) => this.#branchRow(x)),
     ];
@@ -73,9 +91,11 @@ export class Panel {
       this.hasRadii && `trained radius ${scene.radii[node].toFixed(2)}`,
     ];
     const nearest = (other, place) => {
+      const value = scene.values[node][place];
       const remarks = [
         other >= scene.count && "not drawn",
-        scene.values[node][place].toFixed(3),
+        scene.isMoreGeneral(other, node) && "more general",
+        scene.items ? value.toPrecision(3) : value.toFixed(3),
         scene.radius_note && `radius ${scene.radii[other].toFixed(2)}`,
       ];
       return this.#row(other, remarks.filter(Boolean).join(" · "));
@@ -85,7 +105,7 @@ export class Panel {
       element("p", { dir: "auto" }, scene.words[node] ?? scene.names[node].slice(1).join(", ")),
       scene.texts[node] && element("blockquote", { dir: "auto" }, scene.texts[node]),
       element("small", {}, facts.filter(Boolean).join(" · ")),
-      section("Topic", scene.topicsOf(node), (topic) => this.#topicRow(topic)),
+      section(scene.items ? "Label" : "Topic", scene.topicsOf(node), (topic) => this.#topicRow(topic)),
       ...this.#family(selection),
       section(`Nearest by ${scene.metric} (ringed)`, scene.neighbours[node], nearest),
       scene.radius_note && element("p", {}, element("small", {}, scene.radius_note)),
@@ -157,13 +177,14 @@ function section(title, items, row, first = FIRST_ROWS) {
   const more = element("button", { className: "more" });
   const extend = (count) => {
     const start = list.children.length;
-    const rows = items.slice(start, start + count).map((item, i) => row(item, start + i));
+    const rows = items.slice(start, start + Math.max(0, count)).map((item, i) => row(item, start + i));
     list.append(...rows.map((button) => element("li", {}, button)));
     const left = items.length - list.children.length;
     Object.assign(more, { textContent: `${left.toLocaleString("en")} more`, hidden: !left });
     return rows[0];
   };
   extend(first);
+  list.extend = extend;
   more.onclick = () => extend(MORE_ROWS).focus();
   return element("section", {}, element("h3", {}, title), list, more);
 }

@@ -1,6 +1,7 @@
 /** The data that scenes.py wrote, and how its nodes are related. A node is a row's number. */
 
 export const NONE = -1;
+const FEWEST_TYPICAL = 5;
 const BETWEEN_PARTS = /(?<=[/\\#:_-])/;
 
 export async function loadScene(base64) {
@@ -21,6 +22,10 @@ class Scene {
       ...topicsOf(this.clusters, this.groups, this),
       ...topicsOf(this.finer, this.subgroups, this),
     ];
+    // The address finds a topic by its name, so no two may share one.
+    for (const [name, alike] of Map.groupBy(this.topics, ({ words }) => words.join(" "))) {
+      for (const [i, topic] of alike.entries()) topic.name = i ? `${name} (${i + 1})` : name;
+    }
   }
 
   /** The topics of a node, from the broadest down, as places in `topics`. */
@@ -29,14 +34,32 @@ class Scene {
     return this.clusters[this.groups[node]] ? [this.groups[node], ...finer] : [];
   }
 
-  /** How far apart two nodes are on a flat map. */
+  /** How far apart two nodes are drawn at first. */
   apart(a, b) {
     const [p, q] = [this.positions[a], this.positions[b]];
-    return Math.hypot(p[0] - q[0], p[1] - q[1]);
+    if (this.space === "plane") return Math.hypot(p[0] - q[0], p[1] - q[1]);
+    const [r, s, angle] = [Math.tanh(p[0] / 2), Math.tanh(q[0] / 2), p[1] - q[1]];
+    return Math.hypot(r - s * Math.cos(angle), s * Math.sin(angle));
+  }
+
+  /** Whether it is one of the inner nodes of a map's tree that are no items. */
+  isUnnamed(node) {
+    return this.items > 0 && node >= this.items;
+  }
+
+  isMoreGeneral(node, than) {
+    return Boolean(this.radius_note) && this.radii[node] < this.radii[than];
+  }
+
+  /** How many members a topic has, in words. */
+  sizeOf(topic) {
+    const count = this.topics[topic].members.length.toLocaleString("en");
+    return `${count} ${this.items ? "items" : "documents"}`;
   }
 
   /** What stands beside a node on the map. A document's key says less than its words. */
   label(node) {
+    if (this.isUnnamed(node)) return "";
     return this.words[node]?.split(" ", 3).join(" ") || this.shortName(node);
   }
 
@@ -98,7 +121,8 @@ class Scene {
   /** A few words that tell a node from others of its name. */
   context(node) {
     const parent = this.parents[node];
-    if (this.relation === "hierarchy" && parent !== NONE) return `in ${this.name(parent)}`;
+    const named = this.relation === "hierarchy" && parent !== NONE && !this.isUnnamed(parent);
+    if (named) return `in ${this.name(parent)}`;
     return this.words[node] || (this.clusters[this.groups[node]]?.slice(0, 4).join(" ") ?? "");
   }
 }
@@ -106,8 +130,14 @@ class Scene {
 function topicsOf(names, groups, scene) {
   const members = Map.groupBy(groups.keys(), (node) => groups[node]);
   return names.map((words, group) => {
-    const nodes = members.get(group) ?? [];
-    return { words, members: nodes, middle: medoidOf(nodes.slice(0, 200), scene) };
+    const nodes = (members.get(group) ?? []).filter((node) => !scene.isUnnamed(node));
+    // A topic may span islands. Its label belongs on the one whose documents have its words.
+    const label = words.slice(0, 3);
+    const typical = nodes.filter((x) => scene.words[x]?.split(" ").some((w) => label.includes(w)));
+    const some = typical.length >= FEWEST_TYPICAL ? typical : nodes;
+    const step = Math.ceil(some.length / 200);
+    const sample = some.filter((_, i) => i % step === 0);
+    return { words, members: nodes, middle: medoidOf(sample, scene) };
   });
 }
 

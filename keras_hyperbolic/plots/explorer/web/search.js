@@ -1,4 +1,4 @@
-/** The search box: finds topics by their words, and nodes by name, synonym, key or words. */
+/** The search box: finds topics by their words, and nodes by name, synonym, key, words or text. */
 
 import { byId, element } from "./dom.js";
 import { shortened } from "./labels.js";
@@ -30,13 +30,13 @@ export class Search {
     });
   }
 
-  /** What can be found. `spellings` are a node's names, then its key, then its words. */
+  /** What can be found. `spellings` are a node's names, key, words and text. */
   #index() {
-    const { names, keys, words, count, topics } = this.scene;
+    const { names, keys, words, texts, count, items, topics } = this.scene;
     const ofTopics = topics.map((each, topic) => ({ topic, spellings: [each.words.join(" ")] }));
-    const ofNodes = keys.slice(0, count).map((key, node) => ({
+    const ofNodes = keys.slice(0, items || count).map((key, node) => ({
       node,
-      spellings: [...names[node], key, ...(words[node] ? [words[node]] : [])],
+      spellings: [...names[node], key, words[node], texts[node]].filter(Boolean),
     }));
     const entries = [...ofTopics.filter(({ topic }) => topics[topic].members.length), ...ofNodes];
     for (const entry of entries) entry.plain = entry.spellings.map(folded);
@@ -44,25 +44,30 @@ export class Search {
   }
 
   /** The matches, best first, with `which` of its spellings each has the query's words in. */
-  #find(query) {
+  #find(typed) {
     this.#entries ??= this.#index();
-    const [words, matches] = [query.split(" "), []];
+    // A query of nothing but marks, such as "++", is looked for as it stands.
+    const query = folded(typed) || typed;
+    const [words, matches, form] = [query.split(" "), [], folded(typed) ? "plain" : "spellings"];
     const hasAll = (spelling) => words.every((word) => spelling.includes(word));
     for (const entry of this.#entries) {
-      if (!entry.plain.some(hasAll)) continue;
-      const ranks = entry.plain.map((spelling, i) =>
+      if (!entry[form].some(hasAll)) continue;
+      const ranks = entry[form].map((spelling, i) =>
         hasAll(spelling) ? closeness(spelling, query, words) + (i ? 0.5 : 0) : Infinity,
       );
       const rank = Math.min(...ranks);
+      // The marks still tell "C++" from "C".
+      const exact = entry.spellings.some((spelling) => spelling.toLowerCase() === typed);
       // A topic with the words goes before the documents, but for one with just that key.
       const lead = entry.topic !== undefined && rank < INSIDE_A_WORD;
-      matches.push({ ...entry, rank: lead ? 0.75 + rank / 100 : rank, which: ranks.indexOf(rank) });
+      const place = (lead ? 0.75 + rank / 100 : rank) - exact / 1000;
+      matches.push({ ...entry, rank: place, which: ranks.indexOf(rank) });
     }
     return matches.sort((a, b) => a.rank - b.rank);
   }
 
   #update() {
-    const query = folded(this.input.value);
+    const query = this.input.value.trim().toLowerCase();
     [this.matches, this.shown] = [query ? this.#find(query) : [], 0];
     this.#extend(FIRST_MATCHES);
     this.#show(Boolean(query));
@@ -87,10 +92,11 @@ export class Search {
   #option(match, place) {
     const { scene } = this;
     const { node, topic, spellings, which } = match;
-    const size = scene.topics[topic]?.members.length.toLocaleString("en");
+    const size = topic !== undefined && scene.sizeOf(topic);
+    const key = !size && scene.names[node].length ? scene.keys[node] : "";
     const hints = size
-      ? [`a topic of ${size} documents`]
-      : new Set([which ? spellings[which] : "", scene.context(node)]);
+      ? [`a ${scene.items ? "label" : "topic"} of ${size}`]
+      : new Set([key, which ? spellings[which] : "", scene.context(node)]);
     return element(
       "div",
       { id: `match-${place}`, role: "option", onclick: () => this.#choose(match) },
@@ -133,7 +139,7 @@ export class Search {
   }
 }
 
-/** Without case, accents, apostrophes, commas or underscores, and with "and" for "&". */
+/** Without case, accents or punctuation, and with "and" for "&". */
 function folded(text) {
   return text
     .replace(/['‘’ʼ`´]/g, "")
@@ -142,7 +148,7 @@ function folded(text) {
     .toLowerCase()
     .replace(/[łßøđðþæœı]/g, (letter) => PLAIN[letter])
     .replaceAll("&", " and ")
-    .replace(/[\s_,]+/g, " ")
+    .replace(/[^\p{L}\p{N}\p{M}]+/gu, " ")
     .trim();
 }
 

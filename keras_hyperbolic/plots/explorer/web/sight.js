@@ -10,8 +10,10 @@ export class Sight {
   constructor(scene, camera) {
     this.camera = camera;
     this.bulk = Float64Array.from(scene.weights, Math.sqrt);
-    this.dots = Float64Array.from(scene.weights, (weight) => 3.6 + Math.log10(weight) * 1.2);
-    this.budget = scene.clusters.length ? MOST_LOOSE : MOST_LINKED;
+    this.dots = Float64Array.from(scene.weights, (weight, node) =>
+      scene.isUnnamed(node) ? 1.5 : 3.6 + Math.log10(weight) * 1.2,
+    );
+    this.budget = scene.clusters.length || scene.items ? MOST_LOOSE : MOST_LINKED;
     this.nodes = [];
   }
 

@@ -1,0 +1,1 @@
+"""Maps: a tree, a graph, a matrix of distances or vectors, in few dimensions."""

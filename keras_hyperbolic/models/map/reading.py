@@ -1,0 +1,251 @@
+"""Reads a map's input: a Newick tree, edges, a matrix of distances or vectors."""
+
+import contextlib
+import io
+import logging
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from keras_hyperbolic._utils import checks
+from keras_hyperbolic.data.hierarchy import Hierarchy
+from keras_hyperbolic.io import files, tables
+from keras_hyperbolic.io.decoding import Decoder
+from keras_hyperbolic.io.formats import newick
+from keras_hyperbolic.io.formats.source import Options, Source
+from keras_hyperbolic.io.numbers import to_number
+from keras_hyperbolic.io.tables import Columns, Table, simplify
+from keras_hyperbolic.models.map import cells, validation
+from keras_hyperbolic.models.map.items import Items
+from keras_hyperbolic.models.map.settings import FORMATS
+
+log = logging.getLogger(__name__)
+
+_NEWICK = re.compile(r"\s*(\[[^\]]*\]\s*)*\(")
+_EDGE_SUFFIXES = (".edges", ".edgelist", ".el", ".ncol")
+_LENGTHS = ("length", "branchlength", "distance", "dist", "cost", "weight")
+_KEYS = ("", "id", "key", "index", "unnamed0", "name", "cell", "barcode", "sample")
+_LABELS = ("label", "labels", "class", "cluster", "target", "group", "batch", "celltype")
+
+
+def read_items(
+    source: Any,
+    format: str | None = None,
+    *,
+    columns: Columns = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Items:
+    """Reads the input of a map, for `kh.models.build_map_model` and `kh.data.map_dataset`.
+
+    Args:
+        source: A path, an array, a data frame, a dict from keys to vectors, a list of
+            `(from, to)` or `(from, to, length)` edges, or a `kh.data.Hierarchy`.
+        format: `"newick"`, `"edges"`, `"distances"` or `"vectors"`, where it could be several.
+        columns: The two ends of edges, and their length if they have one. For vectors, the column
+            of keys and then any others that are no part of the vectors.
+        encoding: The file's encoding, if it is detected wrongly.
+        sheet: The sheet of a workbook.
+
+    Returns:
+        The items, with their `keys`, and with a `format` that says what was read.
+    """
+    checks.one_of("format", format, (None, *FORMATS))
+    if isinstance(source, Items):
+        return source
+    if isinstance(source, Hierarchy):
+        source, format = [(source.keys[a], source.keys[b]) for a, b in source.links], "edges"
+    asked = cells.column_names(columns)
+    with opened(source, format, asked, encoding, sheet) as (found, format):
+        if isinstance(found, Source):
+            return _tree(found)
+        if isinstance(found, np.ndarray):
+            return _unnamed(found, format, "The array")
+        if (format or _edges_or_not(found, asked)) == "edges":
+            return _graph(found, asked)
+        return _numbers(found, format, asked)
+
+
+@contextlib.contextmanager
+def opened(
+    source: Any, format: str | None, asked: list[str], encoding: str | None, sheet: str | None
+) -> Iterator[tuple[Source | np.ndarray | Table, str | None]]:
+    """A tree's text, an array or a table, and its format if the user or the suffix tells it."""
+    if not files.is_paths(source):
+        if hasattr(source, "__array__") and not hasattr(source, "itertuples"):
+            source = np.asarray(source)
+            if source.dtype.kind in "biuf" and format != "edges":
+                yield source, format
+                return
+        header = [] if isinstance(source, dict) else None
+        yield cells.table_of(cells.rows_of(source), "The input", header, asked), format
+        return
+    paths = files.as_paths(source)
+    if len(paths) > 1 or sum(1 for _ in files.walk(paths[0])) != 1:
+        raise ValueError(f"{paths[0]}: a map is made from one file.")
+    for file in files.walk(paths[0]):
+        if file.suffix == ".npy":
+            array = np.load(io.BytesIO(file.stream.read()), allow_pickle=False)
+            with opened(array, format, asked, None, None) as found:
+                yield found
+            return
+        text = file.text(Decoder(encoding))
+        if format == "newick" or (format is None and _NEWICK.match(text[0])):
+            yield Source(file.name, "".join(text[1]).encode(), Options(encoding="utf-8")), "newick"
+            return
+        # With a column named, none is dropped. The header is found below, by the numbers under it.
+        reading = tables.Reading("1", encoding, sheet, header=False)
+        raw, *more = tables.from_file(file, lambda _: False, reading, "\t;,| ", text)
+        if more:
+            raise checks.invalid("sheet", "one sheet", sheet)
+        format = format or ("edges" if file.suffix in _EDGE_SUFFIXES else None)
+        yield cells.table_of(raw.rows, raw.name, raw.header, asked), format
+
+
+def _tree(source: Source) -> Items:
+    keys, labels, links, texts = newick.branches(source)
+    lengths = np.array([to_number(text) if any(texts) else 1.0 for text in texts], float)
+    if (missing := np.isnan(lengths)).any():
+        key = keys[links[missing.argmax()][0]]
+        raise source.error(
+            f"{missing.sum():,} of the {len(links):,} branches have no length, such as that above "
+            f"{key!r}. Give every branch a length, or none."
+        )
+    if negative := np.count_nonzero(lengths < 0):  # Neighbour joining gives some.
+        warnings.warn(f"{source.name}: {negative:,} negative lengths count as 0.", stacklevel=2)
+    return validation.tree(source.name, keys, labels, links, np.maximum(lengths, 0))
+
+
+def _edges_or_not(table: Table, asked: list[str]) -> str | None:
+    """Edges have two columns of names, or of whole numbers, which may as well be coordinates."""
+    if _ends(table):
+        return "edges"
+    titled = [c for c in table.free() if _titled(table, c)]
+    if len(titled) < 2:
+        return None
+    a, b = map(table.column, list(dict.fromkeys([*map(table.locate, asked), *titled]))[:2])
+    if not (cells.is_numeric([*a, "0"]) or cells.is_numeric([*b, "0"])):
+        return "edges" if len(titled) <= 3 or set(a) & set(b) else None
+    keyed = table.header and simplify(table.header[0]) in _KEYS
+    square = len(a) == len(titled) and a[0] == b[1] == "0"
+    if len(titled) <= 3 and not (keyed or square) and all(map(str.isdecimal, a + b)):
+        raise ValueError(
+            f"{table.name} may hold edges between numbered nodes, or vectors. Say --format edges "
+            "or --format vectors."
+        )
+    return None
+
+
+def _ends(table: Table) -> list[int]:
+    found = ([table.find([name]) for name in pair] for pair in cells.ENDS)
+    return next(([a, b] for a, b in found if a is not None and b is not None), [])
+
+
+def edge_list(table: Table, asked: list[str]) -> tuple[list[list[str]], np.ndarray]:
+    """Both ends of each edge, and its length."""
+    chosen = [table.locate(name) for name in asked]
+    if not asked:
+        chosen = _ends(table) or [c for c in table.free() if _titled(table, c)]
+        chosen = chosen[:2]
+        rest = [
+            c for c in table.free(chosen) if _titled(table, c) and cells.is_numeric(table.column(c))
+        ]
+        if (named := table.find(_LENGTHS)) is not None:
+            chosen.append(named)
+        elif rest and (table.header or len(rest) > 1):
+            raise ValueError(
+                f"{table.name}: column {table.title(rest[0])} may hold the lengths. Say --columns "
+                "FROM,TO,LENGTH, or --columns FROM,TO for none."
+            )
+        else:
+            chosen += rest
+    if len(chosen) not in (2, 3):
+        raise checks.invalid("columns", "FROM,TO or FROM,TO,LENGTH", ",".join(asked))
+    lines, lengths, ends = cells.split(table, chosen[2:], chosen[:2])
+    lengths = lengths[:, 0] if chosen[2:] else np.ones(len(lines))
+    for line, a, b, length in zip(lines, *ends, lengths, strict=True):
+        if not (a and b):
+            raise table.error(line, "an edge needs two ends.")
+        if not 0 <= length < np.inf:
+            problem = "missing" if np.isnan(length) else "negative" if length < 0 else "infinite"
+            raise table.error(line, f"the length from {a!r} to {b!r} is {problem}.")
+    log.info("%s: edges %s", table.name, "with lengths" if chosen[2:] else "of length 1")
+    return ends, lengths
+
+
+def _titled(table: Table, column: int) -> bool:
+    """False for a data frame's row numbers."""
+    return not table.header or tables.cell_at(table.header, column) != ""
+
+
+def _graph(table: Table, asked: list[str]) -> Items:
+    return validation.graph(table.name, *edge_list(table, asked))
+
+
+def named_numbers(
+    table: Table, asked: list[str], as_matrix: bool = False
+) -> tuple[list[str] | None, list[str], np.ndarray, dict[str, list[str]], list[int]]:
+    """A table's keys if it has any, its numbers under their titles, its labels, and its lines."""
+    titles = [tables.cell_at(table.header or [], c) for c in range(table.width)]
+    given = [table.locate(name) for name in asked]
+    used = [c for c in range(table.width) if titles[c] or any(table.column(c))]
+    named = [c for c in used if table.header and simplify(titles[c]) in _KEYS + _LABELS]
+    words = [c for c in used if not cells.is_numeric([*table.column(c)[:200], "0"])]
+    text = list(dict.fromkeys(given + (used[:1] if as_matrix else sorted(named + words))))
+    numeric = [c for c in used if c not in text]
+    lines, values, texts = cells.split(table, numeric, text)
+    labels = {titles[c] or str(c + 1): column for c, column in zip(text, texts, strict=True)}
+    keys = None
+    for column, (title, found) in zip(text, labels.items(), strict=False):
+        distinct = all(found) and len(set(found)) == len(found)
+        if distinct and (given or as_matrix or simplify(title) not in _LABELS or column in words):
+            keys = labels.pop(title)
+            break
+        if not distinct and table.header and simplify(titles[column]) in ("id", "key"):
+            raise ValueError(f"{table.name}: the column {title!r} has empty or repeated keys.")
+    return keys, [titles[c] for c in numeric], values, labels, lines
+
+
+def _numbers(table: Table, format: str | None, asked: list[str]) -> Items:
+    # A matrix's header is its own names, whatever they mean in a table of vectors.
+    first = table.column(0)
+    square = format != "vectors" and len(first) > 1 and set(table.header or []) >= set(first)
+    square = square and not (table.header and table.header[0] in first)
+    keys, titles, values, labels, lines = named_numbers(table, asked, square)
+    if square or format == "distances" or (format is None and _looks_square(values, table.name)):
+        own = titles if all(titles) else None
+        if keys and own and not set(own) >= set(keys):
+            own = None if len(own) == len(keys) and set(own).isdisjoint(keys) else own
+        return validation.matrix(table.name, values, keys or own, own or keys, labels)
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        where = f"column {titles[column]!r}" if titles[column] else f"number {column + 1}"
+        raise table.error(lines[row], f"{where} is missing or infinite. Fill it, or drop the row.")
+    if labels:
+        log.info("%s: no part of the vectors: %s", table.name, ", ".join(labels))
+    points = validation.points(table.name, values, keys, labels)
+    points.titles = titles
+    return points
+
+
+def _unnamed(array: np.ndarray, format: str | None, name: str) -> Items:
+    if array.ndim != 2:
+        raise checks.invalid("source", "an array with a row for each item", array.shape)
+    if format == "distances" or (format is None and _looks_square(array, name)):
+        return validation.matrix(name, array, None, None, {})
+    return validation.points(name, array, None, {})
+
+
+def _looks_square(values: np.ndarray, name: str) -> bool:
+    """Whether numbers are distances. Only a square that is not plainly so is in doubt."""
+    if values.shape[0] != values.shape[1]:
+        return False
+    if np.any(np.abs(np.diagonal(values)) > 1e-6 * np.nanmax(np.abs(values))):
+        raise ValueError(
+            f"{name} is square, but its diagonal is not 0. For vectors, say --format vectors. "
+            "Similarities have to be turned into distances, for --format distances."
+        )
+    return True
