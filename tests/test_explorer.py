@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import keras_hyperbolic as kh
 from keras_hyperbolic.data import Hierarchy
-from keras_hyperbolic.plots.explorer import forest, page, placement, scenes
+from keras_hyperbolic.plots.explorer import forest, maps, page, placement, scenes
 from keras_hyperbolic.plots.explorer.scenes import Groups
 from keras_hyperbolic.vectors import Vectors
 
@@ -477,6 +477,124 @@ def test_a_table_of_one_row_opens(show):
     tab = show(scenes.of_documents(table, Groups(np.zeros(1, int), [["a"]])))
     tab.search("only")
     assert tab.selected_at() == pytest.approx(tab.middle(), abs=0.5)
+
+
+def test_a_dot_under_another_nodes_label_is_what_a_click_selects(show):
+    def scene(x):
+        points = [[0, 0], [1, 0], [x, 0], *([0.5, y / 40] for y in range(1, 21))]
+        keys = ["left", "right", "hidden", *map(str, range(20))]
+        pairs = [
+            ("a long name for the hub", "root"),
+            *((key, "a long name for the hub") for key in keys),
+        ]
+        hierarchy = Hierarchy.from_pairs(pairs)
+        places = dict(zip(keys, points, strict=True))
+        table = [
+            places.get(key, [0.6, 0] if key != "root" else [0, -0.5]) for key in hierarchy.keys
+        ]
+        return scenes.of_hierarchy(Vectors(hierarchy.keys, table, "euclidean"), hierarchy)
+
+    tab = show(scene(0.68))
+    left, top, right, bottom = tab.labels()["a long name for the hub"]
+    (dot,) = [c[:2] for c in tab.drawn("circles") if left < c[0] < right and top < c[1] < bottom]
+    tab.page.mouse.click(*tab.on_page(dot))
+    expect(tab.heading).to_have_text("hidden")
+
+
+def test_search_tells_senses_apart_and_forgets_a_cleared_query(show):
+    hierarchy = Hierarchy.from_pairs([("head.n.01", "part"), ("head.n.02", "part")])
+    table = random_table(hierarchy.keys, names={"head.n.01": ["head"], "head.n.02": ["head"]})
+    tab = show(scenes.of_hierarchy(table, hierarchy))
+    tab.page.fill("#search", "head")
+    assert len(set(tab.page.get_by_role("option").all_text_contents())) == 2
+    tab.page.click("#home")
+    for key in ("/", "ArrowDown", "Enter"):
+        tab.page.keyboard.press(key)
+    assert tab.page.get_by_role("option").count() == tab.heading.count() == 0
+
+
+def test_back_returns_to_the_same_place_in_a_list(show):
+    tab = show(scene_of([(f"item {i}", "all") for i in range(200)]))
+    tab.search("all")
+    tab.page.get_by_role("button", name="188 more").click()
+    row = tab.page.locator("#panel li button").nth(150)
+    row.scroll_into_view_if_needed()
+    name, place = row.text_content(), row.bounding_box()
+    row.click()
+    expect(tab.heading).to_have_text(name)
+    tab.page.go_back()
+    expect(tab.heading).to_have_text("all")
+    assert (row.text_content(), row.bounding_box()) == (name, place)
+
+
+def test_a_topics_label_stands_on_the_island_that_has_its_words(show):
+    hockey = np.arange(300) < 100  # The smaller of one topic's two islands.
+    points = np.c_[9 * hockey, np.zeros(300)] + np.random.default_rng(0).random((300, 2))
+    table = Vectors([str(row) for row in range(300)], points, "euclidean")
+
+    def words(rows):
+        return [["hockey", "puck"] if hockey[row] else ["pitcher", "inning"] for row in rows]
+
+    tab = show(scenes.of_documents(table, Groups(np.zeros(300, int), [["hockey"]]), None, words))
+    assert tab.label_at("hockey")[0] > 1.5 * tab.middle()[0]
+
+
+def test_a_click_on_a_topics_label_selects_it_and_the_address_keeps_it(show):
+    tab = show(posts())
+    tab.page.mouse.click(*tab.on_page(tab.label_at("sport game")))
+    expect(tab.heading).to_have_text("sport game")
+    tab.page.reload()
+    expect(tab.heading).to_have_text("sport game")
+    tab.search("puck7 goal")
+    expect(tab.page.locator("#panel > p")).to_have_text("puck7 goal")
+    tab.page.go_back()
+    expect(tab.heading).to_have_text("sport game")
+
+
+def test_search_finds_the_words_of_a_text_whatever_the_punctuation(show):
+    scene = posts()
+    scene.texts[5], scene.words[6], scene.words[7] = "The goalie (Roy) said: no!", "C", "C++"
+    tab = show(scene)
+    for query, node in {"roy said": 5, '"goalie, Roy?"': 5, "c++": 7, "++": 7, "c": 6}.items():
+        tab.search(query)
+        expect(tab.page.locator("#panel > p")).to_have_text(scene.words[node])
+
+
+def test_a_words_more_general_neighbours_are_marked(show):
+    radii = dict(zip("abcde", [0.1, 0.2, 0.3, 0.4, 0.5], strict=True))
+    table = Vectors(list(radii), np.diag(list(radii.values())), metric="cosine")
+    tab = show(scenes.of_words(table, np.ones(5)))
+    tab.search("c")
+    marked = tab.page.locator("#panel li", has_text="more general").locator("bdi")
+    assert sorted(marked.all_text_contents()) == ["a", "b"]
+
+
+def test_a_phone_shows_the_whole_footer_and_each_title_names_its_run(show, tmp_path):
+    kh.load(STORED / "words").save(tmp_path / "poems")
+    kh.load(tmp_path / "poems").plot(tmp_path / "poems.html")
+    tab = show((tmp_path / "poems.html").read_text("utf-8"), width=375)
+    assert re.fullmatch(r"poems · \d+ words", tab.page.title())
+    note = tab.page.locator("#note")
+    assert note.evaluate("note => note.scrollHeight <= note.clientHeight")
+    assert (
+        sum(map(note.bounding_box().get, ("y", "height")))
+        <= tab.page.locator("#panel").bounding_box()["y"]
+    )
+
+
+def test_a_map_shows_its_trained_points_with_the_trees_edges_and_the_users_labels(show):
+    points = np.array([0.5 + 0.1j, 0.5 - 0.1j, -0.4])
+    table = Vectors(["ape", "human", "oak"], np.c_[points.real, points.imag])
+    groups = Groups(np.array([0, 0, 1]), [["animal"], ["plant"]])
+    edges = np.array([[4, 3], [0, 4], [1, 4], [2, 3]])
+    tab = show(maps.scene(maps.draw(table, groups, edges, is_tree=True), scale=10))
+    assert all(abs(tab.dots() - point).min() < 1e-6 for point in points)
+    assert tab.listed("Labels") == ["animal", "plant"]
+    assert set(tab.labels()) <= {"animal", "plant", *table.keys}
+    tab.search("human")
+    assert len(tab.listed("Path")) == 2 and tab.listed("Nearest") == ["ape", "oak"]
+    distance = tab.page.locator("section:has(h3:text('Nearest')) small").first.text_content()
+    assert float(distance) == pytest.approx(10 * distances(*points[:2]), abs=0.01)
 
 
 def written(path):

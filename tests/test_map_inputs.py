@@ -24,6 +24,7 @@ TRIANGLE = {
     "spaces.edges": "# a comment of words\nB C 5\nA B 3\nA C 4\n",
     "matrix.csv": ",A,B,C\nA,0,3,4\nB,3,0,5\nC,4,5,0\n",
     "shuffled.csv": "town,A,B,C\nC,4,5,0\nA,0,3,4\nB,3,0,5\nSource: a ruler\n",
+    "moved.csv": "A,town,B,C,note\n0,A,3,4,ok\n3,B,0,5,ok\n4,C,5,0,\n",
     "lower.csv": "Distances,,,\n,A,B,C\nA,,,\nB,3,,\nC,4,5,\n",
     "upper.tsv": "\tA\tB\tC\nA\t-\t3\t4\nB\tNA\t-\t5\nC\tNA\tNA\t-\n",
     "zeros.csv": "A,B,C\n0,0,0\n3,0,0\n4,5,0\n",
@@ -97,6 +98,8 @@ def test_workbooks_arrays_and_objects(write, tmp_path):
         ("id,x,y\nA,0.5,0\nA,1,0\nC,0,4\n", "repeated keys"),
         ("(A:1,B,C:3);", "1 of the 3 branches have no length.*'B'"),
         ("(A:1,A:2,C:3);", "several nodes are called 'A'"),
+        (",A,B,C\nA,0,3,4\nB,3,0,5\nC,4,5,0\nTotal,7,8,9\n", "No column is called 'Total'"),
+        ("from,to\n", "no rows of data"),
         ("(A,B);", "at least 3"),
     ],
 )

@@ -123,7 +123,8 @@ def item_map(drawing: Drawing) -> Figure:
         collections.LineCollection(list(lines), colors=colours[edges[:, 0]], **style)
     )
     shown = np.random.default_rng(0).permutation(len(table))  # No label hides all of another.
-    axes.scatter(*points[shown].T, s=size, c=colours[shown], linewidths=0, rasterized=many)
+    x, y = points[shown].T
+    axes.scatter(x, y, s=size, c=colours[shown], linewidths=0, rasterized=many)
     axes.set_aspect("equal")
     axes.set_axis_off()
     axes.set_title(textwrap.fill(f"{len(table):,} items. {note}", 110), fontsize=9)

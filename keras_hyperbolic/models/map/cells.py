@@ -42,13 +42,13 @@ def table_of(rows: Iterator[Row], name: str, header: list[str] | None, asked: li
         head = list(itertools.dropwhile(lambda row: filled(row[1]) < 2, head))
         while head[1:] and head[0][1][0].startswith(("#", "%")) and not _fits(head):
             del head[0]
-    if not head:
-        raise ValueError(f"{name} has no rows of two cells or more.")
-    table = Table(name, header, max(len(cells) for _, cells in head), head, rows)
-    if header is None and _is_header(head[0][1], head[1:], asked):
+    table = Table(name, header, max((len(cells) for _, cells in head), default=0), head, rows)
+    if head and header is None and _is_header(head[0][1], head[1:], asked):
         titles = [cell.lstrip("# ") for cell in head.pop(0)[1]]
         # R names no column for its row names.
         table.header = [""] * (len(titles) + 1 == table.width) + titles
+    if not head:
+        raise ValueError(f"{name} has no rows of data with two cells or more.")
     return table
 
 

@@ -60,7 +60,7 @@ class MapModel(EmbeddingModel):
             for i, encoder in enumerate(self.encoders)
         ]
         if "weights" in inputs:
-            self.add_loss(sum(self._loss_of(*pair, inputs) for pair in found) / len(found))
+            self.add_loss(sum(self._loss_of(near, far, inputs) for near, far in found) / len(found))
         return ops.stack([ops.concatenate(pair, axis=-1) for pair in found], axis=1)
 
     def _loss_of(self, near: Tensor, far: Tensor, inputs: dict[str, Tensor]) -> Tensor:

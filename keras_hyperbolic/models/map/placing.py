@@ -7,7 +7,7 @@ import numpy as np
 
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic.data.keys import as_key
-from keras_hyperbolic.io.tables import Table
+from keras_hyperbolic.io.tables import Table, simplify
 from keras_hyperbolic.manifolds.base import map_point
 from keras_hyperbolic.models.map import cells, reading, validation
 from keras_hyperbolic.models.map.data import MapData
@@ -59,6 +59,7 @@ def _read(
     format = format or ("vectors" if data.inputs is not None else None)
     if isinstance(source, list | tuple | np.ndarray) and np.isscalar(source[0]):
         source = np.atleast_2d(source)
+    titles: list[str]
     with reading.opened(source, format, asked, encoding, sheet) as (table, format):
         if isinstance(table, np.ndarray):
             keys, titles, values = None, [], table.astype(float)
@@ -67,13 +68,12 @@ def _read(
         elif format == "edges" or (format is None and not _names_items(table, data)):
             return _of_edges(data, *reading.edge_list(table, asked))
         else:
-            own = asked or cells.column_names(
-                data.settings["columns"] if format == "vectors" else None
-            )
-            own = [
-                name for name in own if asked or name.isdecimal() or name in (table.header or [])
-            ]
-            keys, titles, values, _, _ = reading.named_numbers(table, own, format != "vectors")
+            are_items = format != "vectors"
+            own = cells.column_names(None if are_items else data.settings["columns"])
+            own = [x for x in own if x.isdecimal() or table.find([simplify(x)]) is not None]
+            untitled = [0] * (are_items and (table.header or [""])[0] not in data.vectors)
+            given = [*map(table.locate, asked or own)] or untitled * bool(table.header)
+            values, titles, keys, _, _ = reading.numbers_of(table, given, are_items)
     keys = keys or validation.numbered(len(values))
     if format == "vectors":
         if any(titles) and any(data.titles) and titles != data.titles:

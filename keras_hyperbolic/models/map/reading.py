@@ -6,7 +6,7 @@ import logging
 import re
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -80,7 +80,7 @@ def opened(
             if source.dtype.kind in "biuf" and format != "edges":
                 yield source, format
                 return
-        header = [] if isinstance(source, dict) else None
+        header: list[str] | None = [] if isinstance(source, dict) else None
         yield cells.table_of(cells.rows_of(source), "The input", header, asked), format
         return
     paths = files.as_paths(source)
@@ -185,41 +185,60 @@ def _graph(table: Table, asked: list[str]) -> Items:
     return validation.graph(table.name, *edge_list(table, asked))
 
 
-def named_numbers(
-    table: Table, asked: list[str], as_matrix: bool = False
-) -> tuple[list[str] | None, list[str], np.ndarray, dict[str, list[str]], list[int]]:
-    """A table's keys if it has any, its numbers under their titles, its labels, and its lines."""
+class Numbers(NamedTuple):
+    values: np.ndarray
+    titles: list[str]
+    """Those of the values' columns, which are empty without a header."""
+    keys: list[str] | None
+    labels: dict[str, list[str]]
+    lines: list[int]
+
+
+def numbers_of(table: Table, given: list[int], are_items: bool) -> Numbers:
+    """Parts a table's numbers from its keys, which are in the first of `given`, and its labels.
+
+    Where the columns `are_items`, their titles mean nothing else, and one may be empty.
+    """
     titles = [tables.cell_at(table.header or [], c) for c in range(table.width)]
-    given = [table.locate(name) for name in asked]
-    used = [c for c in range(table.width) if titles[c] or any(table.column(c))]
-    named = [c for c in used if table.header and simplify(titles[c]) in _KEYS + _LABELS]
+    used = [c for c in range(table.width) if (are_items and titles[c]) or any(table.column(c))]
     words = [c for c in used if not cells.is_numeric([*table.column(c)[:200], "0"])]
-    text = list(dict.fromkeys(given + (used[:1] if as_matrix else sorted(named + words))))
+    named = [c for c in used if table.header and simplify(titles[c]) in _KEYS + _LABELS]
+    text = list(dict.fromkeys(given + sorted(words + named * (not are_items))))
     numeric = [c for c in used if c not in text]
     lines, values, texts = cells.split(table, numeric, text)
-    labels = {titles[c] or str(c + 1): column for c, column in zip(text, texts, strict=True)}
+    found = dict(zip(text, texts, strict=True))
     keys = None
-    for column, (title, found) in zip(text, labels.items(), strict=False):
-        distinct = all(found) and len(set(found)) == len(found)
-        if distinct and (given or as_matrix or simplify(title) not in _LABELS or column in words):
-            keys = labels.pop(title)
+    for column in text:
+        title = simplify(titles[column])
+        if len(set(found[column]) - {""}) < len(lines):
+            if title in ("id", "key") or (are_items and column in given):
+                raise ValueError(
+                    f"{table.name}: the column {table.title(column)} has empty or repeated keys."
+                )
+        elif column in given + words or title in _KEYS:
+            keys = found.pop(column)
             break
-        if not distinct and table.header and simplify(titles[column]) in ("id", "key"):
-            raise ValueError(f"{table.name}: the column {title!r} has empty or repeated keys.")
-    return keys, [titles[c] for c in numeric], values, labels, lines
+    labels = {titles[c] or str(c + 1): column for c, column in found.items()}
+    return Numbers(values, [titles[c] for c in numeric], keys, labels, lines)
+
+
+def _repeating_header(table: Table) -> list[int]:
+    """A matrix's column of names, if it has one. A data frame's numbers are no names."""
+    header = {title for title in table.header or [] if title}
+    if all(map(str.isdecimal, header)) and len(header) != len(table.head):
+        return []
+    shared = [len(header.intersection(table.column(c))) for c in range(table.width)]
+    return [int(np.argmax(shared))] * (2 * max(shared) > max(len(table.head), 2))
 
 
 def _numbers(table: Table, format: str | None, asked: list[str]) -> Items:
-    # A matrix's header is its own names, whatever they mean in a table of vectors.
-    first = table.column(0)
-    square = format != "vectors" and len(first) > 1 and set(table.header or []) >= set(first)
-    square = square and not (table.header and table.header[0] in first)
-    keys, titles, values, labels, lines = named_numbers(table, asked, square)
-    if square or format == "distances" or (format is None and _looks_square(values, table.name)):
-        own = titles if all(titles) else None
-        if keys and own and not set(own) >= set(keys):
-            own = None if len(own) == len(keys) and set(own).isdisjoint(keys) else own
-        return validation.matrix(table.name, values, keys or own, own or keys, labels)
+    names = [] if format == "vectors" else _repeating_header(table)
+    values, titles, keys, labels, lines = numbers_of(
+        table, [*map(table.locate, asked)] or names, bool(names)
+    )
+    if names or format == "distances" or (format is None and _looks_square(values, table.name)):
+        own = titles if all(titles) and (names or not keys) else keys
+        return validation.matrix(table.name, values, keys or own, own, labels)
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         where = f"column {titles[column]!r}" if titles[column] else f"number {column + 1}"

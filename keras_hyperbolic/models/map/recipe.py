@@ -123,6 +123,6 @@ def train_map(
         A `kh.runs.MapRun`, whose `vectors` has a point for each item.
     """
     # A run that resumes takes its own value for each setting that is not given.
-    named = {"dim": dim, "geometry": geometry, "keep": keep}
+    named: Config = {"dim": dim, "geometry": geometry, "keep": keep}
     given = {name: value for name, value in named.items() if value != getattr(MapSettings, name)}
     return train(MapRecipe, source, output, **given, **settings)

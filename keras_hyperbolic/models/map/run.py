@@ -45,7 +45,7 @@ class MapRun(Run[MapData]):
         """
         return self.scale * self.vectors.distance(a, b)
 
-    def neighbors(self, key: Key, k: int = 10, **options: Any) -> Ranked:  # type: ignore[override]
+    def neighbors(self, key: Key, k: int = 10, **options: Any) -> Ranked:
         """Finds the nearest items, with their distances in the input's units. See `Run`."""
         scale = self._data.scales.get(options.get("table") or "items", 1)
         in_units = options.get("metric") != "cosine" and options.get("relation") != "chain"

@@ -28,7 +28,7 @@ def held_out(a: np.ndarray, b: np.ndarray, size: int, share: float) -> np.ndarra
 
 def affinities(k: int) -> np.ndarray:
     """How much each of an item's `k` nearest attracts it, by rank. They add up to 1."""
-    shares = (k / 5 + np.arange(k)) ** -2.5
+    shares = (0.4 * k + np.arange(k)) ** -4.0
     return shares / shares.sum()
 
 
@@ -125,8 +125,10 @@ class NeighborSampler(MapSampler):
         others = np.hstack([among(0, window, half), among(window, size, half)])
         at = anchors[..., None], self._ranks(draw, affinities(self.nearest.shape[1]))
         # Weak repulsion at first lets clusters pass through each other, as in t-SNE.
-        repulsion = 8 ** min(0, 2 * self._progress(draw) - 1.2) / min(50, size**0.5 / 2)
-        stands_for = np.repeat(np.float32([window, size - window]), half) * (repulsion / half)
+        repulsion = 8 ** min(0, 2 * self._progress(draw) - 1.2) / min(35, size**0.5 / 2)
+        stands_for = np.repeat(np.array([window, size - window], np.float32), half) * (
+            repulsion / half
+        )
         near, far = np.isfinite(self.lengths[at]), self._drawn(anchors, others)
         weights = np.concatenate([near / self._each, far * stands_for], axis=-1, dtype=np.float32)
         return {"anchors": anchors, "near": self.nearest[at], "others": others, "weights": weights}

@@ -36,7 +36,7 @@ def lorentzian(rows: np.ndarray, distances: np.ndarray, dim: int) -> poincare.Po
 
 def _inverse(values: np.ndarray, axes: np.ndarray, dim: int) -> np.ndarray:
     """The first `dim` axes over the roots of their values, and zeros where there are fewer."""
-    count = np.count_nonzero(values[:dim] > 1e-9 * np.abs(values).max())
+    count = int(np.sum(values[:dim] > 1e-9 * np.abs(values).max()))
     return np.pad(axes[:, :count] / np.sqrt(values[:count]), [(0, 0), (0, dim - count)])
 
 

@@ -1,9 +1,11 @@
 """Makes items of what was read, or says why it has no distances to keep."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
+from keras_hyperbolic.data.keys import fold
 from keras_hyperbolic.models.map.items import Graph, Matrix, Points, Tree
 
 Labels = dict[str, list[str]]
@@ -45,6 +47,12 @@ def graph(name: str, ends: list[list[str]], lengths: np.ndarray) -> Graph:
     shortest_first = np.argsort(lengths)
     edges = np.sort([[rows[key] for key in column] for column in ends], axis=0).T[shortest_first]
     edges, first = np.unique(edges, axis=0, return_index=True)
+    spellings = {fold(key): key for key in keys}
+    if alike := next((key for key in keys if spellings[fold(key)] != key), None):
+        other = spellings[fold(alike)]
+        warnings.warn(
+            f"{name}: {alike!r} and {other!r} are two nodes. Is one a slip?", stacklevel=2
+        )
     _check_size(name, len(keys))
     _check_connected(name, keys, edges.T)
     return Graph(keys, edges=edges, lengths=lengths[shortest_first][first])
@@ -111,7 +119,7 @@ def _check_size(name: str, count: int) -> None:
         raise ValueError(f"{name}: a map needs at least 3 items, but this has {count}.")
 
 
-def _check_connected(name: str, keys: list[str], ends: Sequence[np.ndarray]) -> None:
+def _check_connected(name: str, keys: list[str], ends: Sequence[np.ndarray] | np.ndarray) -> None:
     from scipy.sparse import coo_array, csgraph
 
     links = coo_array((np.ones(len(ends[0]), bool), tuple(ends)), (len(keys),) * 2)

@@ -77,7 +77,12 @@ export class Panel {
     const topRow = (node) => withSwatch(this.#branchRow(node), scene.groups[node]);
     return [
       element("small", {}, help),
-      section(scene.items ? "Labels" : "Topics", topics, (topic) => this.#topicRow(topic), MORE_ROWS),
+      section(
+        scene.items ? "Labels" : "Topics",
+        topics,
+        (topic) => this.#topicRow(topic),
+        MORE_ROWS,
+      ),
       section(`Top categories (${scene.tops.length})`, scene.tops, topRow, MOST_TOP_ROWS),
       scene.tops.length < FIRST_ROWS / 2 && section("Start from", first, (x) => this.#branchRow(x)),
     ];
@@ -105,7 +110,9 @@ export class Panel {
       element("p", { dir: "auto" }, scene.words[node] ?? scene.names[node].slice(1).join(", ")),
       scene.texts[node] && element("blockquote", { dir: "auto" }, scene.texts[node]),
       element("small", {}, facts.filter(Boolean).join(" · ")),
-      section(scene.items ? "Label" : "Topic", scene.topicsOf(node), (topic) => this.#topicRow(topic)),
+      section(scene.items ? "Label" : "Topic", scene.topicsOf(node), (topic) =>
+        this.#topicRow(topic),
+      ),
       ...this.#family(selection),
       section(`Nearest by ${scene.metric} (ringed)`, scene.neighbours[node], nearest),
       scene.radius_note && element("p", {}, element("small", {}, scene.radius_note)),
@@ -177,7 +184,9 @@ function section(title, items, row, first = FIRST_ROWS) {
   const more = element("button", { className: "more" });
   const extend = (count) => {
     const start = list.children.length;
-    const rows = items.slice(start, start + Math.max(0, count)).map((item, i) => row(item, start + i));
+    const rows = items
+      .slice(start, start + Math.max(0, count))
+      .map((item, i) => row(item, start + i));
     list.append(...rows.map((button) => element("li", {}, button)));
     const left = items.length - list.children.length;
     Object.assign(more, { textContent: `${left.toLocaleString("en")} more`, hidden: !left });
