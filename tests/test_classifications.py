@@ -74,6 +74,7 @@ SCHEMES = {
     "dots": "A 01<1 01.1<2 01.11<3 01.11.1<4 01.11.11<5 01.12<3 B 05<8 05.1<9 05.10<10",
     "ranges": "11 111<1 1111<2 31-33 311<4 3111<5 331<4",
     "blocks": "A00-B99 A00-A09<1 A00<2 A00.0<3 A00.1<3 A01<2 A01.0<6 A01.01<7 B15-B19<1 B15<9",
+    "chapters": "I A00-A09<1 A00<2 A00.0<3 II C00-C14<5 C00<6 III I00-I09<8 I00<9 I00.1<10",
     "pairs with no dots": "01 0101<1 010121<2 010129<2 0102<1 010210<5 02 0201<7",
     "a group of zero": "1 11<1 111<2 1111<3 1112<3 0 01<6 011<7 0110<8",
     "numbers that count on": "1 1.1<1 1.2<1 1.9<1 1.10<1 1.11<1 1.11.1<6 10 10.1<8",
@@ -193,6 +194,15 @@ def nested(code, level=0):
                 *([x, TREE.get(x), NAMES[x], "ja"] for x in NAMES),
             ]
         ),
+        as_csv([["Division", "Group", "Class", "Text"], *([*x, NAMES[max(x)]] for x in EVERY)]),
+        as_csv(
+            [["GEO_ID", "LEVL", "CNTR_CODE", "GEO_NAME"]]
+            + [[x, len(x) - 1, x[0], name] for x, name in NAMES.items()]
+        ),
+        as_csv(
+            [["Code 2021", "Country", "Area level 1", "Area level 2"]]
+            + [[x, *(name * (len(x) == n) for n in (1, 2, 3))] for x, name in NAMES.items()]
+        ),
         json.dumps({"sections": [nested("1"), nested("2")]}),
         json.dumps({x: {"name": name} for x, name in NAMES.items()}),
         json.dumps(
@@ -211,7 +221,7 @@ def nested(code, level=0):
             }
         ),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_one_coded_tree_in_many_forms(write, content):
     found = Hierarchy.from_file(write(content))
@@ -225,6 +235,12 @@ def test_objects_like_their_holder_are_its_children_and_a_code_is_one_node(write
         write(json.dumps({"LabelName": "/m/01", "Subcategory": [ware, cup]}))
     )
     assert len(found) == 4 and len(found.stated_links) == 4
+
+
+def test_a_level_whose_name_is_once_mistyped_is_kept(write):
+    text = (FILES / "hierarchies/name_and_code_for_each_level.csv").read_text()
+    found = Hierarchy.from_file(write(text.replace("Tools,1,Drills", "TOOLS,1,Drills", 1)))
+    assert len(found) == 21 and found.names["1"] == ["Tools"]
 
 
 def test_stated_parents_win_over_prefixes(write):

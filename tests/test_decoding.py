@@ -43,6 +43,14 @@ def test_a_stray_byte_is_refused_or_costs_one_character(lines):
     assert text.endswith((good + "it\ufffds\n") * 2) and len(said) == 1
 
 
+@pytest.mark.parametrize(("word", "encoding"), [("Plzeň", "cp1250"), ("España", "cp1252")])
+def test_a_few_accents_that_two_code_pages_read_otherwise_are_refused(word, encoding):
+    data = ("a plain English row\n" * 50 + word).encode(encoding)
+    with pytest.raises(ValueError, match=f"'{word}' with --encoding {encoding}"):
+        decode(data)
+    assert decode(data, encoding).endswith(word)
+
+
 @pytest.mark.parametrize("encoding", [None, "cp1252"])
 def test_binary_data_is_refused(encoding):
     with pytest.raises(ValueError, match=r"x\.txt.*(is no text|NUL)"):

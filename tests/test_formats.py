@@ -220,6 +220,8 @@ def test_an_unknown_header_needs_a_flag(write):
 def test_two_spellings_of_a_name_get_a_warning(write):
     with pytest.warns(UserWarning, match="'Pet' and 'pet'"):
         kh.data.Hierarchy.from_file(write("dog,pet\ncat,Pet\n"))
+    with pytest.warns(UserWarning, match="'Pet' and 'pet' are read as two classes"):
+        labels.from_file(write("id,label\na,pet\nb,Pet\n"), ["a", "b"])
 
 
 ABCD = {("A > B", "A"), ("A > B > C", "A > B"), ("A > D", "A")}

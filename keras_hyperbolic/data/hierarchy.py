@@ -115,7 +115,7 @@ class Hierarchy:
                 `"graphml"`, `"newick"` and `"wordnet"`.
             columns: A table's child, parent, weight, name, description, synonyms and items
                 columns, by name or by number from 1. For other layouts, these are the columns of
-                the levels, of the codes or of the paths.
+                the codes, of the paths or of the levels, where `"code+name"` is one level.
             encoding: The text encoding. By default it is detected.
             pos: WordNet's part of speech, which is `"noun"` (the default) or `"verb"`.
             root: If given, only this node and its descendants are kept.
@@ -312,7 +312,7 @@ def _build(graph: Graph, name: str, directed: bool, closure: bool) -> Hierarchy:
     keys = tuple(sorted({*graph.nodes, *ends}))
     if keys and max(map(len, keys)) > MAX_KEY:
         raise ValueError(f"{name}: a key is over the limit of {MAX_KEY:,} characters.")
-    _warn_of_near_duplicates(keys, name)
+    warn_of_near_duplicates(keys, name)
     ids = {key: i for i, key in enumerate(keys)}
     edges = np.fromiter(map(ids.__getitem__, ends), np.int32).reshape(-1, 2)
     weights = np.ones(len(edges)) if graph.weights is None else _weights(graph, name)
@@ -352,13 +352,14 @@ def _weights(graph: Graph, name: str) -> np.ndarray:
     return weights
 
 
-def _warn_of_near_duplicates(keys: Sequence[str], name: str) -> None:
-    """A typo splits a node in two, and nothing else would show it."""
+def warn_of_near_duplicates(keys: Iterable[str], name: str, what: str = "nodes") -> None:
+    """A typo splits a node or a class in two, and nothing else would show it."""
     seen: dict[str, str] = {}
     for key in keys:
-        first = seen.setdefault(unicodedata.normalize("NFKC", key).casefold().rstrip("."), key)
+        plain = key if key.isascii() else unicodedata.normalize("NFKC", key)
+        first = seen.setdefault(plain.casefold().rstrip("."), key)
         if first != key:
-            warnings.warn(f"{name}: {first!r} and {key!r} are read as two nodes.", stacklevel=4)
+            warnings.warn(f"{name}: {first!r} and {key!r} are read as two {what}.", stacklevel=4)
             return
 
 

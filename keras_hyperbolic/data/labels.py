@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from keras_hyperbolic.data.hierarchy import warn_of_near_duplicates
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.schema import ID_TITLES, Role, Schema, holds_labels
 from keras_hyperbolic.io.tables import Columns, Reading
@@ -68,6 +69,7 @@ def from_file(
     if not found:
         raise ValueError(f"{path}: the column of labels is empty. See --columns LABEL,ID.")
     rows = sorted(found)
+    warn_of_near_duplicates(sorted({label for label, _ in found.values()}), str(path), "classes")
     return _labels(rows, [found[row][0] for row in rows], [found[row][1] for row in rows])
 
 

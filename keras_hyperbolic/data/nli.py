@@ -1,5 +1,6 @@
 """Pairs of sentences labelled for inference, in the formats that SNLI and MultiNLI come in."""
 
+from keras_hyperbolic.data.hierarchy import warn_of_near_duplicates
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.schema import Role, Schema, holds_labels, holds_text
 from keras_hyperbolic.io.tables import Columns, Reading
@@ -21,4 +22,5 @@ def read_nli(
     labelled = [(a, b, label) for _, (a, b, label) in rows if label not in ("-", "", "-1")]
     if not labelled:
         raise ValueError(f"{path} holds no labelled pair. See --columns.")
+    warn_of_near_duplicates(sorted({label for _, _, label in labelled}), str(path), "classes")
     return labelled

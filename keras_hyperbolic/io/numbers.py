@@ -15,7 +15,7 @@ _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 def to_number(cell: str) -> float | None:
     """A finite number with no groups of thousands: a comma is a decimal point."""
-    cell = cell.replace("\u2212", "-")
+    cell = cell.replace("\u2212", "-").replace("\uff0e", ".")
     value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.inf
     return value if math.isfinite(value) else None
 

@@ -99,8 +99,8 @@ def items(whole: Any, name: str, known: Known) -> Iterable[object]:
 
 def cell(value: object) -> str:
     """A value as a table's cell. A list has an item on each line, and an object its id or name."""
-    if type(value) is str:
-        return clean(value)
+    if type(value) is str or value is None:
+        return clean(value or "")
     if isinstance(value, list | tuple):
         return "\n".join(filter(None, (cell(x) for x in value if not isinstance(x, list))))
     if isinstance(value, Mapping):

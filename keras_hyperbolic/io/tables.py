@@ -117,8 +117,10 @@ class Table:
     def drop_margins(self, keep: Callable[[int], bool] = lambda row: False) -> None:
         """Reads every row into `head`, less titles and footnotes, which fill only one cell."""
         rows = self.head = list(self.rows)
-        full = [i for i, (_, cells) in enumerate(rows) if filled(cells) > 1] or [0, len(rows)]
-        outside = {i for i in (*range(full[0]), *range(full[-1] + 1, len(rows))) if not keep(i)}
+        full = (i for i in range(len(rows)) if filled(rows[i][1]) > 1)
+        last = (i for i in reversed(range(len(rows))) if filled(rows[i][1]) > 1)
+        margins = (*range(next(full, 0)), *range(next(last, len(rows)) + 1, len(rows)))
+        outside = set(itertools.filterfalse(keep, margins))
         for line, cells in (rows[i] for i in sorted(outside)):
             log.info("%s, %s %d: skipped %r", self.name, self.unit, line, cells)
         self.head, self.rest = [row for i, row in enumerate(rows) if i not in outside], ()
@@ -171,14 +173,14 @@ def from_records(
         lists = ((n, x if isinstance(x, list | tuple) else [x]) for n, x in numbered)
         rows = ((n, [records.cell(value) for value in x] or [""]) for n, x in lists)
         return from_rows(rows, name, known, reading, edges)
-    fields = list(dict.fromkeys(f for _, x in top if isinstance(x, Mapping) for f in x))
+    fields = list(dict.fromkeys(f for _, x in top if hasattr(x, "keys") for f in x))
     if len(fields) > MAX_FIELDS:  # Each would be a cell of every row.
         fields = [field for field in fields if asked_or(known, reading)(str(field))][:MAX_FIELDS]
 
     is_record = isinstance(first, Mapping)
 
     def row(number: int, item: Any) -> Row:
-        if isinstance(item, dict | Mapping) != is_record:
+        if (type(item) is dict or isinstance(item, Mapping)) != is_record:
             raise ValueError(f"{name}, record {number}: {item!r:.60} is unlike the first record.")
         return number, list(map(records.cell, map(item.get, fields) if is_record else [item]))
 

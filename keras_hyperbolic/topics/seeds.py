@@ -66,12 +66,16 @@ def from_file(paths: list[Any]) -> dict[str, Any] | Hierarchy:
             taxonomy = Hierarchy.from_file(paths)
             if has_parents or len(table.free()) < 2 or np.bincount(taxonomy.links[:, 1]).max() > 1:
                 return taxonomy
-        except ValueError:
+        except ValueError as error:
             if has_parents or (table.header and len(table.free()) > 2):
-                raise
+                raise ValueError(
+                    f"{table.name} has no columns `topic` and `words`, and is no taxonomy. {error}"
+                ) from None
     roles = _SCHEMA.titled(table, {})
     free = table.free(column for columns in roles.values() for column in columns)
-    roles.setdefault("topic", tuple(free[:1]))
+    # A topic's name has fewer words than its seeds.
+    shortest = sorted(free, key=lambda column: len(" ".join(table.column(column)).split()))
+    roles.setdefault("topic", tuple(shortest[:1] if len(free) == 2 else free[:1]))
     roles.setdefault("words", tuple(column for column in free if column not in roles["topic"]))
     seeds: dict[str, str] = {}
     for line, (topic, words) in _SCHEMA.records(table, _SCHEMA.settle(table, found=roles)):
@@ -82,22 +86,19 @@ def from_file(paths: list[Any]) -> dict[str, Any] | Hierarchy:
 
 
 def _from_json(path: Any) -> dict[str, str]:
-    """An object of topics and words, unless it has columns, or its words are topics too."""
+    """An object of topics and words, unless it has fields, or its words are topics too."""
     try:
-        found = records.parse("\n".join(files.read_lines(path)), str(path))
-    except ValueError:
+        text = "\n".join(files.read_lines(path))
+    except ValueError:  # A workbook, or a folder.
         return {}
-    if not isinstance(found, dict) or sum(map(_SCHEMA.knows, found)) + sum(
-        map(titles.known, found)
-    ) > len(found):
+    found = records.parse(text, str(path)) if records.is_json(text) else None
+    if not isinstance(found, dict) or all(_SCHEMA.knows(x) or titles.known(x) for x in found):
         return {}
-    words = {topic: x if isinstance(x, list) else [x] for topic, x in found.items()}
-    is_word = (
-        isinstance(x, str) and (x == topic or x not in found)
-        for topic in words
-        for x in words[topic]
-    )
-    return {topic: " ".join(x) for topic, x in words.items()} if all(is_word) else {}
+    lists = {topic: x if isinstance(x, list) else [x] for topic, x in found.items()}
+    words = ((topic, word) for topic, some in lists.items() for word in some)
+    if not all(isinstance(x, str) and (x == topic or x not in found) for topic, x in words):
+        return {}
+    return {records.cell(topic): " ".join(map(records.cell, x)) for topic, x in lists.items()}
 
 
 def _from_taxonomy(taxonomy: Hierarchy, embed: Callable[[list[str]], Vectors]) -> Seeds:

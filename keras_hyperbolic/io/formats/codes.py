@@ -21,9 +21,7 @@ def find(grid: Grid) -> Iterator[Layout]:
 def read(grid: Grid, source: Source, layout: Layout) -> Graph:
     """Unless the layout is stated, codes that do not nest give a graph with no links."""
     roles = titles.CODES.in_order(layout.columns)
-    # A data frame gives every whole number a `.0`, and a heading's number may end in a dot.
-    ending = ".0" if all(cell.endswith(".0") for cell in grid.values(roles["code"][0])) else "."
-    codes = [cell.removesuffix(ending) for cell in grid.column(roles["code"][0])]
+    codes = [cell.removesuffix(".") for cell in grid.column(roles["code"][0])]
     graph = Graph(nodes=list(filter(None, dict.fromkeys(codes))))
     parents = prefixes.parents(graph.nodes, source.count_key)
     if not layout.stated and not prefixes.nest(graph.nodes, parents):

@@ -41,8 +41,14 @@ class Grid(Table):
         for row in self.head if max(lengths) > self.width else ():
             self.check_width(*row)
         self.titles = [simplify(cell_at(self.header or [], c)) for c in range(self.width)]
-        self.column = functools.cache(self.column)  # type: ignore[method-assign]
+        self.column = functools.cache(self._whole_numbers)  # type: ignore[method-assign]
         self.values = functools.cache(lambda column: set(self.column(column)) - {""})
+
+    def _whole_numbers(self, column: int | None) -> list[str]:
+        """A data frame writes a column of whole numbers as `7.0`, if it has empty cells."""
+        cells = super().column(column)
+        floats = all(x[-2:] == ".0" and x[:-2].lstrip("-").isdecimal() for x in cells if x)
+        return [cell[:-2] for cell in cells] if floats else cells
 
     def cells(self, *columns: int | None) -> Iterator[tuple[str, ...]]:
         return zip(*map(self.column, columns), strict=True)
@@ -63,10 +69,13 @@ class Grid(Table):
         roles = titles.TEXTS.titled(self, roles | {"": linking})
         if coded and "name" not in roles:
             others = self.free(c for x, cs in roles.items() if x != "description" for c in cs)
-            least = len(self.head) * (0.3 if self.header else 0.75)
+            least = len(self.head) * (0.75 if "parent" in roles and not self.header else 0.3)
             varied = (c for c in others if len(self.values(c)) > least)
             for name in sorted(filter(self.holds_text, varied), key=self.holds_codes)[:1]:
-                roles = {x: cs for x, cs in roles.items() if cs != (name,)} | {"name": (name,)}
+                # Each level may have its names in a column of its own.
+                apart = [c for c in others if not any(map(all, self.cells(name, c)))]
+                roles = {x: cs for x, cs in roles.items() if cs != (name,)}
+                roles["name"] = (name, *filter(self.holds_text, apart))
         return {role: columns for role, columns in roles.items() if role}
 
     def describe(self, graph: Graph, keys: Sequence[str], roles: Roles) -> None:
@@ -90,9 +99,9 @@ class Grid(Table):
                     elif cell:
                         graph.names.setdefault(key, []).append(cell)
 
-    def describe_paths(self, graph: Graph, keys: Sequence[str], roles: Roles) -> None:
-        """The same, with any ids. Rows that share a node are records filed there, not its texts."""
-        texts = self.with_texts(roles)
+    def describe_ends(self, graph: Graph, keys: list, roles: Roles, coded: bool = False) -> None:
+        """The same for the ends of paths. Rows that share one are records, and not its texts."""
+        texts = self.with_texts(roles, coded)
         if (ids := self.find(titles.ID)) is not None and ids not in sum(texts.values(), ()):
             texts["id"] = (ids,)
         if texts != roles and len(set(keys)) < len({tuple(cells) for _, cells in self.head}):

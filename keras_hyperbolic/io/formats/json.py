@@ -44,7 +44,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _is_flat(*values: Any) -> bool:
-    return not any(isinstance(x, list | dict) for value in values for x in _listed(value))
+    return not any(type(x) in (list, dict) for value in values for x in _listed(value))
 
 
 def _are_records(values: Any) -> bool:
@@ -58,8 +58,9 @@ def _are_records(values: Any) -> bool:
 
 def _children(node: Object) -> list[str]:
     """The fields that hold a node's children: by a usual name, or as lists of objects like it."""
-    held = [key for key, x in node.items() if x and isinstance(x, list | dict)]
-    own = {key for key, x in node.items() if isinstance(x, str)} if held else set()
+    if not (held := [key for key, x in node.items() if x and type(x) in (list, dict)]):
+        return []
+    own = {key for key, x in node.items() if isinstance(x, str)}
     if own and any(titles.is_parent(_simplify(key)) for key in node):
         held = [x for x in held if not titles.is_parent(_simplify(x)) and not _is_flat(node[x])]
     named = [key for key in held if own and _simplify(key) in _CHILDREN]
@@ -72,7 +73,8 @@ def _unfolded(value: Any, source: Source) -> Any:
     if not isinstance(value, dict):
         return value
     keys, values = list(value)[:50], list(value.values())
-    inner = [x for x in values if _are_records(x) or (isinstance(x, dict) and _children(x))]
+    held = [] if (flat := _is_flat(*values)) else values
+    inner = [x for x in held if _are_records(x) or (isinstance(x, dict) and _children(x))]
     titled = 2 * sum(map(bool, map(_known, keys))) > max(2, len(keys))
     if fields := _children(value):  # A root, unless its children name their own parents.
         below = [x for x in _listed(value[fields[0]])[:50] if isinstance(x, dict)]
@@ -86,7 +88,7 @@ def _unfolded(value: Any, source: Source) -> Any:
         return list(records.items(value, source.name, titles.known))
     if _are_records(values):
         return _filed(value)
-    if not _is_flat(*values):
+    if not flat:
         return value
     upward = any(isinstance(x, str) and x for x in values)
     pairs = ((key, x) for key, some in value.items() for x in _listed(some) or [None])

@@ -77,10 +77,12 @@ def _agreed(grid: Grid, readings: list[tuple[Layout, Graph]]) -> Graph:
     """The reading that has the links of all the others, or else the only one that is stated."""
     if len(readings) == 1:
         return readings[0][1]
-    links = [{(x.name_of(a), x.name_of(b)) for a, b in x.pairs} for _, x in readings]
+    links = [{(x.name_of(a), x.name_of(b)) for a, b in x.pairs if a != b} for _, x in readings]
+    # A column that only groups the rows, such as a region's country, is no rival.
+    rivals = [x for x in links if {a for a, _ in x} & {b for _, b in x}] or links
     stated = [graph for layout, graph in readings if layout.stated]
     for (_, graph), own in zip(readings, links, strict=True):
-        if all(other == own or (other < own and len(stated) < 2) for other in links):
+        if all(x <= own for x in rivals) and (len(stated) < 2 or own == links[-1] == links[0]):
             return graph
     if len(stated) == 1:
         return stated[0]
@@ -107,7 +109,7 @@ def _long_shots(grid: Grid) -> Iterator[Layout]:
         ids, parents = grid.values(child), grid.values(parent)
         if len(ids) > len(parents) and ids & parents and table.share(grid, parent, child) >= 0.5:
             yield Layout("table", [(child,), (parent,)])
-    yield from (x for x in codes.find(grid) if "." in grid.sample(*x.columns[0])[-1])
+    yield from (x for x in codes.find(grid) if grid.sample(*x.columns[0])[-1].count(".") > 1)
 
 
 def _doubt(grid: Grid, message: str, layouts: list[Layout]) -> Doubt:

@@ -1,6 +1,7 @@
 """Reads a table with a column for each level, or a pair of them: a code and a name."""
 
 import itertools
+import re
 from collections.abc import Iterator
 
 from keras_hyperbolic.io.formats import staircase, titles
@@ -11,10 +12,13 @@ from keras_hyperbolic.io.formats.steps import PathTree
 
 Level = tuple[int, ...]
 
+_SECTION = re.compile(r"[A-Z]|[IVX]+|\d+-\d+")
+
 
 def find(grid: Grid) -> Iterator[Layout]:
     """Coded levels that nest; or else those that their titles name; or else three or more texts."""
-    titled, coded, texts = _titled(grid), _coded(grid), text_columns(grid)
+    titled, texts = _titled(grid), text_columns(grid)
+    coded = max(_coded(grid, 1), _coded(grid, -1), key=len)
     if len(coded) >= max(2, len(titled)):
         yield Layout("levels", coded, len(titled) > 1)
     elif len(titled) > 1:
@@ -22,7 +26,7 @@ def find(grid: Grid) -> Iterator[Layout]:
     elif len(texts) > 2:
         steps = [_children(grid, a, b, 0.8) for (a,), (b,) in itertools.pairwise(texts)]
         staggered = all(len(cells) - cells.count("") == 1 for _, cells in grid.head)
-        if staggered or (min(steps) > 0 and steps[0] > 1):
+        if staggered or (min(steps) > 0 and min(steps[0], steps[-1]) > 1):
             yield Layout("levels", texts)
 
 
@@ -38,13 +42,13 @@ def read(grid: Grid, source: Source, layout: Layout) -> Graph:
     if not paired and (stairs := staircase.read(grid, [column for (column,) in levels])):
         return stairs
     names, roles = _paths(grid, [x[-1] for x in levels]), {"levels": sum(levels, ())}
-    if paired:
+    if paired or (levels[1:] and _extends(grid, levels[-2][0], levels[-1][0])):
         codes = _paths(grid, [level[0] for level in levels])
-        if graph := _by_codes(codes, names):
-            grid.describe_paths(graph, [path[-1] for path in codes], roles)
+        if all(grid.holds_codes(x[0]) for x in levels) and (graph := _by_codes(codes, names)):
+            grid.describe_ends(graph, [path[-1] for path in codes], roles, not paired)
             return graph
     tree = PathTree(source, guessed=not layout.stated)
-    grid.describe_paths(tree.graph, [tree.add_path(path) for path in names], roles)
+    grid.describe_ends(tree.graph, [tree.add_path(path) for path in names], roles)
     return tree.graph
 
 
@@ -92,26 +96,37 @@ def _with_leaves(grid: Grid, levels: list[Level]) -> list[list[Level]]:
     return [levels, [*levels, (leaves,)]][nested and leaves > max(levels)[0] :]
 
 
-def _coded(grid: Grid) -> list[Level]:
-    """The longest chain of named codes in which each divides the one before."""
-    codes = list(filter(grid.holds_codes, grid.free()[:50]))
+def _coded(grid: Grid, order: int) -> list[Level]:
+    """The longest chain of codes that each divide the last, and have names or extend it."""
+    codes = list(filter(grid.holds_codes, grid.free()[:50]))[::order]
     texts = [c for c in grid.free(codes)[:50] if grid.holds_text(c)]
-    codes.sort(key=lambda c: (len(grid.values(c)), grid.column(c).count("")))
     chains: list[list[Level]] = []
     for code in codes if len(codes) > 1 else ():
-        names = [text for text in texts if _are_a_pair(grid, code, text)]
-        names.sort(key=lambda c: ("definition" in grid.titles[c], grid.titles[c][-2:] != "en"))
-        above = [x for x in chains if names and _children(grid, x[-1][0], code, 0.97) > 1]
+        names = _names_of(grid, code, texts)
+        named = [x for x in chains if x[-1][1:] and {*names} - {*sum(x, ())}]
+        above = [x for x in chains if x in named or _extends(grid, x[-1][0], code)]
+        above = [x for x in above if _children(grid, x[-1][0], code, 0.97) > 1]
         chain = max(above, key=len, default=[])
-        chains += [[*chain, (code, x)] for x in names if x not in sum(chain, ())][:1]
-    return max(chains, key=lambda x: (len(x), -abs(x[-1][0] - x[-1][1])), default=[])
+        chains.append([*chain, (code, *[x for x in names if x not in sum(chain, ())][:1])])
+    return max(chains, key=lambda x: (len(x), -abs(x[-1][0] - x[-1][-1])), default=[])
 
 
-def _are_a_pair(grid: Grid, code: int, text: int) -> bool:
-    """Whether each code has one text, and few share theirs."""
+def _names_of(grid: Grid, code: int, texts: list[int]) -> list[int]:
+    """The columns with one text for each code, but for a typo. Definitions come last."""
     size = len(grid.values(code))
-    is_varied = 0.6 * size < len(grid.values(text)) <= 1.02 * size
-    return is_varied and len(set(grid.cells(code, text)) - {("", "")}) <= 1.02 * size
+    most = 1.05 * size + (size > 1)
+    varied = (c for c in texts if 0.6 * size < len(grid.values(c)) <= most)
+    counts = {c: len(set(grid.cells(code, c)) - {("", "")}) for c in varied}
+    names = [c for c, count in counts.items() if count <= most]
+    ranks = {c: ("definition" in grid.titles[c], grid.titles[c][-2:] != "en") for c in names}
+    return sorted(names, key=lambda c: (ranks[c], counts[c] > size, abs(c - code)))
+
+
+def _extends(grid: Grid, above: int, below: int) -> bool:
+    """Whether codes begin with those above them, or are numbers under a section or a range."""
+    pairs = (pair for pair in grid.cells(above, below) if all(pair))
+    fit = [y.startswith(x) or bool(_SECTION.fullmatch(x) and y.isdecimal()) for x, y in pairs]
+    return sum(fit) > 0.9 * len(fit) and grid.values(above).isdisjoint(grid.values(below))
 
 
 def _children(grid: Grid, above: int, below: int, least: float) -> float:

@@ -39,7 +39,7 @@ def undelimited(source: Source) -> str | None:
         twice = sum(bool(re.search(rf'{before}"?/?{x}\s*({after}|$)', path)) for x, path in roots)
         return "paths" if 2 * twice <= len(paths) and not are_linked(paths) else None
     found = [x for line in head if (x := _NUMBERED.fullmatch(line)) and is_code(x[1])]
-    titled = 2 * sum(not is_code(match[2].split()[0]) for match in found) > len(found)
+    titled = 2 * sum(len(x[1]) > 1 and not is_code(x[2].split()[0]) for x in found) > len(found)
     enough = len(found) >= max(2, len(head) - 2)
     return "codes" if enough and titled and not are_linked(head) else None
 

@@ -25,10 +25,11 @@ def find(grid: Grid) -> Iterator[Layout]:
 def read(grid: Grid, source: Source, layout: Layout) -> Graph:
     """A node's key is its whole path, with ` > ` between the steps."""
     paths, tree = grid.column(layout.columns[0][0]), PathTree(source, guessed=not layout.stated)
-    mark, keys = lines.separator(paths * 2) or ">", []  # They need share no first step.
+    sample = paths[:: 1 + len(paths) // 500]
+    mark, keys = lines.separator(sample * 2) or ">", []  # They need share no first step.
     for (line, _), path in zip(grid.head, paths, strict=True):
         if not all(steps := lines.steps(path, mark)):
             raise grid.error(line, f"the path {path[:200]!r} has an empty step.")
         keys.append(tree.add_path(steps))
-    grid.describe_paths(tree.graph, keys, {"path": layout.columns[0]})
+    grid.describe_ends(tree.graph, keys, {"path": layout.columns[0]})
     return tree.graph

@@ -16,11 +16,13 @@ def parents(codes: list[str], count_key: Callable[[str], str]) -> dict[str, str]
     spans = [_RANGE.fullmatch(code) for code in codes if "-" in code]
     ranges = {x[0]: (x[1], x[2]) for x in spans if x and x[1] <= x[2] and len(x[1]) == len(x[2])}
     ranges = ranges if len(ranges) == len(spans) < 1000 else {}
-    plain, listed = [code for code in codes if code not in ranges], set(codes)
+    # `III` is not under `II`, and then neither is `I20` under `I`.
+    listed = {code for code in codes if code.strip("IVXL")} if "III" in codes else set(codes)
+    plain = [code for code in codes if code in listed and code not in ranges]
     readings = (_by_stems(stems, count_key) for stems in _stems(plain))
     found = max(readings, key=lambda x: sum(map(listed.__contains__, x.values())))
     # The rest are in the narrowest range, such as `31-33` or `A00-B99`, that holds them.
-    for code in [x for x in dict.fromkeys([*codes, *found.values()]) if ranges and x not in found]:
+    for code in [x for x in sorted({*listed, *found.values()}) if x not in found] if ranges else ():
         low, high = ranges.get(code, (code, code))
         around = sorted(x for x, (a, b) in ranges.items() if a <= low and high[: len(b)] <= b)
         if around := [x for x in around if x != code]:
@@ -77,8 +79,7 @@ def _without_zeros(codes: list[str]) -> list[str]:
 
 def _by_stems(stems: dict[str, str], count_key: Callable[[str], str]) -> dict[str, str]:
     found, inside = dict[str, str](), _numbers_nest(stems)
-    pending = [stem for stem in stems if stem.strip("IVX")]  # `III` is not under `II`.
-    for stem in pending:
+    for stem in (pending := list(stems)):
         parent = stem.rpartition(".")[0]
         for end in range(min(len(stem), len(parent) + 100) - 1, len(parent), -1):
             if stem[:end] in stems and (inside or not stem[end - 1 : end + 1].isdecimal()):
@@ -98,6 +99,7 @@ def _numbers_nest(stems: dict[str, str]) -> bool:
         return True
     parted, nested = [x.groups() for stem in stems if (x := _LAST_PART.fullmatch(stem))], 0
     for head, last in parted:
-        follows = last.isdecimal() and f"{head}9" in stems and f"{head}{int(last) - 1}" in stems
+        counts = last.isdecimal() and last[0] != "0" and f"{head}9" in stems
+        follows = counts and f"{head}{int(last[:99]) - 1}" in stems
         nested += head + last[0] in stems and last != "10" and not follows
-    return 2 * nested > len(parted)
+    return 2 * nested >= len(parted) > 0

@@ -20,7 +20,7 @@ class PathTree:
             key = self._source.count_key(parent + SEPARATOR + name if parent else name)
             self._keys[parent, name] = key
             self.graph.nodes.append(key)
-            self.graph.describe(key, [name])
+            self.graph.names[key] = [name]
             if parent:
                 self.graph.pairs.append((key, parent))
         return key
@@ -28,5 +28,5 @@ class PathTree:
     def add_path(self, steps: Iterable[str]) -> str:
         key = ""
         for name in steps:
-            key = self.add_step(key, name)
+            key = self._keys.get((key, name)) or self.add_step(key, name)
         return key

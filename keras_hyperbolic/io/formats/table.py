@@ -35,7 +35,8 @@ def guess(grid: Grid) -> Layout | None:
     roles = titles.EDGES.titled(grid, {})
     free = grid.free(sum(roles.values(), ()))
     if "child" in roles and "name" in roles:  # Beside an id and a name, a price is no parent.
-        free = [c for c in free if grid.holds_text(c) or share(grid, c, *roles["child"]) >= 0.5]
+        groups = [c for c in free if grid.holds_text(c) and len(grid.values(c)) > 1]
+        free = [c for c in free if c in groups or share(grid, c, *roles["child"]) >= 0.5]
     ends = [(column,) for column in (*roles.get("child", ()), *free)]
     weighted = len(ends) == 3 and not grid.header and not grid.holds_text(*ends[2])
     return Layout("table", ends) if len(ends) == 2 or weighted else None
@@ -43,8 +44,8 @@ def guess(grid: Grid) -> Layout | None:
 
 def share(grid: Grid, parent: int, ids: int) -> float:
     """How many of the values in a column are among the ids. A depth or a count is by chance."""
-    cells = {x.removesuffix(".0") for x in grid.values(parent) - grid.values(ids)}
-    unknown = sum(x.lower() not in _NO_PARENT and x not in grid.values(ids) for x in cells)
+    others = grid.values(parent) - grid.values(ids)
+    unknown = sum(x.lower() not in _NO_PARENT and f"{x}.0" not in grid.values(ids) for x in others)
     return 0 if grid.titles[parent] in titles.QUANTITIES else 1 - unknown / len(grid.values(parent))
 
 
@@ -100,7 +101,7 @@ def _resolver(
     of_ids = (of_ids or title.startswith("parent")) and own not in (*titles.CHILD, *titles.SOURCE)
     plural = title.endswith(("parents", "ids")) or title in titles.CHILDREN
     named, resolved = dict[str, set[str]](), {"": list[str]()}
-    for text, key in grid.cells(name, node) if of_ids and name is not None else ():
+    for text, key in grid.cells(name, node) if of_ids and grid.values(parent) - keys else ():
         named.setdefault(text, set()).add(key)
 
     def split(cell: str) -> list[str]:
@@ -116,10 +117,10 @@ def _resolver(
         return [inner.strip("'\"")] if inner != cell and inner.strip("'\"") in keys else [cell]
 
     def key_of(line: int, cell: str) -> str:
-        # A data frame writes whole numbers as `7.0` in a column that has empty cells.
-        whole = cell.removesuffix(".0")
-        spellings = (cell, whole, f"{whole}.0") if whole.isdecimal() else (cell,)
-        if len(rows := [x for x in spellings if x in keys][:1] or [*named.get(cell, ())]) > 1:
+        if (
+            len(rows := [x for x in (cell, f"{cell}.0") if x in keys][:1] or [*named.get(cell, ())])
+            > 1
+        ):
             raise grid.error(line, f"several rows have the name {cell!r}.")
         null = cell in _EXPORTED_NULLS or (of_ids and cell.lower() in _NO_PARENT)
         if not rows and (null or of_ids) and len(notes) < 6:
