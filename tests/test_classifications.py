@@ -100,7 +100,7 @@ SAVED = {
     "lines": lambda rows: "".join(f"{code:12} {name}\n" for code, name in rows),
     "json by code": lambda rows: json.dumps(dict(rows)),
     "workbook": lambda rows: as_workbook(
-        About=[["Read me"]],
+        About=[["Version", "second"], ["Source", "the office"]],
         Codes=[
             ["Trades"],
             [],

@@ -46,8 +46,8 @@ def find(
         if filled(cells) <= widest:
             if best is None and asked is None and len(names) == filled(cells) > 1:
                 raise ValueError(
-                    f"{name}, line {top[i][0]}: {cells} may be a header or data. Remove the rows "
-                    "above it if it is a header, and else number the columns with --columns."
+                    f"{name}, line {top[i][0]}: {cells} may be a header or data. Give --columns "
+                    "by name if it is a header, and else by number."
                 )
             continue
         widest = widest if is_comment(cells) else filled(cells)
@@ -57,7 +57,7 @@ def find(
         if score < 2:  # One usual name may be a text, or a node.
             named = score and _are_titles(cells) and not (edges and len(cells) == 2)
             score = apart and (named or (widest > 1 and _is_unlike(cells, below, edges)))
-        if score and (score >= most or (most == 1 == filled(rows[best or 0]))):
+        if score and (score > most or (most == 1 == filled(rows[best or 0]))):
             best, most = i, score
     if best is None and said:
         plain = [i for i, cells in enumerate(rows) if not is_comment(cells)]

@@ -15,7 +15,7 @@ from keras_hyperbolic._utils import checks
 from keras_hyperbolic.io import files, records, tables
 from keras_hyperbolic.io.numbers import to_number
 from keras_hyperbolic.io.rows import Row
-from keras_hyperbolic.io.tables import Columns, Reading, Table, cell_at, simplify
+from keras_hyperbolic.io.tables import Columns, Reading, Table, simplify
 
 log = logging.getLogger(__name__)
 
@@ -182,7 +182,7 @@ class Schema:
                 seen.add(key)
                 cells = [key, *cells[1:]]
             texts = [
-                joiner.join(filter(None, [cell_at(cells, column) for column in columns]))
+                joiner.join([cells[c] for c in columns if c < len(cells) and cells[c]])
                 for joiner, columns in parts
             ]
             for i in strict:

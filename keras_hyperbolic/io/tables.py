@@ -123,7 +123,8 @@ class Table:
         outside = set(itertools.filterfalse(keep, margins))
         for line, cells in (rows[i] for i in sorted(outside)):
             log.info("%s, %s %d: skipped %r", self.name, self.unit, line, cells)
-        self.head, self.rest = [row for i, row in enumerate(rows) if i not in outside], ()
+        self.head = [row for i, row in enumerate(rows) if i not in outside] if outside else rows
+        self.rest = ()
 
 
 def from_file(

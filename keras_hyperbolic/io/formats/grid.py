@@ -3,7 +3,7 @@
 import functools
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from keras_hyperbolic.io.formats import titles
@@ -49,6 +49,9 @@ class Grid(Table):
         cells = super().column(column)
         floats = all(x[-2:] == ".0" and x[:-2].lstrip("-").isdecimal() for x in cells if x)
         return [cell[:-2] for cell in cells] if floats else cells
+
+    def free(self, taken: Iterable[int | None] = ()) -> list[int]:
+        return [c for c in sorted(set(range(self.width)).difference(taken)) if any(self.column(c))]
 
     def cells(self, *columns: int | None) -> Iterator[tuple[str, ...]]:
         return zip(*map(self.column, columns), strict=True)

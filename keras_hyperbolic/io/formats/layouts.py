@@ -69,8 +69,11 @@ def _find(grid: Grid, format: str | None) -> list[Layout]:
         raise ValueError(f"{grid.name}: these are measurements. `train map` embeds such rows.")
     if format != "table" and (stairs := list(staircase.find(grid))):
         return stairs
-    others = (x for x in (paths, codes, levels) if format is None or LAYOUTS[format] is x)
-    return found + [layout for module in others for layout in module.find(grid)]
+    for name in ("paths", "codes", "levels") if format is None else {format} - {"table"}:
+        found += LAYOUTS[name].find(grid)
+        if any(layout.stated for layout in found):
+            break
+    return found
 
 
 def _agreed(grid: Grid, readings: list[tuple[Layout, Graph]]) -> Graph:

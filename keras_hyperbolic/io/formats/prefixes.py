@@ -3,8 +3,10 @@
 import collections
 import itertools
 import re
+import string
 from collections.abc import Callable, Iterator
 
+_LETTERS = string.ascii_letters + ":_-"
 _RANGE = re.compile(r"([A-Z]?\d[\dA-Z]{1,2})-([A-Z]?\d[\dA-Z]{1,2})")
 _CHECKED = re.compile(r"\d{4,}-\d")
 _WILDCARDS = re.compile(r"(?<=\w)[-._]?(xx+|XX+|[-.*_]+)$")
@@ -38,7 +40,7 @@ def parents(codes: list[str], count_key: Callable[[str], str]) -> dict[str, str]
 
 def nest(codes: list[str], found: dict[str, str]) -> bool:
     """Whether codes extend each other by design, and not just as `12` does `1` among ids."""
-    numbers = {int(x) for code in codes if (x := re.sub(r"^\D+", "", code[:99])).isdecimal()}
+    numbers = {int(x) for code in codes if (x := code[:99].lstrip(_LETTERS)).isdecimal()}
     if len(numbers) > max(9, 0.9 * len(codes)):
         low, high = sorted(numbers)[:: len(numbers) * 9 // 10]
         if len(numbers) > 0.6 * (high - low):

@@ -33,7 +33,7 @@ def read_graph(path: Path, options: Options) -> Graph:
             raise source.error("this is no Excel workbook, as --sheet or --format xlsx expects.")
         return _read_or_advise(source)
     sheets = workbook.read(
-        source.data, source.name, options.sheet, lambda x: bool(_trial(source.of_sheet(x), {}))
+        source.data, source.name, options.sheet, lambda x: _fits(source.of_sheet(x))
     )
     return Graph.union([_read_or_advise(source.of_sheet(sheet)) for sheet in sheets])
 
@@ -85,6 +85,16 @@ def _check(graph: Graph, source: Source) -> None:
                 f"{seen}, and {roots:,} roots but {leaves:,} leaves, which looks upside down.",
                 [{"columns": graph.ends[1]}, {"columns": graph.ends[0]}, {"undirected": True}],
             )
+
+
+def _fits(sheet: Source) -> bool:
+    """Whether a sheet holds a hierarchy, and not just notes such as `Version, 2`."""
+    try:
+        graph = _read(sheet)
+    except ValueError:
+        return False
+    ends = [key for pair in graph.pairs for key in pair]
+    return len(set(ends)) < len(ends) + (bool(ends) and not graph.guessed)
 
 
 def _trial(source: Source, choice: dict[str, Any]) -> str:

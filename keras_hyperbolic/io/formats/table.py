@@ -71,7 +71,7 @@ def read(grid: Grid, source: Source, layout: Layout) -> Graph:
     for (line, cells), (key, cell) in zip(grid.head, grid.cells(node, other), strict=True):
         if not key or not (cell or grid.header or len(cells) > other or key in grid.values(other)):
             raise grid.error(line, f"expected a child and a parent, but found {cells}.")
-        if not (found := [cell] if cell in keys else resolve(line, cell)):
+        if not (found := (cell,) if cell in keys else resolve(line, cell)):
             graph.nodes.append(key)
         for end in found:
             graph.pairs.append((end, key) if downward else (key, end))
@@ -101,7 +101,7 @@ def _resolver(
     of_ids = (of_ids or title.startswith("parent")) and own not in (*titles.CHILD, *titles.SOURCE)
     plural = title.endswith(("parents", "ids")) or title in titles.CHILDREN
     named, resolved = dict[str, set[str]](), {"": list[str]()}
-    for text, key in grid.cells(name, node) if of_ids and grid.values(parent) - keys else ():
+    for text, key in grid.cells(name, node) if of_ids and not keys >= grid.values(parent) else ():
         named.setdefault(text, set()).add(key)
 
     def split(cell: str) -> list[str]:
