@@ -48,7 +48,7 @@ COUNTS = {
 READ = """
 import json, resource, sys, time
 resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-import clevercsv, newick, openpyxl, pyoxigraph
+import newick, openpyxl, pyoxigraph
 from keras_hyperbolic.data import Hierarchy
 def peak():
     return next(int(x.split()[1]) for x in open("/proc/self/status") if "VmHWM" in x) / 1024

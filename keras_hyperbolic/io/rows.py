@@ -58,8 +58,6 @@ def is_comment(cells: list[str], width: int | None = None) -> bool:
 
 def _dialect(head: list[str], delimiters: str) -> tuple[str, str]:
     """CleverCSV chooses, among the marks that most lines have and that text is least apt to."""
-    import clevercsv
-
     text = "\n".join(line for line in head if line.strip() and line[:2] != "# ")
     lines = _LONG_CELL.sub('"x"', text).split("\n")
     for marks, sign in (("|", "\t\\|\t"), ("\t", "\t"), ("\t;,|", r"[;|]|(?<!\d),|,(?!\d)")):
@@ -70,11 +68,15 @@ def _dialect(head: list[str], delimiters: str) -> tuple[str, str]:
         offered = list(delimiters)
     quoted = [line for line in lines[_SAMPLE:] if '"' in line]
     sample = "\n".join(line[:1000] for line in lines[:_SAMPLE] + quoted[:10])
-    found = clevercsv.Detector().detect(sample, offered) if delimiters != WHOLE else None
-    delimiter = (found and found.delimiter) or max(offered, key=sample.count)
+    offered = [mark for mark in offered if mark in sample] or offered[:1]
     # Many tab-separated files quote nothing, and have cells that merely start with a quote.
-    usual = "" if delimiter == "\t" and '"' in sample else '"'
-    return delimiter, (found and found.quotechar) or usual
+    quote = "" if offered == ["\t"] and '"' in sample else '"'
+    if delimiters == WHOLE or (len(offered) == 1 and quote and not re.search(r"\B'", sample)):
+        return offered[0], quote  # There is nothing to choose.
+    import clevercsv  # It takes a fifth of a second.
+
+    found = clevercsv.Detector().detect(sample, offered)
+    return (found and found.delimiter) or offered[0], (found and found.quotechar) or quote
 
 
 def _rows(lines: Iterable[str], delimiter: str, quote: str, name: str | None) -> Iterator[Row]:

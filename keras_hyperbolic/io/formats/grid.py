@@ -122,6 +122,6 @@ def _is_node(table: Table, row: int) -> bool:
     """Whether a lone cell at a table's edge is a code, comes again, or adjoins it as a full row."""
     line, cells = table.head[row]
     cell, adjoins = max(cells), row == 0 or table.head[row - 1][0] == line - 1
-    is_row = table.header and len(cells) > 1 and adjoins and not re.search("[.:] ", cell)
+    is_row = len(cells) > 1 and adjoins and (table.header or row) and not re.search("[.:] ", cell)
     others = (x for n, other in table.head[:2000] if n != line for x in other)
     return bool(is_row) or is_code(cell) or any(x.partition(" > ")[0] == cell for x in others)

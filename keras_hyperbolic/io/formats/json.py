@@ -63,7 +63,7 @@ def _children(node: Object) -> list[str]:
     own = {key for key, x in node.items() if isinstance(x, str)}
     if own and any(titles.is_parent(_simplify(key)) for key in node):
         held = [x for x in held if not titles.is_parent(_simplify(x)) and not _is_flat(node[x])]
-    named = [key for key in held if own and _simplify(key) in _CHILDREN]
+    named = [key for key in held if _simplify(key) in (_CHILDREN if own else titles.CHILDREN)]
     lists = (x for x in held if isinstance(node[x], list) and _simplify(x) not in _NO_CHILDREN)
     return named[:1] or [x for x in lists if isinstance(y := node[x][0], dict) and own & y.keys()]
 
@@ -76,7 +76,7 @@ def _unfolded(value: Any, source: Source) -> Any:
     held = [] if (flat := _is_flat(*values)) else values
     inner = [x for x in held if _are_records(x) or (isinstance(x, dict) and _children(x))]
     titled = 2 * sum(map(bool, map(_known, keys))) > max(2, len(keys))
-    if fields := _children(value):  # A root, unless its children name their own parents.
+    if str in map(type, values) and (fields := _children(value)):  # A root, or a wrapper.
         below = [x for x in _listed(value[fields[0]])[:50] if isinstance(x, dict)]
         linked = any(titles.is_parent(_simplify(key)) for x in below for key in x)
         named = below or any(map(_known, value.keys() - fields))

@@ -114,7 +114,7 @@ def _coded(grid: Grid, order: int) -> list[Level]:
 def _names_of(grid: Grid, code: int, texts: list[int]) -> list[int]:
     """The columns with one text for each code, but for a typo. Definitions come last."""
     size = len(grid.values(code))
-    most = 1.05 * size + (size > 1)
+    most = 1.05 * size + (1 < size < len(grid.head) / 2 - 1)
     varied = (c for c in texts if 0.6 * size < len(grid.values(c)) <= most)
     counts = {c: len(set(grid.cells(code, c)) - {("", "")}) for c in varied}
     names = [c for c, count in counts.items() if count <= most]

@@ -29,7 +29,11 @@ def undelimited(source: Source) -> str | None:
     """`paths` or `codes`, if each line is a path, or a code before its title."""
     said = source.options.format or tables.split_columns(source.options.columns)[1:]
     head = [x for x in map(clean, source.lines[: rows.HEAD]) if x.strip(",;") and x[0] != "#"]
-    if said not in ([], "xlsx", "paths", "codes") or are_delimited(head, "(?! )"):
+    # A mark before a space is part of a name, as is a decimal comma before a unit.
+    delimited = are_delimited(head, r"(?! |\d+ \w)")
+    if said == "paths" and head and re.fullmatch(r"[^\t\d]*>[^\t]*\D", head[0]):
+        delimited = False  # It has no header, and no column of numbers.
+    if delimited or said not in ([], "xlsx", "paths", "codes"):
         return None
     paths = [match[3] if (match := _WITH_ID.fullmatch(line)) else line for line in head]
     if said != "codes" and (mark := separator(paths)) and mark != "|":
@@ -88,10 +92,10 @@ def _with_ids(table: tables.Table) -> tables.Table:
     """Parts the id from `12 - A > B` or `id : A > B`, if each path has one that is no year."""
     table.drop_margins()
     found = [(n, _WITH_ID.fullmatch(cells[0]), cells) for n, cells in table.head]
-    pairs = {(match[3], match[1] or match[2]) for _, match, _ in found if match}
+    pairs = {(match[3], match[1] or match[2]) for _, match, _ in found[:1000] if match}
     paths, ids = {path for path, _ in pairs}, {id for _, id in pairs}
     years = all(re.fullmatch(r"(19|20)\d\d", id) for id in ids)
-    if years or 2 * len(pairs) <= len(found) or min(len(ids), len(paths) / 0.9) < len(pairs):
+    if years or 2 * len(pairs) <= len(found[:1000]) or min(len(ids), len(paths) / 0.9) < len(pairs):
         return table
     parted = [(n, [x[3], x[1] or x[2]] if x else [*cells, ""]) for n, x, cells in found]
     return tables.Table(table.name, ["path", "id"], 2, parted)

@@ -48,7 +48,8 @@ def nest(codes: list[str], found: dict[str, str]) -> bool:
     listed = set(codes)
     steps = collections.Counter((len(x), len(found[x])) for x in codes if found.get(x) in listed)
     usual = {length: count for (length, _), count in reversed(steps.most_common())}
-    return 2 * steps.total() >= len(codes) and sum(usual.values()) > 0.7 * steps.total()
+    least = max(len(codes), 3 * any(len(x) == len(y) for x, y in found.items()))  # If padded.
+    return 2 * steps.total() >= least and sum(usual.values()) > 0.7 * steps.total()
 
 
 def _stems(codes: list[str]) -> Iterator[dict[str, str]]:

@@ -101,19 +101,23 @@ def _resolver(
     of_ids = (of_ids or title.startswith("parent")) and own not in (*titles.CHILD, *titles.SOURCE)
     plural = title.endswith(("parents", "ids")) or title in titles.CHILDREN
     named, resolved = dict[str, set[str]](), {"": list[str]()}
-    for text, key in grid.cells(name, node) if of_ids and not keys >= grid.values(parent) else ():
+    above = {} if keys >= grid.values(parent) else {a: b for a, b in grid.cells(node, parent) if b}
+    for text, key in grid.cells(name, node) if of_ids and above else ():
         named.setdefault(text, set()).add(key)
 
+    def is_under(key: str, cell: str) -> bool:
+        return any((key := above.get(key, "")) == cell for _ in range(50))
+
     def split(cell: str) -> list[str]:
-        """One name may hold commas too, so it takes evidence, and a table of ids."""
+        """One name may hold commas too. `Arts, Crafts` does, if `Arts` is under it."""
         inner = cell.strip("[]{}") if cell[0] + cell[-1] in ("[]", "{}") else cell
         for mark in filter(inner.__contains__, "\n|;, "):
             parts = list(filter(None, (part.strip(" '\"") for part in inner.split(mark))))
             known = [x in keys or x in named or x in grid.values(parent) for x in parts]
             if mark == " " and not (of_ids and all(known) and re.search(r"\d", cell)):
                 break
-            if plural or "://" in cell or (any(known) and (of_ids or mark in "\n|")):
-                return parts
+            if plural or "://" in cell or (any if of_ids or mark in "\n|" else all)(known):
+                return [cell] if any(is_under(part, cell) for part in parts) else parts
         return [inner.strip("'\"")] if inner != cell and inner.strip("'\"") in keys else [cell]
 
     def key_of(line: int, cell: str) -> str:
