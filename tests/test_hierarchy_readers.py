@@ -63,6 +63,7 @@ def read(write):
         "Code,Description\n31-33,animal\n321,mammal\n3211,dog\n3212,cat\n",
         "code,name\n01,animal\n01.1,mammal\n01.11,dog\n01.12,cat\n",
         "animal;A01\nmammal;A01.236\ndog;A01.236.249\ncat;A01.236.500\n",
+        "Code,Text\n1,animal,x,y\n11,mammal,x,y\n111,dog,x,y\n112,cat,x,y\n",
         "1. animal\n1.1 mammal\n1.1.1 dog\n1.1.2 cat\n",
         "# Shop\n\nx://k   : animal\nx://k-1 : animal > mammal\nx://k-2 : animal > mammal > dog\n"
         "x://k-3 : animal > mammal > cat\n",

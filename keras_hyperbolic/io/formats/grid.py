@@ -34,7 +34,9 @@ class Grid(Table):
         super().__init__(**vars(table))
         if not (lengths := [len(cells) for _, cells in self.head]):
             raise ValueError(f"{self.name} holds no rows.")
-        self.width = self.width if self.header else max(lengths)
+        # One more cell in every row may be R's row names, but several are columns with no title.
+        if not self.header or min(lengths) == max(lengths) > self.width + 1:
+            self.width = max(lengths)
         if self.width * len(lengths) > MAX_RAGGEDNESS * (sum(lengths) + 100_000):
             limit = f"{MAX_RAGGEDNESS} times the others' length"
             raise ValueError(f"{self.name}: its longest row is over the limit of {limit}.")

@@ -18,12 +18,12 @@ def vetted(source: Source) -> str:
     """The text, if it is well formed, within the limits, and refers to no other file."""
     # The encoding that its declaration names no longer holds.
     text = re.sub(r"\A\s*<\?xml\s[^>]*\?>", lambda x: "\n" * x[0].count("\n"), source.text, count=1)
-    parser, depth = expat.ParserCreate(), 0
+    parser, open_tags = expat.ParserCreate(), list[str]()
     sizes = dict.fromkeys(("amp", "lt", "gt", "quot", "apos"), 1)
 
-    def descend(step: int) -> None:
-        nonlocal depth
-        if (depth := depth + step) > MAX_DEPTH:
+    def enter(name: str, _: object) -> None:
+        open_tags.append(name)
+        if len(open_tags) > MAX_DEPTH:
             raise source.error(f"elements nest over the limit of {MAX_DEPTH:,} levels.")
 
     def declare(name: str, is_parameter: bool, value: str | None, *_: object) -> None:
@@ -39,8 +39,7 @@ def vetted(source: Source) -> str:
             raise source.error(f"its entities expand to over {MAX_EXPANSION} times its size.")
         return size
 
-    parser.StartElementHandler = lambda *_: descend(1)
-    parser.EndElementHandler = lambda _: descend(-1)
+    parser.StartElementHandler, parser.EndElementHandler = enter, lambda _: open_tags.pop()
     parser.EntityDeclHandler, parser.EndDoctypeDeclHandler = declare, lambda: weigh(text)
     try:
         parser.Parse(text, True)
