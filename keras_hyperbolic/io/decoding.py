@@ -11,8 +11,6 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from chardetng_py.detector import EncodingDetector
-
 from keras_hyperbolic._utils import checks
 
 CHUNK = 1 << 20
@@ -106,6 +104,8 @@ def _encoding_of(data: bytes, name: str, sure: bool) -> str:
     unicode = json.detect_encoding(data)
     if unicode != "utf-8" or b"\0" in sample or 2 * accents.count("\ufffd") <= len(accents):
         return unicode
+    from chardetng_py.detector import EncodingDetector  # The layers must load without it.
+
     found = EncodingDetector()
     found.feed(sample, last=False)
     guess = found.guess(tld=None, allow_utf8=False)
