@@ -1,8 +1,12 @@
+from .add import ManifoldAdd as ManifoldAdd
+from .attention import ManifoldAttention as ManifoldAttention
+from .batch_normalization import ManifoldBatchNormalization as ManifoldBatchNormalization
 from .distance import ManifoldDistance as ManifoldDistance
 from .distance import PoincareDistance as PoincareDistance
 from .embedding import ManifoldEmbedding as ManifoldEmbedding
 from .embedding import PoincareEmbedding as PoincareEmbedding
 from .embedding import SphereEmbedding as SphereEmbedding
+from .graph_convolution import GraphConvolution as GraphConvolution
 from .hierarchy_classifier import HierarchyClassifier as HierarchyClassifier
 from .nearest_neighbors import NearestNeighbors as NearestNeighbors
 from .poincare_classifier import PoincareClassifier as PoincareClassifier
@@ -12,5 +16,9 @@ from .poincare_pooling import PoincarePooling as PoincarePooling
 from .projection import ManifoldProjection as ManifoldProjection
 from .projection import PoincareReparam as PoincareReparam
 from .projection import SphereNormalize as SphereNormalize
+from .sampling import ManifoldSampling as ManifoldSampling
 from .sphere_classifier import SphereClassifier as SphereClassifier
+from .tangent import ExpMap as ExpMap
+from .tangent import InTangentSpace as InTangentSpace
+from .tangent import LogMap as LogMap
 from .tree_decoder import TreeDecoder as TreeDecoder

@@ -11,15 +11,18 @@ from keras import ops
 from numpy.typing import ArrayLike
 
 from keras_hyperbolic._keras import sharing
+from keras_hyperbolic._keras.backend import Policy, geometry_dtype
 from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
+from keras_hyperbolic.geometry._arrays import finfo, safe_sqrt
+from keras_hyperbolic.geometry.poincare import is_polar
 from keras_hyperbolic.layers import _spaces
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.manifolds.base import map_point, restore_manifold
 from keras_hyperbolic.manifolds.features import direction_size
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
-from keras_hyperbolic.manifolds.learning import describe, weights_of
+from keras_hyperbolic.manifolds.learning import describe, frozen, weights_of
 from keras_hyperbolic.manifolds.poincare_ball import or_unit_ball
 from keras_hyperbolic.vectors.coordinates import checked, lost_in_float32
 from keras_hyperbolic.vectors.table import Vectors
@@ -91,6 +94,70 @@ class PointLayer(keras.layers.Layer):
         return sharing.restore_own(config, make)
 
 
+class PointMap(PointLayer):
+    """Gives a point for each of its first input's, by default in the same form."""
+
+    def __init__(
+        self,
+        coordinates: str | None = None,
+        *,
+        manifold: Manifold | str | None = None,
+        dtype: Policy = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(dtype=geometry_dtype(dtype), **kwargs)
+        self._set_space(manifold, coordinates)
+        self.supports_masking = True
+
+    def _from_tangent(self, v: Tensor, given_pairs: bool = False) -> Point:
+        space: Any = self.manifold
+        return (
+            space.from_tangent_polar(v) if self._gives_pairs(given_pairs) else space.from_tangent(v)
+        )
+
+    def _shape_like(self, shape: Shape, dim: int | None = None) -> Shape:
+        *batch, width = vector_shape(self.manifold, shape)
+        return self._point_shape(tuple(batch), dim or width, is_pair_shape(shape))
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return self._shape_like(input_shape)
+
+    def compute_mask(self, inputs: Point, mask: Point = None) -> Point:
+        return self._point_mask(first(mask), is_polar(inputs))
+
+
+def first(point: Point) -> Tensor:
+    """A point's coordinates or its direction; or the mask, of a point's masks."""
+    return keras.tree.flatten(point)[0]
+
+
+def shares_of(points: Point, *factors: Tensor) -> Tensor:
+    """A share for each of `[..., n]` points, in proportion to the masks and weights not None."""
+    shares = ops.ones_like(first(points)[..., 0])
+    for factor in map(first, factors):
+        shares = shares if factor is None else shares * ops.cast(factor, shares.dtype)
+    return ops.divide_no_nan(shares, ops.sum(shares, axis=-1, keepdims=True))
+
+
+def flattened(points: Point) -> Point:
+    """Points `[..., d]` as `[n, d]`."""
+    batch = ops.shape(first(points))[:-1]
+    return map_point(lambda x: ops.reshape(x, (math.prod(batch), *x.shape[len(batch) :])), points)
+
+
+def shaped_as(rows: Point, like: Point) -> Point:
+    """Undoes `flattened(like)`."""
+    batch = ops.shape(first(like))[:-1]
+    return map_point(lambda x: ops.reshape(x, (*batch, *x.shape[1:])), rows)
+
+
+def axis_lengths(manifold: Manifold, like: Tensor) -> Tensor:
+    """How long each axis's unit vector is at the origin: 2 in the ball, and 0 if not tangent."""
+    space, axes = frozen(manifold, initial=True), np.eye(like.shape[-1], dtype=finfo(like).dtype)
+    axes = space.project_tangent(origin := space.origin(axes), axes)
+    return ops.cast(safe_sqrt(space.inner(origin, axes, axes)), like.dtype)
+
+
 def is_pair_shape(shape: Shape) -> bool:
     return len(shape) > 0 and not isinstance(shape[0], int | None)
 
@@ -111,6 +178,10 @@ def vector_shape(manifold: Manifold, shape: Shape) -> Shape:
     return (*shape[0][:-1], shape[0][-1] + manifold.extra_coordinates)
 
 
+def broadcast(a: Shape, b: Shape) -> Shape:
+    return ops.add(keras.KerasTensor(a), keras.KerasTensor(b)).shape
+
+
 def norm_logit(initial_norm: float) -> float:
     norm = checks.number("initial_norm", initial_norm, 0, 1)
     return math.log(norm / (1 - norm))
@@ -118,13 +189,9 @@ def norm_logit(initial_norm: float) -> float:
 
 def distances_to(manifold: Manifold, points: Point, table: Point) -> Tensor:
     """From points of any rank, `[..., d]`, to each of `m` others: `[..., m]`."""
-    first = keras.tree.flatten(points)[0]
-    if len(first.shape) == 2:
+    if len(first(points).shape) == 2:
         return manifold.pairwise_distance(points, table)
-    batch = ops.shape(first)[:-1]
-    rows = map_point(lambda x: ops.reshape(x, (math.prod(batch), *x.shape[len(batch) :])), points)
-    distances = manifold.pairwise_distance(rows, table)
-    return ops.reshape(distances, (*batch, distances.shape[-1]))
+    return shaped_as(manifold.pairwise_distance(flattened(points), table), points)
 
 
 def trained_points(vectors: Rows, manifold: Manifold | None) -> tuple[np.ndarray, Manifold]:

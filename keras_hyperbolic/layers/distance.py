@@ -71,9 +71,9 @@ class ManifoldDistance(_points.PointLayer):
     def compute_output_spec(self, inputs: Sequence[Point]) -> keras.KerasTensor:
         x, y = self._check(inputs)
         if self.all_pairs:
-            shape = (*_broadcast(x[:-2], y[:-2]), x[-2], y[-2])
+            shape = (*_points.broadcast(x[:-2], y[:-2]), x[-2], y[-2])
         else:
-            shape = _broadcast(x[:-1], y[:-1])
+            shape = _points.broadcast(x[:-1], y[:-1])
         return keras.KerasTensor(shape, self.compute_dtype)
 
     def compute_mask(self, inputs: Sequence[Point], mask: Point = None) -> Tensor:
@@ -114,10 +114,6 @@ class PoincareDistance(ManifoldDistance):
     >>> tuple(PoincareDistance(all_pairs=True)([x, y]).shape)
     (3, 5)
     """
-
-
-def _broadcast(a: tuple, b: tuple) -> tuple:
-    return ops.add(keras.KerasTensor(a), keras.KerasTensor(b)).shape
 
 
 def _mask_of(point: Point, mask: Point) -> Tensor:

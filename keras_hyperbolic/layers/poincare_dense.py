@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_hyperbolic._keras.backend import Policy, geometry_dtype
+from keras_hyperbolic._keras.backend import Policy
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
@@ -17,7 +17,7 @@ from keras_hyperbolic.manifolds.features import direction_size
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
-class PoincareDense(_points.PointLayer):
+class PoincareDense(_points.PointMap):
     """A dense layer from points to points: `exp0(log0(x) kernel) ⊕ exp0(bias)`.
 
     The kernel acts in the tangent space at the origin, and the bias is carried from there to the
@@ -67,17 +67,16 @@ class PoincareDense(_points.PointLayer):
         dtype: Policy = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(dtype=geometry_dtype(dtype), **kwargs)
+        super().__init__(coordinates, manifold=manifold, dtype=dtype, **kwargs)
         self.units = checks.integer("units", units)
         self.activation = keras.activations.get(activation)
         self.use_bias = checks.one_of("use_bias", use_bias, (False, True))
-        self._set_space(manifold, coordinates)
         direction_size(self.manifold, self.units)
         self.kernel_initializer = keras.initializers.get(kernel_initializer)
         self.bias_initializer = keras.initializers.get(bias_initializer)
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
         self.bias_regularizer = keras.regularizers.get(bias_regularizer)
-        self.seed, self.supports_masking = seed, True
+        self.seed = seed
 
     def build(self, input_shape: Shape) -> None:
         self.kernel = self.add_weight(
@@ -92,32 +91,32 @@ class PoincareDense(_points.PointLayer):
             )
 
     def call(self, inputs: Point) -> Point:
-        polar = self._gives_pairs(is_polar(inputs))
-        vector = ops.matmul(self._vector(inputs), self.kernel)
-        # LiteRT fails to broadcast a bias that has no batch axis through the maps.
-        bias = ops.zeros_like(vector) + self.bias if self.use_bias else None
-        point = self._point(vector, bias, polar)
+        return self._activated(self._affine(inputs))
+
+    def _affine(self, inputs: Point) -> Point:
+        point = self._point(ops.matmul(self._vector(inputs), self.kernel), is_polar(inputs))
+        if not self.use_bias:
+            return point
+        if isinstance(self.manifold, Sphere):
+            return self.manifold.project(point + self.bias)
+        bias = ops.reshape(self.bias, (*[1] * (len(_points.first(point).shape) - 1), -1))
+        return self.manifold.add(point, self.manifold.from_tangent(bias))
+
+    def _activated(self, point: Point) -> Point:
         if self.activation is keras.activations.linear:
             return point
-        return self._point(self.activation(self._vector(point)), None, polar)
+        return self._point(self.activation(self._vector(point)), is_polar(point))
 
     def _vector(self, point: Point) -> Tensor:
         return point if isinstance(self.manifold, Sphere) else self.manifold.to_tangent(point)
 
-    def _point(self, vector: Tensor, bias: Tensor, polar: bool) -> Point:
-        space: Any = self.manifold
-        if isinstance(space, Sphere):
-            point = space.project(vector)
-            return point if bias is None else space.project(point + bias)
-        point = space.from_tangent_polar(vector) if polar else space.from_tangent(vector)
-        return point if bias is None else space.add(point, space.from_tangent(bias))
+    def _point(self, vector: Tensor, given_pairs: bool) -> Point:
+        if isinstance(self.manifold, Sphere):
+            return self.manifold.project(vector)
+        return self._from_tangent(vector, given_pairs)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
-        batch = _points.vector_shape(self.manifold, input_shape)[:-1]
-        return self._point_shape(batch, self.units, _points.is_pair_shape(input_shape))
-
-    def compute_mask(self, inputs: Point, mask: Point = None) -> Point:
-        return self._point_mask(keras.tree.flatten(mask)[0], is_polar(inputs))
+        return self._shape_like(input_shape, self.units)
 
     def get_config(self) -> Config:
         own = self._configs(

@@ -1,20 +1,16 @@
 """The midpoint of a sequence of points."""
 
-from typing import Any
-
 import keras
 from keras import ops
 
-from keras_hyperbolic._keras.backend import Policy, geometry_dtype
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils.typing import Point, Shape, Tensor
 from keras_hyperbolic.geometry.poincare import is_polar
 from keras_hyperbolic.layers import _points
-from keras_hyperbolic.manifolds import Manifold
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
-class PoincarePooling(_points.PointLayer):
+class PoincarePooling(_points.PointMap):
     """Pools a sequence of points into their Einstein midpoint.
 
     Masked steps are left out, and a sequence with none left gives the origin. In a space that is
@@ -42,18 +38,6 @@ class PoincarePooling(_points.PointLayer):
     Reference: [Gulcehre et al., 2019](https://arxiv.org/abs/1805.09786)
     """
 
-    def __init__(
-        self,
-        coordinates: str | None = None,
-        *,
-        manifold: Manifold | None = None,
-        dtype: Policy = None,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(dtype=geometry_dtype(dtype), **kwargs)
-        self._set_space(manifold, coordinates)
-        self.supports_masking = True
-
     def build(self, inputs_shape: Shape) -> None:
         if len(_points.vector_shape(self.manifold, inputs_shape)) < 2:
             raise ValueError(f"Expected `[..., steps, d]`. Received: input_shape={inputs_shape}")
@@ -61,12 +45,8 @@ class PoincarePooling(_points.PointLayer):
     def call(
         self, inputs: Point, weights: Tensor = None, mask: Point = None, inputs_mask: Point = None
     ) -> Point:
-        shares = ops.ones_like(keras.tree.flatten(inputs)[0][..., 0])
         # Keras passes the mask as `inputs_mask` when there are weights too.
-        for factor in (weights, keras.tree.flatten(mask)[0], keras.tree.flatten(inputs_mask)[0]):
-            if factor is not None:
-                shares = shares * ops.cast(factor, self.compute_dtype)
-        shares = ops.divide_no_nan(shares, ops.sum(shares, axis=-1, keepdims=True))
+        shares = _points.shares_of(inputs, weights, mask, inputs_mask)
         midpoint = self.manifold.midpoint(inputs, shares)
         return self._in_form(midpoint, is_polar(inputs))
 

@@ -13,6 +13,7 @@ from keras_hyperbolic._keras.backend import keras_mask
 L, M = kh.layers, kh.manifolds
 TREE = kh.data.Hierarchy.from_pairs([("dog", "pet"), ("cat", "pet"), ("oak", "tree")])
 TITLES = np.random.default_rng(0).normal(size=(5, 6))
+FIRST = np.float32([1, 0])
 IDS = np.array([[1, 2, 0], [3, 0, 0]], "int32")
 
 # What follows a masked table of 6 coordinates. Each holds its manifold, if it takes one.
@@ -37,12 +38,31 @@ AFTER_A_TABLE = {
         lambda x: L.TreeDecoder(TREE, ["cat", "dog", "oak"])(keras.layers.Dense(3, "softmax")(x))
     ),
     "NearestNeighbors": lambda m, table: L.NearestNeighbors(table, 2),
+    "ExpMap": lambda m, table: L.ExpMap(manifold=m),
+    "LogMap": lambda m, table: L.LogMap(manifold=m),
+    "InTangentSpace": lambda m, table: L.InTangentSpace(
+        keras.layers.Dense(6, dtype="float32"), manifold=m
+    ),
+    "ManifoldAdd": lambda m, table: to_the_first(L.ManifoldAdd(manifold=m)),
+    "ManifoldBatchNormalization": lambda m, table: L.ManifoldBatchNormalization(manifold=m),
+    "ManifoldAttention": lambda m, table: L.ManifoldAttention(2, 3, manifold=m),
+    "GraphConvolution": lambda m, table: (
+        lambda x: L.GraphConvolution(6, manifold=m)([x, edges_of(x)])
+    ),
+    "ManifoldSampling": lambda m, table: lambda x: L.ManifoldSampling(manifold=m)([x, x[..., :1]]),
 }
 every_layer = pytest.mark.parametrize("name", AFTER_A_TABLE)
 
 
 def to_the_first(distance):
     return lambda x: distance([x, L.PoincareReparam(6, manifold=distance.manifold)(x)])
+
+
+def edges_of(x):
+    """From each of three nodes to the first."""
+    return keras.ops.cast(
+        keras.ops.cumsum(keras.ops.ones_like(x[..., :2]), 1) * FIRST - FIRST, "int32"
+    )
 
 
 def make(name, manifold=None, **options):
@@ -128,7 +148,7 @@ def test_it_serves_any_manifold(name, space, tmp_path):
     model = make(name, manifold)
     found = keras.tree.flatten(numpy(model(IDS)))[-1]
     assert np.isfinite(found).all()
-    if found.shape[-1] == 6:
+    if found.shape[-1] == 6 and name != "LogMap":
         np.testing.assert_allclose(manifold.project(found), found, atol=1e-5)
     assert_same(reloaded(model, tmp_path)(IDS), model(IDS))
     keras.models.clone_model(model).set_weights(model.get_weights())
