@@ -121,14 +121,19 @@ def layers(_: common.Folders) -> None:
         "LogMap": (L.LogMap(), lambda x: BALL.logmap(None, x)),
         "ReLU": (L.InTangentSpace(keras.layers.ReLU()), relu),
         "convolution": (L.InTangentSpace(keras.layers.Conv2D(64, 3)), convolution),
-        "ManifoldAdd": (lambda x: add([x[:8], x[8:]]), lambda x: BALL.mobius_add(x[:8], x[8:])),
+        "ManifoldAdd": (
+            lambda x: add([x[:8], x[8:]]),
+            lambda x: BALL.mobius_add(x[:8, :], x[8:, :]),
+        ),
         "ManifoldBatchNormalization": (L.ManifoldBatchNormalization(), norm),
         "PoincareDense": (L.PoincareDense(64), linear),
         "PoincarePooling": (pool, hnn.HAvgPool2d((1, 16), BALL, use_midpoint=True)),
     }
     for name, (layer, twin) in twins.items():
         last = twin is linear  # HypLL's other layers take the channels first.
-        given = torch.tensor(flat if last else flat.transpose(0, 3, 1, 2).copy(), requires_grad=True)
+        given = torch.tensor(
+            flat if last else flat.transpose(0, 3, 1, 2).copy(), requires_grad=True
+        )
         points = ManifoldTensor(given, BALL, 3 if last else 1)
         sides = {"XLA": _passes(layer, flat), "HypLL": _their_passes(twin, points)}
         compare(name, "HypLL", sides)

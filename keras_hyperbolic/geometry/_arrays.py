@@ -45,7 +45,8 @@ def with_own_gradient(function: Callable[..., tuple[Array, Callable]], *tensors:
 
 
 def dot(a: Array, b: Array) -> Array:
-    return namespace(a, b).sum(a * b, axis=-1)
+    xp = namespace(a, b)
+    return xp.sum(xp.square(a) if a is b else a * b, axis=-1)  # A square's gradient is one pass.
 
 
 def products(a: Array, b: Array, axes: tuple[int, int] = (-1, -1)) -> Array:

@@ -16,12 +16,14 @@ from keras_hyperbolic.geometry._arrays import (
     cosh,
     dot,
     finfo,
+    is_single,
     namespace,
     over,
     products,
     safe_sqrt,
     sinh,
     softplus,
+    stop_gradient,
     with_own_gradient,
 )
 from keras_hyperbolic.geometry._wide import is_wide, squared_distances
@@ -68,9 +70,14 @@ def radius_to_logit(radius: Array) -> Array:
 
 def project(x: Array, max_norm: float | None = None) -> Array:
     """Pulls points back to `max_norm`: by default the largest that is safely under 1."""
-    xp = namespace(x)
-    limit = _max_norm(x) if max_norm is None else max_norm
-    return xp.where((dot(x, x) > limit**2)[..., None], normalize(x) * limit, x)
+    return _inside(x, _max_norm(x) if max_norm is None else max_norm)[0]
+
+
+def _inside(x: Array, limit: float) -> tuple[Array, Array]:
+    """The points at a norm of at most `limit`, and their squared norms."""
+    # Here and below, each point's factor is found first, so that its coordinates are read seldom.
+    factor = limit / clip(_norm(x), low=limit)
+    return x * factor[..., None], clip(dot(x, x), high=limit**2)
 
 
 def at_cap(point: Array | Polar) -> Array:
@@ -90,7 +97,11 @@ def at_cap(point: Array | Polar) -> Array:
 
 def radius(x: Array) -> Array:
     """The distance of ball points from the origin: `2 artanh |x|`."""
-    norm = clip(_norm(x), high=_max_norm(x))
+    return _radius_at(_norm(x), x)
+
+
+def _radius_at(norm: Array, x: Array) -> Array:
+    norm = clip(norm, high=_max_norm(x))
     return namespace(x).log1p(2 * norm / (1 - norm))
 
 
@@ -114,7 +125,8 @@ def to_hyperboloid(point: Polar) -> Array:
 def with_gap(point: Array | Polar) -> Gapped:
     """A point in either form as its ball coordinates and `1 - |x|²`."""
     if not is_polar(point):
-        return (x := project(point)), _gap(x)
+        x, square = _inside(point, _max_norm(point))
+        return x, 1 - square
     direction, r = point
     xp = namespace(direction, r)
     return direction * xp.tanh(r / 2)[..., None], 2 / (1 + cosh(r))
@@ -188,16 +200,13 @@ def is_polar(x: Array | Polar) -> bool:
 
 def expmap0(v: Array) -> Array:
     """The exponential map at the origin, `tanh(|v|) v / |v|`: a point of radius `2 |v|`."""
-    xp = namespace(v)
-    norm = _norm(v)[..., None]
-    far = normalize(v) * clip(xp.tanh(norm), high=_max_norm(v))
-    return xp.where(norm < float(finfo(v).eps) ** 0.5, v, far)
+    tanh = namespace(v).tanh
+    return v * over(lambda norm: clip(tanh(norm), high=_max_norm(v)), _norm(v))[..., None]
 
 
 def logmap0(x: Array) -> Array:
     """The logarithmic map at the origin, `artanh(|x|) x / |x|`: the inverse of `expmap0`."""
-    half = radius(x)[..., None] / 2
-    return namespace(x).where(half < float(finfo(x).eps) ** 0.5, x, normalize(x) * half)
+    return x * over(lambda norm: _radius_at(norm, x) / 2, _norm(x))[..., None]
 
 
 def mobius_add(u: Array, v: Array) -> Array:
@@ -219,12 +228,6 @@ def gapped_expmap0(v: Array) -> Gapped:
     xp, length = namespace(v), _norm(v)
     gap = xp.square(1 / cosh(clip(length, high=MAX_RADIUS / 2)))
     return v * over(xp.tanh, length)[..., None], gap
-
-
-def gapped_logmap0(point: Gapped) -> Array:
-    x, gap = point
-    root = namespace(gap).sqrt(gap)
-    return x * (over(arcsinh, _norm(x) / root) / root)[..., None]
 
 
 def gapped_to_polar(point: Gapped) -> Polar:
@@ -261,14 +264,13 @@ def transport(x: Array, y: Array, v: Array) -> Array:
 def gyrate(start: Gapped, end: Gapped, v: Array) -> Array:
     """`gyr[y, -x] v`: a rotation in the plane of `x` and `y - x`, in which nothing cancels."""
     (x, x_gap), (y, y_gap) = start, end
-    step, x_gap, y_gap = y - x, x_gap[..., None], y_gap[..., None]
-    squared = dot(step, step)[..., None]
-
-    def turn(w: Array) -> Array:
-        return x * dot(step, w)[..., None] - step * dot(x, w)[..., None]
-
-    once = turn(v)
-    return v + ((x_gap + y_gap + squared) * once + 2 * turn(once)) / (squared + x_gap * y_gap)
+    step = y - x
+    squared, along, step_v, x_v = dot(step, step), dot(step, x), dot(step, v), dot(x, v)
+    # With turn(w) = x (step·w) - step (x·w), it is v + (once * turn(v) + 2 turn(turn(v))) / size.
+    once, size = x_gap + y_gap + squared, squared + x_gap * y_gap
+    of_x = (once * step_v + 2 * (along * step_v - squared * x_v)) / size
+    of_step = (once * x_v + 2 * ((1 - x_gap) * step_v - along * x_v)) / size
+    return v + of_x[..., None] * x - of_step[..., None] * step
 
 
 def distance_to_planes(point: Gapped, normals: Array, offsets: Array) -> Array:
@@ -276,8 +278,13 @@ def distance_to_planes(point: Gapped, normals: Array, offsets: Array) -> Array:
     angles, `offsets` from the origin (Shimizu et al. 2021)."""
     x, gap = point[0], point[1][..., None]
     xp = namespace(x, normals)
-    along = xp.matmul(x, normals) * (2 / gap)
-    return arcsinh(along * cosh(offsets) - (2 / gap - 1) * sinh(offsets))
+    # The point on the hyperboloid, times each plane's normal there: one product, and no more.
+    lifted = xp.concatenate([x * (2 / gap), 1 - 2 / gap], axis=-1)
+    planes = xp.concatenate([normals * cosh(offsets), sinh(offsets)[None]], axis=0)
+    sines = xp.matmul(lifted, planes)
+    if not is_single(sines):
+        return arcsinh(sines)
+    return with_own_gradient(lambda s: (arcsinh(s), lambda up: up * xp.rsqrt(1 + s * s)), sines)
 
 
 def midpoints(points: Polar, shares: Array) -> Polar:
@@ -344,13 +351,11 @@ def _polar_norm(point: Polar) -> Array:
     return clip(namespace(r).tanh(r / 2), high=_max_norm(direction))
 
 
-def _gap(x: Array) -> Array:
-    return clip(1 - dot(x, x), low=float(finfo(x).eps))
-
-
 def _norm(x: Array) -> Array:
-    x = clip(x, -1e15, 1e15)  # Far outside the ball either way, and the squares stay finite.
-    return safe_sqrt(dot(x, x))
+    """The length, also where its square overflows. There it has no gradient."""
+    xp, square, small = namespace(x), dot(x, x), stop_gradient(x) * 2.0**-70
+    near = safe_sqrt(clip(square, high=1e30))
+    return xp.where(square > 1e30, clip(xp.sqrt(dot(small, small)) * 2.0**70, high=1e37), near)
 
 
 def _max_norm(x: Array) -> float:

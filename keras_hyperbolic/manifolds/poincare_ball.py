@@ -6,7 +6,7 @@ from keras_hyperbolic._utils.typing import Point, Tensor
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.geometry._arrays import dot, namespace
 from keras_hyperbolic.manifolds.base import Manifold, get_manifold
-from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
+from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic, _scaled
 
 MARGIN = 1e-5
 """The share of the radius by which an optimizer keeps coordinates inside the boundary."""
@@ -38,6 +38,8 @@ class PoincareBall(Hyperbolic):
         """Returns `x` inside the ball, by a share `margin` of its radius if that is given."""
         root = self._root(x := self.to_coordinates(x))
         inside = poincare.project(unit := x * root, None if margin is None else 1 - margin)
+        if isinstance(root, float) and root == 1:
+            return inside
         # Scaling there and back would round a point that has not moved.
         return namespace(inside).where(inside == unit, x, inside / root)
 
@@ -64,7 +66,7 @@ class PoincareBall(Hyperbolic):
         return self.add(x, y)
 
     def riemannian_gradient(self, x: Tensor, gradient: Tensor) -> Tensor:
-        return gradient * (poincare.with_gap(self.to_unit_ball(x))[1][..., None] / 2) ** 2
+        return gradient * (self._gapped(_scaled(x, self._root(x)))[1][..., None] / 2) ** 2
 
     def retract_transport(self, x: Tensor, v: Tensor, w: Tensor) -> tuple[Tensor, Tensor]:
         y = self.project(self.expmap(x, v), MARGIN)

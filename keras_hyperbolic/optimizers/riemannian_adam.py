@@ -5,7 +5,7 @@ from keras import ops
 
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils.typing import Tensor
-from keras_hyperbolic.geometry import sphere
+from keras_hyperbolic.geometry._arrays import dot
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.optimizers.lazy_adam import LazyAdam
 from keras_hyperbolic.optimizers.riemannian import ManifoldOptimizer, space_of
@@ -70,5 +70,4 @@ class RiemannianAdam(ManifoldOptimizer, LazyAdam):
 
 def _stretch(manifold: Manifold, x: Tensor, v: Tensor) -> Tensor:
     """A tangent's length over its norm. A moment is stored times this, which suits any depth."""
-    v = sphere.normalize(v)
-    return ops.sqrt(manifold.inner(x, v, v))[..., None]
+    return ops.sqrt(ops.divide_no_nan(manifold.inner(x, v, v), dot(v, v)))[..., None]

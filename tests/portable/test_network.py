@@ -298,3 +298,34 @@ def test_twelve_blocks_train_in_float32(space):
     losses = [model.train_on_batch(x, x[:, 1:2] / 3) for _ in range(4)]
     assert all(np.isfinite(w).all() for w in model.get_weights())
     assert losses[-1] < 0.9 * losses[0]
+
+
+def whole_network(space):
+    """Every layer of a network's middle, over a padded text whose words are linked."""
+    ids, edges = keras.Input((None,), dtype="int32"), keras.Input((None, 2), dtype="int32")
+    x = L.ExpMap(manifold=space)(keras.layers.Embedding(5, 4, mask_zero=True)(ids))
+    x = L.ManifoldAdd(manifold=space)([x, L.ManifoldAttention(2, 2, manifold=space)(x)])
+    x = L.InTangentSpace(keras.layers.Dropout(0.05), manifold=space)(x)
+    x = L.GraphConvolution(4, manifold=space)([x, edges])
+    x = L.ManifoldBatchNormalization(0.5, manifold=space)(L.PoincarePooling(manifold=space)(x))
+    x = L.ManifoldSampling(0.01, manifold=space)([x, keras.ops.zeros_like(x) - 3])
+    return keras.Model([ids, edges], keras.layers.Dense(1)(L.LogMap(manifold=space)(x)))
+
+
+def test_a_whole_network_learns_under_xla_with_its_curvature_and_exports(tmp_path):
+    keras.utils.set_random_seed(0)
+    model = whole_network(space := M.PoincareBall(learnable=True))
+    x, y = (
+        [np.int32([[1, 2, 0, 0], [3, 4, 1, 2]] * 4), np.tile(EDGES, (4, 1, 1))],
+        np.tile([1.0, -1], 4),
+    )
+    model.compile(keras.optimizers.Adam(0.03), "mse", jit_compile=XLA)
+    losses = [model.train_on_batch(x, y) for _ in range(40)]
+    assert losses[-1] < losses[0] / 2 and space.curvature != 1
+    close(model(x)[:, 0], y, 0.3)
+    if TENSORFLOW:
+        import tensorflow as tf
+
+        model.export(tmp_path, verbose=False)
+        served = tf.saved_model.load(tmp_path).serve([x[0][:2, :], x[1][:2].astype("int32")])
+        close(served, numpy(model(x))[:2], 1e-4)
