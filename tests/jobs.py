@@ -37,12 +37,30 @@ def users_model(model_class=Mixed, seed=0, **options):
     return model, tf.data.Dataset.from_tensor_slices(columns).batch(8, drop_remainder=True)
 
 
+def network():
+    """The layers of a network's middle. Replicas get the same rows, for the same midpoint."""
+    keras.utils.set_random_seed(0)
+    layers, features = kh.layers, keras.Input((3, 4))
+    x = layers.ExpMap()(features)
+    x = layers.ManifoldAdd()([x, layers.ManifoldAttention(1, 2, seed=0)(x)])
+    x = layers.GraphConvolution(2, seed=0)([x, keras.ops.cast(features[..., :2] > 0, "int32")])
+    x = layers.ManifoldBatchNormalization()(layers.InTangentSpace(keras.layers.ReLU())(x))
+    x = layers.ManifoldSampling(0.0)([x, keras.ops.zeros_like(x) - 20])
+    model = keras.Model(features, layers.LogMap()(x))
+    model.compile(keras.optimizers.SGD(0.1), "mse")
+    return model, np.random.default_rng(0).normal(0, 0.3, (4, 3, 4)).astype("float32")
+
+
 def trained(name, strategy):
     """The weights and losses after a few steps of stock `fit`, with a callback."""
     with strategy.scope():
         if name == "user":
             model, dataset = users_model(jit_compile=True, steps_per_execution=3)
             options = {"validation_data": dataset.take(2)}
+        elif name == "network":
+            (model, x), options = network(), {}
+            x = np.tile(x, (strategy.num_replicas_in_sync, 1, 1))
+            dataset = tf.data.Dataset.from_tensors((x, x[..., 2:])).repeat(2)
         elif name == "shop":
             model, options = shop.model(), {}
             # Two replicas each get the batch that one device gets, as negatives stay on a replica.

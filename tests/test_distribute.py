@@ -16,7 +16,7 @@ JOBS, CLUSTER = TESTS / "jobs.py", TESTS / "processes.py"
 
 
 ON_WORKERS = ("hierarchy", "jose", "user")
-ON_DEVICES = [f"mirrored:{name}" for name in ("words", "sentences", "shop")] + [
+ON_DEVICES = [f"mirrored:{name}" for name in ("words", "sentences", "shop", "network")] + [
     f"{strategy}:{name}" for strategy in ("central", "one-device") for name in samples.KINDS
 ]
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 from spaces import BareTorus, Torus
-from tensors import gradients, numpy
+from tensors import TENSORFLOW, XLA, gradients, numpy
 
 import keras_hyperbolic as kh
 
@@ -285,7 +285,8 @@ def test_a_space_that_lacks_an_operation_is_told_which():
         L.ManifoldSampling(manifold=Torus())([x, x])
 
 
-@pytest.mark.parametrize("space", SPACES[1:4], ids=lambda space: space.name)
+@pytest.mark.skipif(XLA, reason="Tracing this many layers takes a minute for each space")
+@pytest.mark.parametrize("space", SPACES, ids=lambda space: space.name)
 def test_twelve_blocks_train_in_float32(space):
     keras.utils.set_random_seed(0)
     x, features = draw(64, 6, size=1), keras.Input((6,))
@@ -294,7 +295,7 @@ def test_twelve_blocks_train_in_float32(space):
         branch = L.PoincareDense(6, "relu", manifold=space)(h)
         h = L.ManifoldBatchNormalization(manifold=space)(L.ManifoldAdd(manifold=space)([h, branch]))
     model = keras.Model(features, keras.layers.Dense(1)(L.LogMap(manifold=space)(h)))
-    model.compile(keras.optimizers.Adam(0.01), "mse", run_eagerly=True)  # Tracing takes longer.
+    model.compile(keras.optimizers.Adam(0.01), "mse")
     losses = [model.train_on_batch(x, x[:, 1:2] / 3) for _ in range(4)]
     assert all(np.isfinite(w).all() for w in model.get_weights())
     assert losses[-1] < 0.9 * losses[0]
