@@ -19,7 +19,7 @@ import keras_hyperbolic as kh
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("folder", type=Path, help="holds edges.csv and features.npz")
-parser.add_argument("--steps", type=int, default=400)
+parser.add_argument("--steps", type=int, default=300)
 parser.add_argument("--rates", type=float, nargs="+", default=[0.01])
 parser.add_argument("--dropouts", type=float, nargs="+", default=[0.0, 0.5])
 parser.add_argument("--seed", type=int, default=0)

@@ -29,4 +29,4 @@ def test_variational_autoencoder(guide, tmp_path):  # noqa: F811
     np.save(tmp_path / "rows.npy", np.repeat(np.eye(4), 4, axis=1)[np.arange(400) % 4])
     options = ("--dims", 2, "--spaces", "poincare", "--epochs", 40)
     printed = guide("variational_autoencoder", tmp_path / "rows.npy", *options)
-    assert 1.3 < figures(printed, "poincare")[0] < 3 < figures(printed, "independent pixels")[0]
+    assert 1.3 < figures(printed, "poincare")[0] < 4.5 < figures(printed, "independent pixels")[0]

@@ -1,6 +1,7 @@
 """All that the layers and optimizers need from one back end, or from the internals of Keras."""
 
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, MutableMapping
 from typing import Any, TypeAlias
 
 import keras
@@ -185,6 +186,12 @@ def maker(output: keras.KerasTensor) -> keras.Operation:
 def is_saving() -> bool:
     """Whether configs are being written to a `.keras` file, which holds the weights too."""
     return global_state.get_global_attribute("shared_objects/id_to_config_map") is not None
+
+
+def latest_copies() -> MutableMapping[str, Any]:
+    """Shared objects that were rebuilt from configs, kept in Keras's session while they live."""
+    default: MutableMapping[str, Any] = weakref.WeakValueDictionary()
+    return global_state.get_global_attribute("keras_hyperbolic/copies", default, True)
 
 
 def geometry_dtype(dtype: Policy) -> str:

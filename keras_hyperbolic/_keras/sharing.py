@@ -5,18 +5,23 @@ copy for each holder. So outside a file a config names the object and its holder
 rebuilt one after another get one copy, until a holder comes again and so begins the next.
 """
 
+import dataclasses
 import uuid
-import weakref
 from collections.abc import Callable
 from typing import Any
 
 from keras_hyperbolic._utils.typing import Config
 
-_NAMES: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
-_COPIES: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
-_SERVED: weakref.WeakKeyDictionary[Any, set[str]] = weakref.WeakKeyDictionary()
-_ARRIVING: weakref.WeakKeyDictionary[Any, list[str]] = weakref.WeakKeyDictionary()
 _ITSELF = "itself"
+
+
+@dataclasses.dataclass
+class _Lineage:
+    """What a shared object carries: its name, and the holders that it was rebuilt for."""
+
+    name: str = dataclasses.field(default_factory=lambda: uuid.uuid4().hex)
+    served: set[str] = dataclasses.field(default_factory=set)
+    arriving: list[str] = dataclasses.field(default_factory=list)
 
 
 class Share:
@@ -24,10 +29,11 @@ class Share:
 
     def __init__(self, instance: Any) -> None:
         self.instance = instance
-        # A rebuilt holder keeps its name, so that its config is the one that it came from.
-        self.holder = (_ARRIVING.get(instance) or [uuid.uuid4().hex]).pop(0)
+        lineage = getattr(instance, "_lineage", None) or _Lineage()
         if getattr(instance, "learnable", True):
-            _NAMES.setdefault(instance, uuid.uuid4().hex)
+            instance._lineage = lineage
+        # A rebuilt holder keeps its name, so that its config is the one that it came from.
+        self.holder = (lineage.arriving or [uuid.uuid4().hex]).pop(0)
 
     def get_config(self) -> Config:
         import keras
@@ -49,7 +55,7 @@ def restore(config: Config | None, classes: Config | None = None) -> Any:
     plain["config"] = {key: value for key, value in plain["config"].items() if key != "share"}
     name, holder = config["share"]
     instance = _copy(name, holder, lambda: keras.saving.deserialize_keras_object(plain, classes))
-    _ARRIVING.setdefault(instance, []).append(holder)
+    instance._lineage.arriving.append(holder)
     return instance
 
 
@@ -70,15 +76,17 @@ def restore_own(config: Config, make: Callable[[Config], Any]) -> Any:
 def _mark(instance: Any, holder: str) -> Config:
     from keras_hyperbolic._keras import backend
 
-    if instance not in _NAMES or backend.is_saving():
+    if not hasattr(instance, "_lineage") or backend.is_saving():
         return {}
-    return {"share": [_NAMES[instance], holder]}
+    return {"share": [instance._lineage.name, holder]}
 
 
 def _copy(name: str, holder: str, make: Callable[[], Any]) -> Any:
-    instance = _COPIES.get(name)
-    if instance is None or holder in _SERVED[instance]:
-        instance = _COPIES[name] = make()
-        _NAMES[instance], _SERVED[instance] = name, set()
-    _SERVED[instance].add(holder)
+    from keras_hyperbolic._keras import backend
+
+    instance = (copies := backend.latest_copies()).get(name)
+    if instance is None or holder in instance._lineage.served:
+        instance = copies[name] = make()
+        instance._lineage = _Lineage(name)
+    instance._lineage.served.add(holder)
     return instance

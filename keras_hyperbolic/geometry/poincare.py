@@ -70,14 +70,8 @@ def radius_to_logit(radius: Array) -> Array:
 
 def project(x: Array, max_norm: float | None = None) -> Array:
     """Pulls points back to `max_norm`: by default the largest that is safely under 1."""
-    return _inside(x, _max_norm(x) if max_norm is None else max_norm)[0]
-
-
-def _inside(x: Array, limit: float) -> tuple[Array, Array]:
-    """The points at a norm of at most `limit`, and their squared norms."""
-    # Here and below, each point's factor is found first, so that its coordinates are read seldom.
-    factor = limit / clip(_norm(x), low=limit)
-    return x * factor[..., None], clip(dot(x, x), high=limit**2)
+    limit = _max_norm(x) if max_norm is None else max_norm
+    return namespace(x).where((dot(x, x) > limit**2)[..., None], normalize(x) * limit, x)
 
 
 def at_cap(point: Array | Polar) -> Array:
@@ -125,8 +119,7 @@ def to_hyperboloid(point: Polar) -> Array:
 def with_gap(point: Array | Polar) -> Gapped:
     """A point in either form as its ball coordinates and `1 - |x|²`."""
     if not is_polar(point):
-        x, square = _inside(point, _max_norm(point))
-        return x, 1 - square
+        return (x := project(point)), clip(1 - dot(x, x), low=float(finfo(x).eps))
     direction, r = point
     xp = namespace(direction, r)
     return direction * xp.tanh(r / 2)[..., None], 2 / (1 + cosh(r))
@@ -200,7 +193,7 @@ def is_polar(x: Array | Polar) -> bool:
 
 def expmap0(v: Array) -> Array:
     """The exponential map at the origin, `tanh(|v|) v / |v|`: a point of radius `2 |v|`."""
-    tanh = namespace(v).tanh
+    tanh = namespace(v).tanh  # Each point's factor comes first, so its coordinates are read seldom.
     return v * over(lambda norm: clip(tanh(norm), high=_max_norm(v)), _norm(v))[..., None]
 
 
@@ -211,7 +204,7 @@ def logmap0(x: Array) -> Array:
 
 def mobius_add(u: Array, v: Array) -> Array:
     """Möbius addition `u ⊕ v`: where `v` lands when the origin is moved to `u`."""
-    return project(gapped_add(with_gap(u), with_gap(v))[0])
+    return from_gapped(gapped_add(with_gap(u), with_gap(v)))
 
 
 def gapped_add(u: Gapped, v: Gapped) -> Gapped:
@@ -230,6 +223,12 @@ def gapped_expmap0(v: Array) -> Gapped:
     return v * over(xp.tanh, length)[..., None], gap
 
 
+def from_gapped(point: Gapped) -> Array:
+    """The coordinates alone, at a norm that is safely under 1."""
+    x, limit = point[0], _max_norm(point[0])
+    return x * (limit / clip(safe_sqrt(dot(x, x)), low=limit))[..., None]
+
+
 def gapped_to_polar(point: Gapped) -> Polar:
     x, gap = point
     return normalize(x), arcsinh(2 * _norm(x) / gap)
@@ -238,7 +237,7 @@ def gapped_to_polar(point: Gapped) -> Polar:
 def expmap(x: Array, v: Array) -> Array:
     """The end of the geodesic that leaves `x` with the velocity `v`."""
     start = with_gap(x)
-    return project(gapped_add(start, gapped_expmap0(v / start[1][..., None]))[0])
+    return from_gapped(gapped_add(start, gapped_expmap0(v / start[1][..., None])))
 
 
 def logmap(x: Array, y: Array) -> Array:

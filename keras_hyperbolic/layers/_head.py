@@ -8,7 +8,7 @@ from keras import ops
 from keras_hyperbolic._keras import backend
 from keras_hyperbolic._keras.backend import Policy, geometry_dtype
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._utils.typing import Point, Shape, Tensor
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.manifolds import Manifold
 
@@ -76,10 +76,6 @@ class Head(_points.PointLayer):
 
     def compute_mask(self, inputs: Point, mask: Point = None) -> Tensor:
         return keras.tree.flatten(mask)[0]
-
-    def get_config(self) -> Config:
-        own = {"activation": keras.activations.serialize(self.activation), "seed": self.seed}
-        return super().get_config() | own
 
 
 def _loss_on(head: Head, model: keras.Model) -> keras.Loss | None:

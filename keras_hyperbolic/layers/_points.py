@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from keras_hyperbolic._keras import sharing
 from keras_hyperbolic._keras.backend import Policy, geometry_dtype
+from keras_hyperbolic._keras.configs import arguments_of
 from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
@@ -38,6 +39,7 @@ class PointLayer(keras.layers.Layer):
     """Takes points of `manifold` in either form, and gives them in that of `coordinates`."""
 
     _takes_points = _gives_points = True
+    _has_one_space = False
 
     def _set_space(self, manifold: Manifold | str | None, coordinates: str | None) -> None:
         self.manifold = or_unit_ball(manifold)
@@ -45,6 +47,26 @@ class PointLayer(keras.layers.Layer):
         self.coordinates = checks.one_of("coordinates", coordinates, ("ball", "polar", None))
         self._assumes_ball = manifold is None and self._takes_points
         self._share, self._checks = sharing.Share(self.manifold), Checks()
+
+    def _set_options(
+        self,
+        kernel_initializer: Initializer,
+        bias_initializer: Initializer,
+        kernel_regularizer: Regularizer,
+        bias_regularizer: Regularizer,
+    ) -> None:
+        self.kernel_initializer = keras.initializers.get(kernel_initializer)
+        self.bias_initializer = keras.initializers.get(bias_initializer)
+        self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
+        self.bias_regularizer = keras.regularizers.get(bias_regularizer)
+
+    def _add_kernel(self, shape: Shape, name: str = "kernel") -> keras.Variable:
+        start = self.kernel_initializer or keras.initializers.GlorotUniform(self.seed)
+        return self.add_weight(shape, start, regularizer=self.kernel_regularizer, name=name)
+
+    def _add_bias(self, size: int, name: str = "bias") -> keras.Variable:
+        start, regularizer = self.bias_initializer, self.bias_regularizer
+        return self.add_weight((size,), start, regularizer=regularizer, name=name)
 
     @property
     def metrics(self) -> list[keras.Metric]:
@@ -76,13 +98,9 @@ class PointLayer(keras.layers.Layer):
     def _point_mask(self, mask: Tensor, given_pairs: bool = False) -> Point:
         return (mask, mask) if self._gives_pairs(given_pairs) else mask
 
-    def _configs(self, *names: str) -> Config:
-        """The attributes of these names, each as a config holds it."""
-        return {name: keras.saving.serialize_keras_object(getattr(self, name)) for name in names}
-
     def get_config(self) -> Config:
-        own = {"coordinates": self.coordinates, "manifold": self._share.get_config()}
-        return super().get_config() | own
+        own = {} if self._has_one_space else {"manifold": self._share.get_config()}
+        return super().get_config() | arguments_of(self) | own
 
     @classmethod
     def from_config(cls, config: Config) -> Self:

@@ -9,7 +9,7 @@ from keras import ops
 from keras_hyperbolic._keras.backend import Policy
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._utils.typing import Point, Shape, Tensor
 from keras_hyperbolic.geometry.poincare import is_polar
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.manifolds import Euclidean, Manifold, Product
@@ -120,10 +120,6 @@ class ManifoldAttention(_points.PointMap):
 
     def compute_output_shape(self, query_shape: Shape, value_shape: Shape | None = None) -> Shape:
         return self._shape_like(query_shape)
-
-    def get_config(self) -> Config:
-        own = self._configs("num_heads", "key_dim", "kernel_regularizer", "seed")
-        return super().get_config() | own
 
 
 def _allowed(x: Tensor, y: Tensor, kept: Tensor, pairs: Tensor, causal: bool) -> Tensor:

@@ -8,7 +8,7 @@ from keras import ops
 from keras_hyperbolic._keras.backend import Policy
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._utils.typing import Point, Shape, Tensor
 from keras_hyperbolic.geometry.poincare import is_polar
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.manifolds import Manifold
@@ -93,6 +93,3 @@ class ManifoldBatchNormalization(_points.PointMap):
         variance = ops.stop_gradient(variance)
         self.moving_variance.assign(self.moving_variance + rate * (variance - self.moving_variance))
         self.steps.assign(self.steps + counts)
-
-    def get_config(self) -> Config:
-        return super().get_config() | self._configs("momentum", "epsilon")

@@ -10,7 +10,7 @@ from keras_hyperbolic._keras import backend
 from keras_hyperbolic._keras.backend import Policy, geometry_dtype
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Point, Tensor
+from keras_hyperbolic._utils.typing import Point, Tensor
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.manifolds import Manifold
 
@@ -96,9 +96,6 @@ class ManifoldDistance(_points.PointLayer):
             "Expected `[x, y]`, two points of one dimension, each of them one tensor or a "
             f"`(direction, radius)` pair. Received shapes: {shapes}"
         )
-
-    def get_config(self) -> Config:
-        return super().get_config() | {"all_pairs": self.all_pairs}
 
 
 @keras.saving.register_keras_serializable(PACKAGE)

@@ -197,8 +197,7 @@ class ManifoldEmbedding(_points.PointLayer, RowEmbedding):
             waiting[id(self)]()
 
     def get_config(self) -> Config:
-        own = self._configs("initial_norm", "reparameterize")
-        return super().get_config() | own | sharing.own_mark(self)
+        return super().get_config() | sharing.own_mark(self)
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -245,6 +244,8 @@ class SphereEmbedding(ManifoldEmbedding):
     Reference: [Meng et al., 2019](https://arxiv.org/abs/1911.01196)
     """
 
+    _has_one_space = True
+
     def __init__(
         self,
         input_dim: int,
@@ -278,7 +279,3 @@ class SphereEmbedding(ManifoldEmbedding):
 
     def _initial_coordinates(self, shape: Shape, dtype: str | None = None) -> Tensor:
         return self._initial_features(shape, dtype)
-
-    def get_config(self) -> Config:
-        fixed = ("manifold", "coordinates", "initial_norm", "reparameterize")
-        return {name: value for name, value in super().get_config().items() if name not in fixed}

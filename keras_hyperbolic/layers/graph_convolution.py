@@ -68,7 +68,8 @@ class GraphConvolution(PoincareDense):
             weights = weights * ops.take(ops.cast(ops.reshape(mask, (-1,)), weights.dtype), sources)
         seen = space.relative(_rows(nodes, targets), _rows(nodes, sources))
         steps = space.to_tangent(seen) * weights[:, None]
-        total, count = (ops.segment_sum(x, targets, graphs * size) for x in (steps, weights))
+        segments = graphs * size + 1  # PyTorch cannot have none.
+        total, count = (ops.segment_sum(x, targets, segments)[:-1] for x in (steps, weights))
         mean = ops.where(ops.all(valid), total / (1 + count[:, None]), math.nan)
         return self._activated(
             _points.shaped_as(space.add(nodes, space.from_tangent(mean)), points)

@@ -283,15 +283,7 @@ class HierarchyClassifier(Head):
         return answers
 
     def get_config(self) -> Config:
-        config = super().get_config() | self._configs(
-            "units",
-            "multi_label",
-            "temperature",
-            "dropout",
-            "kernel_initializer",
-            "kernel_regularizer",
-        )
-        config |= {"hierarchy": self._tree.get_config(), "titles": None}
+        config = super().get_config() | {"hierarchy": self._tree.get_config(), "titles": None}
         config["scale_free"] = self._scale_free
         if self.titles is not None and backend.is_saving():  # The file has them as a weight.
             config["titles"] = self.titles.shape[1]

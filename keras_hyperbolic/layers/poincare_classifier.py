@@ -9,7 +9,7 @@ from keras import ops
 from keras_hyperbolic._keras.backend import Policy
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._utils.typing import Point, Shape, Tensor
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._head import Head
 from keras_hyperbolic.manifolds import Manifold
@@ -110,7 +110,3 @@ class PoincareClassifier(Head):
         distances = _points.distances_to(self.manifold, inputs, classes)
         beyond = distances - self.radii if self.signed else distances
         return beyond * -ops.exp(-self.log_temperature)
-
-    def get_config(self) -> Config:
-        own = self._configs("num_classes", "initial_temperature", "multi_label")
-        return super().get_config() | own

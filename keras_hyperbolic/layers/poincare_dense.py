@@ -8,7 +8,7 @@ from keras import ops
 from keras_hyperbolic._keras.backend import Policy
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._utils.typing import Point, Shape, Tensor
 from keras_hyperbolic.geometry.poincare import is_polar
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._points import Activation, Initializer, Regularizer
@@ -72,23 +72,16 @@ class PoincareDense(_points.PointMap):
         self.activation = keras.activations.get(activation)
         self.use_bias = checks.one_of("use_bias", use_bias, (False, True))
         direction_size(self.manifold, self.units)
-        self.kernel_initializer = keras.initializers.get(kernel_initializer)
-        self.bias_initializer = keras.initializers.get(bias_initializer)
-        self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
-        self.bias_regularizer = keras.regularizers.get(bias_regularizer)
+        self._set_options(
+            kernel_initializer, bias_initializer, kernel_regularizer, bias_regularizer
+        )
         self.seed = seed
 
     def build(self, input_shape: Shape) -> None:
-        self.kernel = self.add_weight(
-            (_points.vector_shape(self.manifold, input_shape)[-1], self.units),
-            self.kernel_initializer or keras.initializers.GlorotUniform(self.seed),
-            regularizer=self.kernel_regularizer,
-            name="kernel",
-        )
+        width = _points.vector_shape(self.manifold, input_shape)[-1]
+        self.kernel = self._add_kernel((width, self.units))
         if self.use_bias:
-            self.bias = self.add_weight(
-                (self.units,), self.bias_initializer, regularizer=self.bias_regularizer, name="bias"
-            )
+            self.bias = self._add_bias(self.units)
 
     def call(self, inputs: Point) -> Point:
         return self._activated(self._affine(inputs))
@@ -117,16 +110,3 @@ class PoincareDense(_points.PointMap):
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return self._shape_like(input_shape, self.units)
-
-    def get_config(self) -> Config:
-        own = self._configs(
-            "units",
-            "use_bias",
-            "kernel_initializer",
-            "bias_initializer",
-            "kernel_regularizer",
-            "bias_regularizer",
-            "seed",
-        )
-        activation = keras.activations.serialize(self.activation)
-        return super().get_config() | own | {"activation": activation}

@@ -7,7 +7,7 @@ from keras import ops
 
 from keras_hyperbolic._keras.backend import Policy
 from keras_hyperbolic._keras.registration import PACKAGE
-from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._utils.typing import Point, Shape, Tensor
 from keras_hyperbolic.layers._head import Head, plane_logits
 from keras_hyperbolic.layers._points import Activation, Initializer, Regularizer
 from keras_hyperbolic.manifolds import Manifold
@@ -65,36 +65,15 @@ class PoincareMLR(Head):
         **kwargs: Any,
     ) -> None:
         super().__init__(num_classes, activation, manifold, None, seed, dtype, **kwargs)
-        self.kernel_initializer = keras.initializers.get(kernel_initializer)
-        self.bias_initializer = keras.initializers.get(bias_initializer)
-        self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
-        self.bias_regularizer = keras.regularizers.get(bias_regularizer)
+        self._set_options(
+            kernel_initializer, bias_initializer, kernel_regularizer, bias_regularizer
+        )
 
     def build(self, input_shape: Shape) -> None:
-        self.kernel = self.add_weight(
-            (direction_size(self.manifold, self._dim(input_shape)), self.num_classes),
-            self.kernel_initializer or keras.initializers.GlorotUniform(self.seed),
-            regularizer=self.kernel_regularizer,
-            name="kernel",
-        )
-        self.bias = self.add_weight(
-            (self.num_classes,),
-            self.bias_initializer,
-            regularizer=self.bias_regularizer,
-            name="bias",
-        )
+        axes = direction_size(self.manifold, self._dim(input_shape))
+        self.kernel = self._add_kernel((axes, self.num_classes))
+        self.bias = self._add_bias(self.num_classes)
 
     def _logits(self, inputs: Point, training: bool) -> Tensor:
         kernel, bias = ops.convert_to_tensor(self.kernel), ops.convert_to_tensor(self.bias)
         return plane_logits(self.manifold, inputs, 2 * kernel, 2 * bias)
-
-    def get_config(self) -> Config:
-        config = super().get_config() | self._configs(
-            "num_classes",
-            "kernel_initializer",
-            "bias_initializer",
-            "kernel_regularizer",
-            "bias_regularizer",
-        )
-        del config["coordinates"]
-        return config

@@ -8,7 +8,7 @@ from keras import ops
 from keras_hyperbolic._keras.backend import Policy, geometry_dtype
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._utils.typing import Point, Shape, Tensor
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._points import Initializer, Regularizer
 from keras_hyperbolic.manifolds import Manifold, Sphere
@@ -71,10 +71,9 @@ class ManifoldProjection(_points.PointLayer):
         self._offset = _points.norm_logit(initial_norm)
         self.initial_norm = float(initial_norm)
         self._set_space(manifold, coordinates)
-        self.kernel_initializer = keras.initializers.get(kernel_initializer)
-        self.bias_initializer = keras.initializers.get(bias_initializer)
-        self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
-        self.bias_regularizer = keras.regularizers.get(bias_regularizer)
+        self._set_options(
+            kernel_initializer, bias_initializer, kernel_regularizer, bias_regularizer
+        )
         self.seed = seed
         self.input_spec = keras.InputSpec(min_ndim=1)
         self.supports_masking = True
@@ -88,19 +87,12 @@ class ManifoldProjection(_points.PointLayer):
             )
         axes = direction_size(self.manifold, self._dim(width))
         if self.units is not None:
-            self.direction_kernel = self.add_weight(
-                (width, axes),
-                self.kernel_initializer or keras.initializers.GlorotUniform(self.seed),
-                regularizer=self.kernel_regularizer,
-                name="direction_kernel",
-            )
+            self.direction_kernel = self._add_kernel((width, axes), "direction_kernel")
         if self.units is not None and extra:
             self.norm_kernel = self.add_weight(
                 (width, extra), "zeros", regularizer=self.kernel_regularizer, name="norm_kernel"
             )
-            self.norm_bias = self.add_weight(
-                (extra,), self.bias_initializer, regularizer=self.bias_regularizer, name="norm_bias"
-            )
+            self.norm_bias = self._add_bias(extra, "norm_bias")
         self.input_spec = keras.InputSpec(min_ndim=1, axes={-1: width})
 
     def _dim(self, width: int) -> int:
@@ -123,17 +115,6 @@ class ManifoldProjection(_points.PointLayer):
 
     def compute_mask(self, inputs: Tensor, mask: Tensor = None) -> Point:
         return self._point_mask(mask)
-
-    def get_config(self) -> Config:
-        return super().get_config() | self._configs(
-            "units",
-            "initial_norm",
-            "kernel_initializer",
-            "bias_initializer",
-            "kernel_regularizer",
-            "bias_regularizer",
-            "seed",
-        )
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -168,6 +149,8 @@ class SphereNormalize(ManifoldProjection):
     [[0.0, 1.0]]
     """
 
+    _has_one_space = True
+
     def __init__(self, *, dtype: Policy = None, **kwargs: Any) -> None:
         super().__init__(manifold=Sphere(), dtype=dtype, **kwargs)
 
@@ -179,6 +162,3 @@ class SphereNormalize(ManifoldProjection):
 
     def call(self, inputs: Tensor) -> Tensor:
         return self.manifold.project(ops.cast(inputs, self.compute_dtype))
-
-    def get_config(self) -> Config:
-        return keras.layers.Layer.get_config(self)

@@ -9,6 +9,7 @@ from keras import ops
 
 from keras_hyperbolic._keras import backend, faults
 from keras_hyperbolic._keras.backend import Policy
+from keras_hyperbolic._keras.configs import arguments_of
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
@@ -96,14 +97,7 @@ class RowEmbedding(keras.layers.Layer):
         return ops.not_equal(inputs, 0) if self.mask_zero else None
 
     def get_config(self) -> Config:
-        return super().get_config() | {
-            "input_dim": self.input_dim,
-            "output_dim": self.output_dim,
-            "embeddings_initializer": keras.initializers.serialize(self.embeddings_initializer),
-            "embeddings_regularizer": keras.regularizers.serialize(self.embeddings_regularizer),
-            "mask_zero": self.mask_zero,
-            "seed": self.seed,
-        }
+        return super().get_config() | arguments_of(self)
 
 
 class _OnCoordinates(keras.Regularizer):

@@ -9,7 +9,7 @@ from keras import ops
 from keras_hyperbolic._keras.backend import Policy
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Point, Shape, Tensor
+from keras_hyperbolic._utils.typing import Point, Shape, Tensor
 from keras_hyperbolic.geometry.poincare import is_polar
 from keras_hyperbolic.layers import _points
 from keras_hyperbolic.layers._distributions import PowerSpherical, WrappedNormal
@@ -116,6 +116,3 @@ class ManifoldSampling(_points.PointMap):
 
     def compute_mask(self, inputs: Sequence[Point], mask: Point = None) -> Point:
         return super().compute_mask(inputs[0], mask)
-
-    def get_config(self) -> Config:
-        return super().get_config() | self._configs("kl_weight", "seed")

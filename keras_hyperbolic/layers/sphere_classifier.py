@@ -8,7 +8,7 @@ from keras import ops
 from keras_hyperbolic._keras.backend import Policy
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Shape, Tensor
+from keras_hyperbolic._utils.typing import Shape, Tensor
 from keras_hyperbolic.constraints import OnSphere
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.layers._head import Head
@@ -48,6 +48,8 @@ class SphereClassifier(Head):
     Reference: [Wang et al., 2018](https://arxiv.org/abs/1801.09414)
     """
 
+    _has_one_space = True
+
     def __init__(
         self,
         num_classes: int,
@@ -82,8 +84,3 @@ class SphereClassifier(Head):
         # In training they are unit vectors already, and JoSE's rule needs their whole gradient.
         classes = ops.convert_to_tensor(self.classes) if training else self.class_points
         return self.scale * ops.matmul(sphere.normalize(inputs), ops.transpose(classes))
-
-    def get_config(self) -> Config:
-        config = super().get_config() | self._configs("num_classes", "scale", "kernel_initializer")
-        del config["coordinates"], config["manifold"]
-        return config

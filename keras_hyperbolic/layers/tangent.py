@@ -133,9 +133,6 @@ class InTangentSpace(_points.PointMap):
         mask = self.layer.compute_mask(_points.first(inputs), _points.first(mask)) if own else None
         return self._point_mask(mask, is_polar(inputs))
 
-    def get_config(self) -> Config:
-        return super().get_config() | self._configs("layer")
-
     @classmethod
     def from_config(cls, config: Config) -> Self:
         layer = keras.saving.deserialize_keras_object(config["layer"])

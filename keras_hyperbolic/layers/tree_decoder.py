@@ -9,6 +9,7 @@ from keras import ops
 
 from keras_hyperbolic._keras import legacy
 from keras_hyperbolic._keras.backend import Policy, geometry_dtype
+from keras_hyperbolic._keras.configs import arguments_of
 from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
@@ -95,8 +96,7 @@ class TreeDecoder(keras.layers.Layer):
         return keras.KerasTensor(inputs.shape[:-1], "int32")
 
     def get_config(self) -> Config:
-        own = {"from_logits": self.from_logits, "temperature": self.temperature}
-        return super().get_config() | own | {"hierarchy": self._tree.get_config()}
+        return super().get_config() | arguments_of(self) | {"hierarchy": self._tree.get_config()}
 
     @classmethod
     def from_config(cls, config: Config) -> Self:

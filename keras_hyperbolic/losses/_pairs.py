@@ -5,6 +5,7 @@ from typing import Self
 import keras
 
 from keras_hyperbolic._keras import sharing
+from keras_hyperbolic._keras.configs import arguments_of
 from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.manifolds.base import restore_manifold
@@ -34,7 +35,9 @@ class PairLoss(keras.losses.Loss):
 
     def get_config(self) -> Config:
         manifold = self._share.get_config()
-        return super().get_config() | {"manifold": manifold, "dtype": self.dtype}
+        return (
+            super().get_config() | arguments_of(self) | {"manifold": manifold, "dtype": self.dtype}
+        )
 
     @classmethod
     def from_config(cls, config: Config) -> Self:

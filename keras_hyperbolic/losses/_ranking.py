@@ -4,6 +4,7 @@ import keras
 from keras import ops
 
 from keras_hyperbolic._keras import backend, targets
+from keras_hyperbolic._keras.configs import arguments_of
 from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._utils.typing import Config, Tensor
 
@@ -31,7 +32,7 @@ class RankingLoss(keras.losses.Loss):
             )
 
     def get_config(self) -> Config:
-        return super().get_config() | {"dtype": self.dtype}
+        return super().get_config() | arguments_of(self) | {"dtype": self.dtype}
 
 
 def as_shares(y_true: Tensor, scores: Tensor) -> Tensor:

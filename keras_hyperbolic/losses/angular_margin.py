@@ -8,7 +8,7 @@ from keras import ops
 from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.geometry._arrays import safe_sqrt
 from keras_hyperbolic.losses._ranking import RankingLoss, expected
 
@@ -69,10 +69,6 @@ class AngularMarginLoss(RankingLoss):
             turned = y_pred * cos - safe_sqrt(1 - y_pred * y_pred) * sin
             true = ops.where(y_pred > -cos, turned, y_pred + cos - 1)
         return expected(y_true, ops.softplus(_others(self.scale * y_pred) - self.scale * true))
-
-    def get_config(self) -> Config:
-        own = {"margin": self.margin, "scale": self.scale, "kind": self.kind}
-        return super().get_config() | own
 
 
 def _others(logits: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from keras import ops
 
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.losses._pairs import PairLoss
 from keras_hyperbolic.manifolds import Manifold
@@ -63,6 +63,3 @@ class EntailmentConeLoss(PairLoss):
         if len(y_true.shape) > len(energy.shape):
             y_true = ops.squeeze(y_true, -1)
         return y_true * energy + (1 - y_true) * ops.relu(self.margin - energy)
-
-    def get_config(self) -> Config:
-        return super().get_config() | {"aperture": self.aperture, "margin": self.margin}

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.losses._pairs import PairLoss
 from keras_hyperbolic.manifolds import Manifold
 
@@ -96,13 +96,6 @@ class InBatchContrastiveLoss(PairLoss):
         counts = np.maximum(self.popularity, self.popularity[self.popularity > 0].min())
         ids = ops.clip(ops.cast(ids, "int32"), 0, len(counts) - 1)
         return ops.take(ops.cast(np.log(counts), self.dtype), ids)
-
-    def get_config(self) -> Config:
-        return super().get_config() | {
-            "temperature": self.temperature,
-            "symmetric": self.symmetric,
-            "popularity": None if self.popularity is None else self.popularity.tolist(),
-        }
 
 
 def _checked_counts(popularity: ArrayLike) -> np.ndarray:

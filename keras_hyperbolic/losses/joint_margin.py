@@ -9,7 +9,7 @@ from keras_hyperbolic._keras import targets
 from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.losses._ranking import RankingLoss, as_shares, expected
 
 
@@ -62,6 +62,3 @@ class JointMarginLoss(RankingLoss):
     def between(self, true: Tensor, others: Sequence[Tensor]) -> Tensor:
         """Returns the loss of each entry, for a model that holds its candidates' scores apart."""
         return sum(ops.relu(self.margin - true + other) for other in others)
-
-    def get_config(self) -> Config:
-        return super().get_config() | {"margin": self.margin}

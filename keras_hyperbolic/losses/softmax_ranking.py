@@ -5,7 +5,7 @@ from keras import ops
 
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.losses._ranking import RankingLoss, expected
 
 
@@ -45,6 +45,3 @@ class SoftmaxRankingLoss(RankingLoss):
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         logits = -self.sharpness * y_pred
         return ops.logsumexp(logits, axis=-1) - expected(y_true, logits)
-
-    def get_config(self) -> Config:
-        return super().get_config() | {"sharpness": self.sharpness}

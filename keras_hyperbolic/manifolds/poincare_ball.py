@@ -92,9 +92,7 @@ class PoincareBall(Hyperbolic):
     _to_polar = staticmethod(poincare.to_polar)
     _from_polar = staticmethod(poincare.to_ball)
     _with_gap = staticmethod(poincare.with_gap)
-
-    def _from_gapped(self, point: poincare.Gapped) -> Tensor:
-        return poincare.project(point[0])
+    _from_gapped = staticmethod(poincare.from_gapped)
 
 
 def or_unit_ball(manifold: Manifold | str | None) -> Manifold:

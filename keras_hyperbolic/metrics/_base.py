@@ -3,6 +3,7 @@
 import keras
 
 from keras_hyperbolic._keras import targets
+from keras_hyperbolic._keras.configs import arguments_of
 from keras_hyperbolic._keras.faults import Checks
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Config, Tensor
@@ -33,4 +34,4 @@ class LabelMetric(keras.metrics.Mean):
         return super().result()
 
     def get_config(self) -> Config:
-        return super().get_config() | {"ignore_class": self.ignore_class}
+        return super().get_config() | arguments_of(self)

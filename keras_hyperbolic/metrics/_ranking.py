@@ -3,7 +3,7 @@
 from keras import ops
 
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.metrics._base import LabelMetric
 
 
@@ -28,6 +28,3 @@ class RankingMetric(LabelMetric):
         scores = ops.cast(y_pred, self.dtype) * (-1 if self.from_distances else 1)
         scores = ops.where(ops.isnan(scores), float("-inf"), scores)
         super().update_state(self._score(relevant, scores), sample_weight=weights)
-
-    def get_config(self) -> Config:
-        return super().get_config() | {"from_distances": self.from_distances}

@@ -86,10 +86,6 @@ class HierarchicalF1(TreeMetric):
         self._checks.require_probabilities(scores, whole=False)
         return scores
 
-    def get_config(self) -> Config:
-        own = {name: getattr(self, name) for name in ("multi_label", "from_logits", "threshold")}
-        return super().get_config() | own
-
     @classmethod
     def from_config(cls, config: Config) -> Self:
         metric = super().from_config(config | {"multi_label": False, "from_logits": False})

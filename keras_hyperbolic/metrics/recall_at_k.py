@@ -5,7 +5,7 @@ from keras import ops
 
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.metrics._ranking import RankingMetric
 
 
@@ -52,6 +52,3 @@ class RecallAtK(RankingMetric):
         padding = [(0, 0)] * (len(scores.shape) - 1) + [(0, self.k)]
         scores, among = ops.pad(scores, padding), ops.pad(among, padding)
         return ops.top_k(ops.where(among, scores, float("-inf")), self.k)[0]
-
-    def get_config(self) -> Config:
-        return super().get_config() | {"k": self.k}

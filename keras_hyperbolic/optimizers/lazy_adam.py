@@ -8,7 +8,7 @@ from keras import ops
 
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.optimizers.rowwise import Rate, RowwiseOptimizer
 
 
@@ -76,10 +76,3 @@ class LazyAdam(RowwiseOptimizer):
 
         moments = self._moments[self._get_variable_index(variable)]
         self._update_rows(gradient, [variable, *moments], adam)
-
-    def get_config(self) -> Config:
-        return super().get_config() | {
-            "beta_1": self.beta_1,
-            "beta_2": self.beta_2,
-            "epsilon": self.epsilon,
-        }

@@ -7,7 +7,7 @@ from keras import ops
 
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.manifolds import Manifold, PoincareBall
 from keras_hyperbolic.optimizers.riemannian import ManifoldSGD
 from keras_hyperbolic.optimizers.rowwise import Rate
@@ -67,10 +67,3 @@ class RiemannianPoincareSGD(ManifoldSGD):
             return super()._step(manifold, points, gradient, rate)
         moved = points - rate * manifold.riemannian_gradient(points, gradient)
         return manifold.project(moved, self.epsilon)
-
-    def get_config(self) -> Config:
-        return super().get_config() | {
-            "burn_in_steps": self.burn_in_steps,
-            "burn_in_factor": self.burn_in_factor,
-            "epsilon": self.epsilon,
-        }

@@ -8,7 +8,7 @@ from keras import ops
 
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.manifolds import Manifold, Sphere
 from keras_hyperbolic.optimizers.riemannian import ManifoldSGD
@@ -69,10 +69,3 @@ class RiemannianSphereSGD(ManifoldSGD):
         if self.max_gradient is not None:
             cap = ops.minimum(rate * self.max_gradient, cap or math.inf)
         return sphere.descend(points, gradient, rate, self.angular_multiplier, cap)
-
-    def get_config(self) -> Config:
-        return super().get_config() | {
-            "angular_multiplier": self.angular_multiplier,
-            "max_step": self.max_step,
-            "max_gradient": self.max_gradient,
-        }

@@ -7,8 +7,9 @@ import keras
 from keras import ops
 
 from keras_hyperbolic._keras import backend
+from keras_hyperbolic._keras.configs import arguments_of
 from keras_hyperbolic._utils import checks
-from keras_hyperbolic._utils.typing import Tensor
+from keras_hyperbolic._utils.typing import Config, Tensor
 
 Rate: TypeAlias = float | keras.optimizers.schedules.LearningRateSchedule | Callable[[], Tensor]
 Rule = Callable[..., Sequence[Tensor]]
@@ -40,6 +41,9 @@ class RowwiseOptimizer(keras.optimizers.Optimizer):
         for variable in var_list if self.use_ema else ():
             if variable.constraint is not None:  # A mean of points on a manifold lies off it.
                 variable.assign(variable.constraint(variable))
+
+    def get_config(self) -> Config:
+        return super().get_config() | arguments_of(self)
 
     def _update_rows(
         self, gradient: Tensor, variables: Sequence[keras.Variable], rule: Rule

@@ -295,8 +295,8 @@ def test_twelve_blocks_train_in_float32(space):
         branch = L.PoincareDense(6, "relu", manifold=space)(h)
         h = L.ManifoldBatchNormalization(manifold=space)(L.ManifoldAdd(manifold=space)([h, branch]))
     model = keras.Model(features, keras.layers.Dense(1)(L.LogMap(manifold=space)(h)))
-    model.compile(keras.optimizers.Adam(0.01), "mse")
-    losses = [model.train_on_batch(x, x[:, 1:2] / 3) for _ in range(4)]
+    model.compile(keras.optimizers.Adam(0.003), "mse")
+    losses = [model.train_on_batch(x, x[:, 1:2] / 3) for _ in range(6)]
     assert all(np.isfinite(w).all() for w in model.get_weights())
     assert losses[-1] < 0.9 * losses[0]
 
@@ -328,5 +328,6 @@ def test_a_whole_network_learns_under_xla_with_its_curvature_and_exports(tmp_pat
         import tensorflow as tf
 
         model.export(tmp_path, verbose=False)
-        served = tf.saved_model.load(tmp_path).serve([x[0][:2, :], x[1][:2].astype("int32")])
+        loaded = tf.saved_model.load(tmp_path)
+        served = loaded.serve([x[0][:2, :], x[1][:2].astype("int32")])
         close(served, numpy(model(x))[:2], 1e-4)

@@ -192,7 +192,7 @@ CONSUMERS = {
 
 
 @pytest.mark.parametrize("name", CONSUMERS)
-@pytest.mark.parametrize("between", [lambda x: x, lambda x: x[:, ::-1]], ids=["direct", "an op"])
+@pytest.mark.parametrize("between", [lambda x: x, lambda x: x[:, :4]], ids=["direct", "an op"])
 def test_a_forgotten_manifold_is_refused(name, between):
     ball, features = M.PoincareBall(0.1), keras.Input((4,))
     points = between(L.PoincareReparam(4, manifold=ball)(features))

@@ -8,7 +8,7 @@ from keras import ops
 
 from keras_hyperbolic._keras.backend import geometry_dtype
 from keras_hyperbolic._keras.registration import PACKAGE
-from keras_hyperbolic._utils.typing import Config, Point, Shape
+from keras_hyperbolic._utils.typing import Point, Shape
 from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.layers._points import PointLayer
 from keras_hyperbolic.manifolds import Manifold
@@ -53,6 +53,3 @@ class Whitening(PointLayer):
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return input_shape
-
-    def get_config(self) -> Config:
-        return super().get_config() | {"dim": self.dim}
