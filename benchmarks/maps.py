@@ -36,7 +36,7 @@ def _kept_of_graph(run, links, nodes: np.ndarray, keys: list[str]) -> dict[str, 
 
 
 def _phylogeny(folders: Folders, dim: int) -> None:
-    nodes, links = newick.read(folders.data / TREE), []
+    nodes, links = newick.read(folders.data / TREE)[:1], []
     for parent, node in enumerate(nodes):
         links += [(len(nodes) + i, parent, x.length) for i, x in enumerate(node.descendants)]
         nodes += node.descendants
@@ -56,7 +56,7 @@ def phylogeny(folders: Folders) -> None:
 def disk(folders: Folders) -> None:
     """The README's picture, coloured by the tree's own largest clades."""
     _phylogeny(folders, 2)
-    waiting, clades = newick.read(folders.data / TREE), []
+    waiting, clades = newick.read(folders.data / TREE)[:1], []
     while waiting:
         tips = waiting[-1].get_leaf_names()
         clades += [tips] * (150 < len(tips) <= 1500)

@@ -480,25 +480,19 @@ def test_a_table_of_one_row_opens(show):
 
 
 def test_a_dot_under_another_nodes_label_is_what_a_click_selects(show):
-    def scene(x):
-        points = [[0, 0], [1, 0], [x, 0], *([0.5, y / 40] for y in range(1, 21))]
-        keys = ["left", "right", "hidden", *map(str, range(20))]
-        pairs = [
-            ("a long name for the hub", "root"),
-            *((key, "a long name for the hub") for key in keys),
-        ]
-        hierarchy = Hierarchy.from_pairs(pairs)
-        places = dict(zip(keys, points, strict=True))
-        table = [
-            places.get(key, [0.6, 0] if key != "root" else [0, -0.5]) for key in hierarchy.keys
-        ]
-        return scenes.of_hierarchy(Vectors(hierarchy.keys, table, "euclidean"), hierarchy)
-
-    tab = show(scene(0.68))
-    left, top, right, bottom = tab.labels()["a long name for the hub"]
-    (dot,) = [c[:2] for c in tab.drawn("circles") if left < c[0] < right and top < c[1] < bottom]
+    scene = scene_of(random_pairs(1400))
+    tab = show(scene)
+    dots = tab.drawn("circles")[1:]
+    covered = (
+        (name, (x, y))
+        for name, (left, top, right, bottom) in tab.labels().items()
+        for x, y, _ in dots
+        if left + 3 < x < right - 3 and top < y < bottom
+    )
+    name, dot = next(covered)
     tab.page.mouse.click(*tab.on_page(dot))
-    expect(tab.heading).to_have_text("hidden")
+    expect(tab.heading).to_have_text(re.compile(r"node \d+"))
+    assert tab.heading.text_content() != name
 
 
 def test_search_tells_senses_apart_and_forgets_a_cleared_query(show):

@@ -62,6 +62,14 @@ def test_the_ball_keeps_a_trees_distances_better_than_its_start_and_than_flat_sp
     assert distance == pytest.approx(run.distance("r01", key))
 
 
+def test_a_tree_starts_untangled_in_the_disk(write):
+    def text(depth):
+        return f"({text(depth - 1)}:1,{text(depth - 1)}:2)" if depth else ""
+
+    points = kh.train_map(write(text(6) + ";"), epochs=0, verbose=False).vectors.vectors
+    assert (np.diff(np.unwrap(np.arctan2(points[:, 1], points[:, 0]))) > 0).all()
+
+
 def test_held_out_pairs_have_no_weight_unless_they_are_near():
     batches = next(samples.recipe("map").sampler().stacks(0, 8))
     held = held_out(batches["anchors"][..., None], batches["others"][..., None, :], 121, 0.1)

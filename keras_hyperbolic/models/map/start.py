@@ -5,7 +5,7 @@ import numpy as np
 from keras_hyperbolic.geometry import poincare, sphere
 from keras_hyperbolic.manifolds import Manifold, Product
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
-from keras_hyperbolic.models.map.items import Items
+from keras_hyperbolic.models.map.items import Items, Tree
 
 _MEAN_DISTANCES = (2.0, 2.8, 4.0, 5.6, 8.0, 11.0)
 _WIDEST = 18.0  # Deeper points would lose their nearest neighbours to float32's angles.
@@ -61,11 +61,15 @@ def features(
     """`width` features for each item, whose points are about `size` apart."""
     rng = np.random.default_rng(seed)
     if exact and isinstance(manifold, Hyperbolic):
-        rows, distances, _ = items.landmarks
+        rows, distances, unit = items.landmarks
         root = manifold.curvature**0.5
         directions, radii = lorentzian(rows, distances * (size * root), width - 1)
+        length = 1
+        if isinstance(items, Tree) and width - 1 == 2:
+            # In a plane, branches cannot pass each other. So they start untangled, and turn slowly.
+            directions, length = _in_order(items, radii, size * root / unit), 8
         directions = sphere.normalize(directions + rng.normal(0, 1e-5, directions.shape))
-        return manifold.to_features((directions, radii / root))
+        return manifold.to_features((length * directions, radii / root))
     try:
         origin = manifold.origin(np.zeros((dim, dim)))
         basis = manifold.project_tangent(origin, np.eye(dim))
@@ -77,6 +81,16 @@ def features(
         return np.asarray(manifold.to_features(manifold.from_tangent(size * flat @ basis)))
     except NotImplementedError:  # The space has no more than its distance.
         return size * _jittered(classical(items, width), rng)
+
+
+def _in_order(items: Items, radii: np.ndarray, scale: float) -> np.ndarray:
+    """Directions round the circle in the tree's order, with gaps by the law of cosines."""
+    rows, next_radii = np.arange(len(items))[:, None], np.roll(radii, -1)
+    lengths = scale * items.between(rows, np.roll(rows, -1)).ravel()
+    across = np.maximum(np.cosh(lengths) - np.cosh(radii - next_radii), 1e-12)
+    gaps = np.arcsin(np.minimum(np.sqrt(across / (2 * np.sinh(radii) * np.sinh(next_radii))), 1))
+    angles = 2 * np.pi * (gaps.cumsum() - gaps) / gaps.sum()
+    return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def _jittered(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
