@@ -26,7 +26,8 @@ LOSS_FALLS_BY = {"sentence_model": 0.1, "word_model": 0.01}
 
 
 def test_every_example_is_tested_and_listed():
-    guides = re.findall(r"^def test_(\w+)", (TESTS / "test_guides.py").read_text("utf-8"), re.M)
+    tests = "".join(path.read_text("utf-8") for path in TESTS.glob("test_*guides.py"))
+    guides = re.findall(r"^def test_(\w+)", tests, re.M)
     listed = re.findall(r"\]\((\w+)\.py\)", (EXAMPLES / "README.md").read_text("utf-8"))
     assert {path.stem for path in EXAMPLES.glob("*.py")} == {*PRINTS, *guides} == set(listed)
 

@@ -230,6 +230,7 @@ def test_the_map_of_documents_keeps_clusters_together_and_names_them(show):
     scene = scenes.of_documents(table, Groups(labels, [["red", "rose"], ["green"], [MARKUP]]))
     apart = np.linalg.norm(scene.places.positions[:, None] - scene.places.positions, axis=2)
     assert (scene.groups[apart.argsort()[:, 1]] == scene.groups).all()
+    assert not scene.points.radii.any()
 
     tab = show(scene)
     expect(tab.page.locator("#note")).to_contain_text("This is a projection")

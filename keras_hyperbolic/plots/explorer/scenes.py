@@ -9,6 +9,7 @@ import numpy as np
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.geometry import poincare
+from keras_hyperbolic.manifolds import Sphere
 from keras_hyperbolic.plots.explorer import forest, neighbours, placement
 from keras_hyperbolic.vectors.table import Vectors
 
@@ -114,7 +115,7 @@ def of_table(table: Vectors, noun: str = "points") -> Scene:
 def _of_texts(table: Vectors, order: np.ndarray, noun: str, each: str) -> Scene:
     """The first rows in `order`, laid out so that the trained radius grows outward."""
     rows = order[table.known[order]][:MOST_TEXTS]
-    radii = table.radius(table.vectors[rows]).round(6)
+    radii = _radii(table, rows).round(6)
     rows, varies = rows[np.argsort(radii, kind="stable")], np.ptp(radii) > 0
     title, points = _title(table, rows, noun), _points(table, rows)
     parents = neighbours.earlier(table, rows, np.asarray(points.neighbours))
@@ -206,11 +207,18 @@ def _points(table: Vectors, rows: np.ndarray) -> Points:
     return Points(
         keys,
         [list(table.names.get(key, ())) for key in keys],
-        table.radius(table.vectors[listed]).round(2),
+        _radii(table, listed).round(2),
         _places_of(listed, len(table))[near.rows],
         near.values.round(3),
         table.metric,
     )
+
+
+def _radii(table: Vectors, rows: np.ndarray) -> np.ndarray:
+    """Zeros on a sphere, where no point is more central than another."""
+    if isinstance(table.manifold, Sphere):
+        return np.zeros(len(rows))
+    return table.radius(table.vectors[rows])
 
 
 def _places_of(rows: np.ndarray, size: int) -> np.ndarray:
