@@ -11,12 +11,15 @@ import dataclasses
 import functools
 import gzip
 import json
+import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 import common
 import numpy as np
-from common import Folders, report
+import openpyxl
+from common import Folders, report, timed
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
@@ -25,10 +28,12 @@ from sklearn.svm import LinearSVC
 import keras_hyperbolic as kh
 from keras_hyperbolic.data import Hierarchy
 from keras_hyperbolic.io.decoding import clean
-from keras_hyperbolic.placement import asking
+from keras_hyperbolic.placement import asking, queries, review, sheet
 from keras_hyperbolic.placement.classes import LEAVES, USUAL
+from keras_hyperbolic.placement.examples import read_examples
 from keras_hyperbolic.placement.features import Features
 from keras_hyperbolic.placement.placer import Placer
+from keras_hyperbolic.placement.precision import Case
 from keras_hyperbolic.placement.queries import text_of
 from keras_hyperbolic.placement.texts import Examples, Text, main_name
 from keras_hyperbolic.text.encoders import ENGLISH, MULTILINGUAL, loading
@@ -123,20 +128,24 @@ def placer_of(folders: Folders, task: Task, train: Records) -> Placer:
 
 
 def coded(folders: Folders, task: Task, train: Records, label: str) -> list[str]:
+    return scored(task, placer_of(folders, task, train), label)
+
+
+def scored(task: Task, placer: Placer, label: str) -> list[str]:
     """Reports the scores, and returns the first answers."""
-    placer, depth = placer_of(folders, task, train), USUAL if train else task.depth
+    depth = USUAL if placer.examples else task.depth
     texts, keys = zip(*task.test, strict=True)
-    placer.features.read(texts)
-    placed = asking.place(placer, texts, 5, False, depth).placements
+    ranking = placer.rank(texts, 5, False, depth)
+    placed = asking.placements(placer, ranking)
     firsts = [found[0].key if found else "" for found in placed]
     right, sure = np.equal(firsts, keys), np.array([x[0].probability if x else 0 for x in placed])
     top = [key in [answer.key for answer in found] for key, found in zip(keys, placed, strict=True)]
     figures = {"accuracy": right.mean(), "top_5": np.mean(top), "mean_probability": sure.mean()}
     if held_out := placer.held_out(depth):
-        accepted = sure >= held_out.threshold(0.9)
+        accepted = sure >= held_out.threshold(0.9, ranking.records)
         unlabelled = ~np.isin(keys, placer.examples.keys)
         figures |= {
-            "held_out": held_out.right.mean(),
+            "held_out": held_out.right[held_out.cases == Case.NEW].mean(),
             "accepted": accepted.mean(),
             "accepted_right": right[accepted].mean() if accepted.any() else None,
             "in_unlabelled_classes": f"{right[unlabelled].sum()} of {unlabelled.sum()}",
@@ -200,8 +209,44 @@ def few_labels(folders: Folders) -> None:
     for task in (coicop(folders, False), coicop(folders), hwu(folders)):
         svm(task, task.train[:500], "500 labels")
         coded(folders, task, task.train[:500], "500 labels")
-    task = coicop(folders)
-    coded(folders, task, halved(task), "labels in half of the classes")
+
+
+def unfair_labels(folders: Folders) -> None:
+    """Labels from half of the classes, and labels that each have three near copies."""
+    for task in (coicop(folders), hwu(folders)):
+        task = task._replace(train=task.train[:500])
+        coded(folders, task, halved(task), "labels in half of the classes")
+        coded(folders, task, few := task.train[:300], "300 labels")
+        copies = [
+            (text._replace(name=name), key)
+            for number, (text, key) in enumerate(few)
+            for name in (f"{text.name} please", f"{text.name} #2", f"{text.name.upper()} {number}")
+        ]
+        coded(folders, task, few + copies, "300 labels and their near copies")
+
+
+def reviews(folders: Folders) -> None:
+    """Three sheets of 200, with the true labels typed in, against as many random labels."""
+    for task, size in ((coicop(folders), 2500), (hwu(folders), 5000)):
+        records = [*task.train, *task.test] if task.name.startswith("COICOP") else task.train
+        task = task._replace(test=records[size:]) if records is not task.train else task
+        truth, path = dict(records[:size]), folders.work / "sheet.xlsx"
+        for seed in range(2):
+            placer = placer_of(folders, task, [])
+            for _ in range(3):
+                path.unlink(missing_ok=True)
+                pool, depth = queries.read(list(truth)), USUAL if placer.examples else task.depth
+                review.write(placer, pool, path, 200, depth, seed)
+                book = openpyxl.load_workbook(path)
+                columns = {column[0].value: column[1:] for column in book.active.columns}
+                for cell, record in zip(columns["label"], columns[sheet.RECORD], strict=True):
+                    cell.value = truth[sheet.Record.of(record.value).text]
+                book.save(path)
+                examples = placer.examples.with_labels(read_examples(path, task.hierarchy))
+                placer = Placer(task.hierarchy, examples, placer.features)
+            scored(task, placer, f"three reviews, seed {seed}")
+            drawn = np.random.default_rng(seed).permutation(size)[:600]
+            coded(folders, task, [records[row] for row in drawn], f"600 at random, seed {seed}")
 
 
 def generated_examples(folders: Folders) -> None:
@@ -264,6 +309,42 @@ def corrections(folders: Folders) -> None:
     )
 
 
+def speed(folders: Folders) -> None:
+    """`place` as a command, into 3,000 of Google's categories with ten made-up synonyms each."""
+    whole = Hierarchy.from_file(folders.data / "hierarchies/google_product/taxonomy.en-US.txt")
+    names = [
+        whole.names[key][0] for key, size in zip(whole.keys, whole.sizes, strict=True) if size == 1
+    ][:3000]
+    words = ("new", "used", "small", "large", "red", "cheap", "spare", "home", "best", "old")
+    run, taxonomy, records = (folders.work / x for x in ("speed", "speed.csv", "records.txt"))
+    with taxonomy.open("w", newline="") as file:
+        lines = (
+            (f"c{i}", "all", x, "|".join(f"{w} {x}" for w in words)) for i, x in enumerate(names)
+        )
+        csv.writer(file).writerows(
+            [("id", "parent", "name", "synonyms"), ("all", "", "all"), *lines]
+        )
+    if not run.exists():
+        common.train("hierarchy", taxonomy, run, "--encoder", ENGLISH, "--epochs", 0)
+    texts = [text.name for text, _ in naics(folders).test]
+    records.write_text("\n".join(texts[:10]))
+    line = "place", run, records, "--leaves", "-o", folders.work / "placed.csv"
+    importing = [sys.executable, "-c", "import tensorflow"]
+    ten, baseline = np.median(
+        [(common.command(*line)["seconds"], timed(subprocess.run, importing)[1]) for _ in range(3)],
+        0,
+    )
+    report("ten records", seconds=ten, import_tensorflow=baseline, ratio=ten / baseline)
+    loaded, encoder = kh.load(run), loading.pretrained(ENGLISH)
+    (
+        loaded.place(texts[-700:], leaves=True),
+        encoder.encode(texts[-700:]),
+    )  # Both trace their graphs.
+    placing = timed(loaded.place_to_file, texts[:3000], line[-1], leaves=True)[1]
+    encoding = timed(encoder.encode, texts[:3000])[1]
+    report("3,000 records", seconds=placing, encoder_alone=encoding, speed=encoding / placing)
+
+
 if __name__ == "__main__":
     stages = (no_labels, few_labels, generated_examples, naics_labels, mwpd_labels, mwpd_svm)
-    common.main(__doc__, development, *stages, corrections)
+    common.main(__doc__, development, *stages, unfair_labels, reviews, corrections, speed)

@@ -1,4 +1,4 @@
-"""Placing new concepts: SemEval-2016, held-out leaves, and what each part adds.
+"""Placing new concepts: SemEval-2016, and held-out leaves.
 
     python benchmarks/placement.py DATA [STAGE ...] --work FOLDER
 
@@ -9,7 +9,6 @@ import dataclasses
 import json
 from collections.abc import Sequence
 from typing import NamedTuple
-from unittest import mock
 
 import common
 import numpy as np
@@ -17,26 +16,21 @@ from coding import features
 from common import Folders, report
 
 from keras_hyperbolic.data import Hierarchy
-from keras_hyperbolic.manifolds.base import get_manifold
-from keras_hyperbolic.models.hierarchy.settings import HierarchySettings
 from keras_hyperbolic.placement import asking
-from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement.building import trained_placer
 from keras_hyperbolic.placement.classes import USUAL
-from keras_hyperbolic.placement.head_training import HeadTrainer
 from keras_hyperbolic.placement.placer import Placer
 from keras_hyperbolic.placement.texts import Examples, Text, node_texts
-from keras_hyperbolic.placement.training import train_placer
 from keras_hyperbolic.text.encoders import ENGLISH, loading
 
 DOMAINS = ("environment", "science", "food")
 TAXONOMIES = {"Google": "google_product/taxonomy.en-US.txt", "SO": "sequence_ontology/so.obo"}
-DIM = HierarchySettings().head_dim
 RANKS = 200  # A right answer further down adds nothing to the MRR.
 
 
 class Task(NamedTuple):
     name: str
-    candidates: Candidates
+    hierarchy: Hierarchy
     queries: list[Text]
     answers: list[set[str]]
     inner: bool = False
@@ -50,7 +44,7 @@ def semeval_task(folders: Folders, domain: str) -> Task:
     seed = Hierarchy.from_pairs(line.split("\t")[::-1] for line in lines("train.taxo"))
     seed = dataclasses.replace(seed, descriptions={key: definitions[key][0] for key in seed.keys})
     queries = [Text(term, definitions[term][0]) for term in lines("eval.terms")]
-    return Task(domain, Candidates(seed), queries, [{parent} for parent in lines("eval.gt")])
+    return Task(domain, seed, queries, [{parent} for parent in lines("eval.gt")])
 
 
 def leaves_task(folders: Folders, name: str) -> Task:
@@ -63,11 +57,11 @@ def leaves_task(folders: Folders, name: str) -> Task:
     texts, (children, parents) = node_texts(whole), whole.links.T
     answers = [{whole.keys[parent] for parent in parents[children == leaf]} for leaf in held]
     seed = whole.without(whole.keys[leaf] for leaf in held)
-    return Task(name, Candidates(seed), [texts[leaf] for leaf in held], answers, inner=True)
+    return Task(name, seed, [texts[leaf] for leaf in held], answers, inner=True)
 
 
 def scores(task: Task, ranked: list[list[str]]) -> dict[str, float]:
-    h, lineage = task.candidates.hierarchy, {}
+    h, lineage = task.hierarchy, {}
     for node, key in enumerate(h.keys):
         lineage[key] = {node}
     for node, ancestor in h.edges.tolist():
@@ -108,33 +102,22 @@ def calibration(probabilities: np.ndarray, right: np.ndarray) -> dict[str, float
 
 
 def by_logits(task: Task, keys: Sequence[str], logits: np.ndarray) -> dict[str, float]:
-    h = task.candidates.hierarchy
+    h = task.hierarchy
     barred = np.array([task.inner and h.sizes[h.index(key)] == 1 for key in keys])
     order = np.argsort(np.where(barred, np.inf, -logits), axis=1)[:, :RANKS]
     return scores(task, np.array(keys, object)[order].tolist())
 
 
-def trained(folders: Folders, task: Task, geometry: str = "poincare", dim: int = DIM) -> Placer:
-    encoder, journal = (
-        features(folders, ENGLISH).encoder,
-        folders.work / "all-MiniLM-L6-v2.features",
-    )
-    h = task.candidates.hierarchy
-    placer = train_placer(h, Examples(), encoder, get_manifold(geometry), dim, journal=journal)
-    placer.features.journal_in(journal)
-    return placer
-
-
 def evaluate(task: Task, placer: Placer, label: str) -> tuple[np.ndarray, np.ndarray]:
     """Reports the scores, and returns the first answers' probabilities and which are right."""
-    placed = asking.place(placer, task.queries, RANKS, task.inner, USUAL).placements
+    placed = asking.place(placer, task.queries, RANKS, task.inner, USUAL)
     probabilities = np.array([answers[0].probability for answers in placed])
     right = np.array([a[0].key in keys for a, keys in zip(placed, task.answers, strict=True)])
     ranked = [[answer.key for answer in answers] for answers in placed]
     figures = scores(task, ranked) | calibration(probabilities, right)
     report(f"{task.name}, {label}", **figures)
     if task.inner:  # A parent whose children are all held out is a leaf, and cannot be answered.
-        h = task.candidates.hierarchy
+        h = task.hierarchy
         fair = [any(h.sizes[h.index(key)] > 1 for key in keys) for keys in task.answers]
         figures = {"share": np.mean(fair), "top1": right[fair].mean()}
         name = f"{task.name}, {label}, where the parent is a candidate"
@@ -142,17 +125,10 @@ def evaluate(task: Task, placer: Placer, label: str) -> tuple[np.ndarray, np.nda
     return probabilities, right
 
 
-def head_alone(task: Task, placer: Placer) -> dict[str, float]:
-    head, queries = placer.parents.head, placer.features.read(task.queries)
-    return by_logits(task, head.keys, head(queries.whole_features).numpy())
-
-
 def with_baselines(folders: Folders, task: Task, outsiders: Task) -> tuple[np.ndarray, np.ndarray]:
-    placer = trained(folders, task)
-    queries, c = placer.features.read(task.queries).whole_features, task.candidates
-    cosines = queries @ placer.features.read(c.texts).whole_features.T
-    report(f"{task.name}, encoder alone", **by_logits(task, c.keys, cosines))
-    report(f"{task.name}, poincare head alone", **head_alone(task, placer))
+    placer = Placer(task.hierarchy, Examples(), features(folders, ENGLISH))
+    cosines = placer.features.of(task.queries) @ placer.features.of(node_texts(task.hierarchy)).T
+    report(f"{task.name}, encoder alone", **by_logits(task, task.hierarchy.keys, cosines))
     rows = ("qwertyuiop", "asdfghjkl", "zxcvbnm", "1234567890")
     gibberish = [Text(f"{a[i : i + 4]} {b[i:]}") for a in rows for b in rows for i in range(4)]
     for name, texts in (("gibberish", gibberish), (outsiders.name, outsiders.queries[:300])):
@@ -177,28 +153,9 @@ def leaves(folders: Folders) -> None:
     with_baselines(folders, google, ontology)
 
 
-def parts(folders: Folders) -> None:
-    """The evidence with no head, and with a head in each other space."""
-    for task in (leaves_task(folders, "SO"), semeval_task(folders, "food")):
-        with mock.patch.object(HeadTrainer, "fit"):  # An untrained head ranks all alike.
-            evaluate(task, trained(folders, task), "evidence alone")
-        for geometry in ("sphere", "euclidean"):
-            placer = trained(folders, task, geometry)
-            report(f"{task.name}, {geometry} head alone", **head_alone(task, placer))
-            evaluate(task, placer, f"evidence and {geometry} head")
-
-
 def fine_tuned(folders: Folders) -> None:
     task, fresh = leaves_task(folders, "SO"), loading.pretrained(ENGLISH)
-    placer = train_placer(
-        task.candidates.hierarchy,
-        Examples(),
-        fresh,
-        get_manifold("poincare"),
-        DIM,
-        tune_encoder=True,
-    )
-    evaluate(task, placer, "fine-tuned")
+    evaluate(task, trained_placer(task.hierarchy, Examples(), fresh, True), "fine-tuned")
 
 
 def shopify(folders: Folders) -> None:
@@ -207,4 +164,4 @@ def shopify(folders: Folders) -> None:
 
 
 if __name__ == "__main__":
-    common.main(__doc__, semeval, leaves, parts, fine_tuned, shopify)
+    common.main(__doc__, semeval, leaves, fine_tuned, shopify)

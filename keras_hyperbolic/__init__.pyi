@@ -24,3 +24,4 @@ from .models.map.recipe import train_map as train_map
 from .models.sentences.recipe import train_sentences as train_sentences
 from .models.words.recipe import train_words as train_words
 from .runs.run import load as load
+from .training.by_name import train as train

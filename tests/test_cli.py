@@ -1,6 +1,8 @@
 """The command line: results on standard output, and one message for a mistake."""
 
+import ast
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,12 +10,21 @@ import samples
 from processes import python
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.cli import commands
 
 
 def test_help_imports_neither_keras_nor_tensorflow():
     imported = python("-X", "importtime", "-m", "keras_hyperbolic", "train", "jose", "--help")
     assert "--margin" in imported.stdout
     assert not {"keras", "tensorflow"} & set(imported.stderr.split())
+
+
+def test_the_commands_make_public_calls_only():
+    tree = ast.parse(Path(commands.__file__).read_text())
+    names = [node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+    modules = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
+    assert {name for name in names if name.startswith("_")} <= {"_asdict"}
+    assert modules == {"pathlib", "typing", "keras_hyperbolic.cli.printing"}
 
 
 def test_the_demo_in_an_ascii_locale_has_no_start_up_noise(tmp_path):

@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 import serve
 import tensorflow as tf
@@ -14,11 +15,10 @@ import tiny
 from scipy import sparse
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.placement import scores
+from keras_hyperbolic.placement import ridge
 from keras_hyperbolic.placement.classes import Tree
-from keras_hyperbolic.placement.coding import ridge
-from keras_hyperbolic.placement.examples import read_examples, records_in
-from keras_hyperbolic.placement.texts import Text
+from keras_hyperbolic.placement.examples import records_in
+from keras_hyperbolic.placement.precision import Case, HeldOut, Records
 
 # The things of classes 1.1 to 1.3 are known from examples alone, and those of 2.x from their items.
 CLASSES = """code,title,includes
@@ -87,16 +87,17 @@ def test_the_loop_of_placing_correcting_and_updating(trained, cli, write, tmp_pa
     assert header[5:] == ["probability", "text", "description", "accepted"]
     assert [row[-1] for row in found] == ["true", *["false"] * 7]
     assert found[4][6:8] == ["navy plum", "a"] and found[2][6] == "'=lime cod"
-    found[2][2], found[5][2], found[6][2] = (
-        "2.1",
-        "1.2.1",
-        "birds",
-    )  # In any rank's row, by name too.
-    corrected = write(table(header, *found), "corrected.csv")
-    status, _, notes = cli("update", trained, "--examples", corrected, "-o", tmp_path / "new")
+    sheet = tmp_path / "sheet.xlsx"
+    assert cli("review", trained, records, "-o", sheet)[0] == 0
+    book = openpyxl.load_workbook(sheet)
+    (labels,) = (column for column in book.active.columns if column[0].value == "label")
+    for cell, label in zip(labels[2:], ("2.1", "1.2.1", "birds"), strict=True):
+        cell.value = label
+    book.save(sheet)
+    status, _, notes = cli("update", trained, "--examples", sheet, "-o", tmp_path / "new")
     assert status == 0 and "Encoding 4 texts" in notes and "Took in 3" in notes
     new = kh.load(tmp_path / "new")
-    assert firsts(new, [*rows, "lime hen"]) == ["1.1", "2.1", "1.2.1", "1.3", "1.3"]
+    assert firsts(new, [*rows, "teal hen"]) == ["1.1", "2.1", "1.2.1", "1.3", "1.3"]
     assert new.place(rows[1][0])[0].probability > 0.99
     np.testing.assert_array_equal(new.vectors.vectors, kh.load(trained).vectors.vectors)
     assert not list(tmp_path.glob(".partial*"))
@@ -155,7 +156,7 @@ def test_the_saved_model_codes_and_accepts_as_python_does(run, tmp_path):
         precision=tf.constant([0.9] * 20),
         k=tf.constant([2] * 20),
     )
-    with pytest.warns(UserWarning, match="1 of 5 texts are unread"):
+    with pytest.warns(UserWarning, match="1 of 5 texts the encoder knows few"):
         expected = [answers for options in depths for answers in run.place(pairs[:5], 2, **options)]
     thresholds = np.repeat([*(run.threshold(**options) for options in depths[:3]), np.inf], 5)
     for row, answers in enumerate(expected):
@@ -190,7 +191,7 @@ def test_a_function_serves_as_the_encoder_of_a_file_with_levels(write, tmp_path,
     assert loaded.place("teal cod")[0].path == "life > fish"
 
 
-@pytest.mark.filterwarnings("ignore:.*(are unread|were cut)")
+@pytest.mark.filterwarnings("ignore:.*(knows few|were cut)")
 def test_a_stored_run_takes_corrections_and_keeps_its_encoders_settings(write, tmp_path):
     old = kh.load(shutil.copytree(Path(__file__).parent / "stored/format-2/coding", tmp_path / "r"))
     old.update(examples=write("text,key\nlime cod,g6\n", "a.csv"), output=tmp_path / "new")
@@ -207,37 +208,51 @@ def test_a_taxonomy_with_a_column_for_each_level_is_no_file_of_records(write):
     assert not records_in(source, kh.data.Hierarchy.from_file(source), None, None, None)
 
 
-@pytest.mark.parametrize(
-    ("probability", "columns", "count"), [(0.99, None, 50), (0.4, None, 2), (0.4, "text,key", 50)]
-)
-def test_rows_that_nobody_can_have_reviewed_are_no_labels(write, probability, columns, count):
-    hierarchy = kh.data.Hierarchy.from_pairs([("a", "all"), ("b", "all")])
-    rows = [
-        (str(i), "1", "b" if i < 2 else "a", "a", "all > a", str(probability), f"thing {i}")
-        for i in range(50)
-    ]
-    source = write(
-        table(("id", "rank", "key", "name", "path", "probability", "text"), *rows), "a.csv"
-    )
-    examples = read_examples(source, hierarchy, columns)
-    assert len(examples) == count and examples.by_text()[Text("thing 1")] == ["b"]
-
-
-@pytest.mark.parametrize(("columns", "keys"), [(None, ("b", "a")), ("text,right", ("b",))])
-def test_corrections_may_stand_in_a_column_of_their_own(write, columns, keys):
-    hierarchy = kh.data.Hierarchy.from_pairs([("a", "all"), ("b", "all")])
-    header = "id,rank,key,name,path,probability,text,right\n"
-    source = write(header + "1,1,a,a,all > a,0.6,fig,b\n2,1,a,a,all > a,0.9,nut,\n", "a.csv")
-    assert read_examples(source, hierarchy, columns).keys == keys
-
-
 def test_the_threshold_holds_on_new_records():
     rng, reached = np.random.default_rng(0), []
     for _ in range(200):
-        probabilities = rng.beta(3, 1, 500)
-        threshold = scores.HeldOut(probabilities, rng.random(500) < probabilities).threshold(0.9)
+        probabilities, zeros = rng.beta(3, 1, 500), np.zeros(500, int)
+        right = rng.random(500) < probabilities
+        threshold = HeldOut(probabilities, right, zeros, zeros).threshold(0.9)
         reached.append(0.75 * (1 - threshold**4) / (1 - threshold**3) if threshold < 1 else 1)
     assert np.mean(np.array(reached) >= 0.88) > 0.95 and np.median(reached) < 0.93
+
+
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_the_threshold_holds_where_the_records_are_of_classes_with_no_labels(share):
+    rng = np.random.default_rng(0)
+
+    def answered(size, share):
+        """Records of such classes are further from the labels, and wrong although fairly sure."""
+        strange = rng.random(size) < share
+        probabilities = np.where(strange, rng.beta(3, 2, size), rng.beta(4, 1, size))
+        right = (rng.random(size) < probabilities) & ~strange
+        return probabilities, right, rng.normal(-2 * strange), Case.UNLABELLED * strange
+
+    held_out = HeldOut(*answered(2000, 0.2))
+    probabilities, right, nearness, _ = answered(9000, share)
+    blind, seeing = (
+        probabilities >= held_out.threshold(0.9, x)
+        for x in (None, Records(probabilities, nearness))
+    )
+    assert right[seeing].mean() > 0.88 if seeing.any() else share
+    assert right[blind].mean() < 0.8 if share else seeing.mean() > blind.mean() - 0.03
+
+
+def test_near_copies_of_the_labels_do_not_pass_for_accuracy(write):
+    """These labels are random, so only a copy can give a held-out one away."""
+    rng = np.random.default_rng(0)
+    texts = [" ".join(rng.choice(tiny.OTHERS, 4)) for _ in range(60)]
+    forms = (str, str.upper, "{} please".format, "{} #2".format)
+    rows = [(form(text), "abc"[i % 3]) for i, text in enumerate(texts) for form in forms]
+    options = {"examples": write(table(("text", "key"), *rows), "a.csv"), "verbose": False}
+    run = kh.train_hierarchy([(x, "all") for x in "abc"], encoder="text", epochs=0, **options)
+    assert "of 60 examples; 0.0% can be accepted" in str(run._data.placer.held_out())
+    new = [" ".join(rng.choice(tiny.OTHERS, 4)) for _ in range(50)]
+    assert np.mean([first.probability for (first,) in run.place(new, 1)]) < 0.6
+    assert firsts(run, [f"{text} thanks" for text in texts[:3]]) == list("abc")
+    with pytest.warns(UserWarning, match="Nothing is accepted"):
+        assert run.threshold(0.9, texts=new) == np.inf
 
 
 @pytest.mark.parametrize(
@@ -254,17 +269,24 @@ def test_the_classes_that_labels_stand_for(write, labels, classes):
     assert " ".join(np.array(tree.hierarchy.keys)[mask]) == classes
 
 
-def test_the_ridge_solves_its_equations_whole_corrected_and_in_shards(monkeypatch):
+def test_the_ridge_solves_its_equations_whole_held_out_corrected_and_in_shards(monkeypatch):
     rng = np.random.default_rng(0)
-    points = rng.normal(size=(60, 5)).astype(np.float32)
+    points = rng.normal(size=(64, 5)).astype(np.float32)
     points /= np.linalg.norm(points, axis=1, keepdims=True)
-    targets = np.eye(2, dtype=np.float32)[(points[:, 0] > 0) * 1]
-    model = ridge.Ridge([sparse.csr_array(points)] * 2, [points] * 2, 0, sparse.csr_array(targets))
-    alike = 0.65 * points @ points.T + 0.35 * np.exp(3 * (points @ points.T - 1))
-    whole, part = model.fit([np.ones(60, bool), np.arange(60) < 50], rng)
-    np.testing.assert_allclose((alike + 0.1 * np.eye(60)) @ whole, targets, atol=1e-4)
-    assert not part[50:].any()
-    model.correct(part, np.arange(50, 60))
+    targets = np.eye(2, dtype=np.float32)[(points[:60, 0] > 0) * 1]
+    similar = np.exp(3 * (points @ points.T - 1))
+    given = (lambda rows, columns: similar[np.ix_(rows, columns)]), sparse.csr_array(targets)
+
+    def solved(size):
+        return np.linalg.solve(similar[:size, :size] + 0.1 * np.eye(size), targets[:size])
+
+    trials = [(np.arange(3), np.arange(50, 60)), (np.array([3]), np.zeros(0, int))]
+    whole, predictions = ridge.fit(*given, rng, trials)
+    np.testing.assert_allclose(whole, solved(60), atol=1e-3)
+    np.testing.assert_allclose(predictions[:3], similar[60:63, :50] @ solved(50), atol=1e-4)
+    np.testing.assert_allclose(predictions[3], similar[63, :60] @ whole, atol=1e-4)
+    part = np.float32(np.pad(solved(50), [(0, 10), (0, 0)]))
+    ridge.correct(*given, part, np.arange(50, 60))
     np.testing.assert_allclose(part, whole, atol=1e-3)
     monkeypatch.setattr(ridge, "_SHARD", 30)
-    assert np.abs(alike @ model.fit([np.ones(60, bool)], rng)[0] - targets).mean() < 0.25
+    assert np.abs(similar[:60, :60] @ ridge.fit(*given, rng)[0] - targets).mean() < 0.25

@@ -17,7 +17,9 @@ import tiny
 import keras_hyperbolic as kh
 from keras_hyperbolic.placement.features import Features
 from keras_hyperbolic.placement.fine_tuning import fine_tune
-from keras_hyperbolic.text.encoders import keras_hub, loading
+from keras_hyperbolic.placement.texts import Text
+from keras_hyperbolic.runs.legacy import encoder as legacy
+from keras_hyperbolic.text.encoders import loading
 from keras_hyperbolic.text.encoders.pretrained import Pretrained
 from keras_hyperbolic.text.encoders.simple import Custom
 
@@ -76,7 +78,7 @@ def test_a_missing_extra_is_told_with_the_install_command(monkeypatch):
 
 def test_a_stored_encoder_opens_with_no_room_to_unpack_in(monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
-    features = keras_hub.from_run(STORED).encode(["café", "cafe", "🚲"])
+    features = legacy.read(STORED).encode(["café", "cafe", "🚲"])
     np.testing.assert_allclose(features[0], features[2], atol=1e-6)  # As it was trained.
 
 
@@ -104,7 +106,7 @@ def test_features_survive_an_interruption_and_a_torn_record(tmp_path):
     def encode(function):
         features = Features(Custom(function))
         features.journal_in(tmp_path / "journal")
-        return features.of(texts)
+        return features.of(list(map(Text, texts)))
 
     with pytest.raises(KeyboardInterrupt):
         encode(function)

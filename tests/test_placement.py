@@ -12,6 +12,11 @@ import tiny
 from tiny import ANSWERS, COLOURS, NEW, THINGS, taxonomy
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.placement import known
+from keras_hyperbolic.placement.features import Features
+from keras_hyperbolic.placement.texts import Text
+from keras_hyperbolic.placement.training import Trainer
+from keras_hyperbolic.text.encoders import loading
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +43,7 @@ def test_new_names_go_under_their_parents_with_confidence(run):
     assert best[0][:3] == ("g1", "trees", "life > trees")
 
 
-@pytest.mark.filterwarnings("ignore:.*are unread")
+@pytest.mark.filterwarnings("ignore:.*knows few")
 def test_gibberish_and_outsiders_are_less_likely_to_belong_than_any_new_name(run):
     def belonging(texts):
         return [sum(answer.probability for answer in found) for found in run.place(texts, 1000)]
@@ -110,15 +115,12 @@ def test_the_saved_model_places_raw_strings_as_python_does(run, tmp_path):
     assert none["keys"].shape[0] == 0
 
 
-def test_an_update_encodes_only_new_texts_and_keeps_the_rows(run, caplog):
+def test_an_update_encodes_only_new_texts(run, caplog):
     added = [("kif", "all"), *((f"{colour} zup", "kif") for colour in COLOURS)]
     gone = [key for key in run.hierarchy.keys if key.startswith("g6")]
     with caplog.at_level(logging.INFO, "keras_hyperbolic"):
         new = run.update(run.hierarchy.with_links(added).without(gone))
     assert f"Encoding {len(added)} texts" in caplog.text
-    heads = (each._data.placer.parents.head for each in (run, new))
-    rows = (dict(zip(head.keys, head.rows.numpy().tolist(), strict=True)) for head in heads)
-    assert next(rows)["g2"] == next(rows)["g2"] != [0] * 9
     placed = new.place(["teal zup", "teal cod"], 1000)
     assert [answers[0].key for answers in placed] == ["kif", "g2"]
     assert "g6" not in {answer.key for answer in placed[0]}
@@ -127,15 +129,72 @@ def test_an_update_encodes_only_new_texts_and_keeps_the_rows(run, caplog):
 def test_accents_are_stripped_and_a_text_is_read_to_the_models_length(run):
     plain, accented = run.place(["cafe hen", "Café hén"], 1, leaves=True)
     assert accented[0].key[:2] == plain[0].key[:2] == "g3"
-    features = run._data.placer.features
-    short, long = (features.of([": " * n + "oak", ": " * n + "cod"], False) for n in (70, 98))
+    encoder = run._data.placer.features.encoder
+    short, long = (encoder.encode([": " * n + "oak", ": " * n + "cod"]) for n in (70, 98))
     assert not np.allclose(*short, atol=1e-3) and np.allclose(*long, atol=1e-6)
     with pytest.warns(UserWarning, match="1 of 2 texts are longer than the encoder reads"):
         run.place([": " * 97 + "oak", ": " * 98 + "oak"])
 
 
+def test_a_row_says_that_its_text_was_cut(run, tmp_path):
+    with pytest.warns(UserWarning, match="were cut"):
+        run.place_to_file(["teal oak", ": " * 98 + "oak"], path := tmp_path / "a.csv", 1)
+    assert [row["note"] for row in csv.DictReader(path.open())] == ["", "text was cut"]
+
+
+def test_a_cased_encoder_reads_capitals_as_it_reads_lower_case(tmp_path):
+    (tiny.encoder(tmp_path / "e") / "tokenizer_config.json").write_text('{"do_lower_case": false}')
+    encoder = loading.pretrained(str(tmp_path / "e"))
+    assert not np.allclose(*encoder.encode(["teal oak", "TEAL OAK"]), atol=0.01)
+    texts = [Text("teal oak", "a cod"), Text("TEAL OAK", "A COD"), Text("TealOak", "A cod")]
+    assert len(np.unique(Features(encoder).of(texts), axis=0)) == 1
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda lines: [lines[0], lines[1].replace(",g1,", ",g2,"), *lines[2:]],
+        lambda lines: [lines[0], *lines[2:]],
+        lambda lines: [lines[0], *lines[:0:-1]],
+        lambda lines: [f"{line},x" for line in lines],
+    ],
+)
+def test_an_edited_table_of_placements_is_never_replaced(run, tmp_path, edit):
+    for texts in (["=lime cod"], NEW):
+        run.place_to_file(texts, path := tmp_path / "placed.csv", 2)
+    path.write_text(edited := "\n".join(edit(path.read_text().splitlines())))
+    with pytest.raises(FileExistsError, match="just as `place` wrote it"):
+        run.place_to_file(NEW, path)
+    assert path.read_text() == edited
+
+
+def test_a_stopped_command_goes_on_or_is_cleared_away_by_the_next(run, tmp_path, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    for name in ("a.csv", "b.csv"):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr("keras_hyperbolic.placement.answers.write", stop)
+            run.place_to_file(NEW, tmp_path / name)
+        assert len(list(tmp_path.rglob("features"))) == 1
+    monkeypatch.setattr(run._data.placer.features.encoder, "_encode", stop)
+    run.place_to_file(NEW, tmp_path / "b.csv")
+    assert [path.name for path in tmp_path.iterdir()] == ["b.csv"]
+
+
+def test_a_loaded_run_reads_none_of_its_own_texts_again(trained, monkeypatch):
+    monkeypatch.setattr(known, "grams_of", None)
+    monkeypatch.setattr(Trainer, "fit", None)
+    run, encoded = kh.load(trained[1]), []
+    encoder = run._data.placer.features.encoder
+    encode = encoder._encode
+    monkeypatch.setattr(encoder, "_encode", lambda texts: encode(encoded.extend(texts) or texts))
+    assert run.place("teal oak") and run.place("lime cod", leaves=True)
+    assert encoded == ["teal oak", "lime cod"]
+
+
 def test_an_unread_text_is_counted_and_has_next_to_no_probability(run):
-    with pytest.warns(UserWarning, match="2 of 3 texts are unread"):
+    with pytest.warns(UserWarning, match="2 of 3 texts the encoder knows few"):
         found = run.place(["🚲", "จักรยาน", "teal oak"], 1)
     assert [answers[0].probability < 1e-3 for answers in found] == [True, True, False]
 

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.placement import answers, queries
-from keras_hyperbolic.placement.candidates import Candidates
+from keras_hyperbolic.placement import asking, queries, trials
+from keras_hyperbolic.placement.classes import Tree
+from keras_hyperbolic.placement.evidence import Members
 from keras_hyperbolic.placement.examples import read_examples
 from keras_hyperbolic.placement.texts import Examples, Text, node_texts
 
@@ -40,7 +41,8 @@ def test_columns_that_cannot_be_told_apart_are_asked_for(write):
     path = write("what,where\nfig,shop\n", "a.csv")
     with pytest.raises(ValueError, match="--columns TEXT,ID,DESCRIPTION"):
         list(queries.from_files(path))
-    assert list(queries.from_files(path, columns="what,where")) == [("shop", ("fig", ""), False)]
+    (query,) = queries.from_files(path, columns="what,where")
+    assert query == ("shop", ("fig", ""), {"what": "fig", "where": "shop"}, False)
 
 
 def test_a_data_frame_with_missing_cells():
@@ -63,34 +65,46 @@ def test_examples(write, tree, content):
     assert examples == Examples((Text("pear"), Text("pecan")), ("0111", "012"))
 
 
-def test_an_example_of_an_unknown_node_is_told_with_its_line(write, tree):
-    with pytest.raises(ValueError, match=r"line 3: Unknown key 'nutz'.*'nuts'"):
-        read_examples(write("text,key\npear,pome\npecan,nutz\n", "examples.csv"), tree)
-
-
-def test_classes_are_the_labelled_nodes_and_the_leaves_under_none(tree):
-    assert Candidates(tree, Examples((Text("pear"),), ("011",))).keys == ["011", "012"]
+def test_each_example_of_an_unknown_node_is_told_with_its_line(write, tree):
+    with pytest.raises(ValueError, match=r"line 3: Unknown key 'nutz'.*'nuts'.*\n +line 4"):
+        read_examples(write("text,key\npear,pome\npecan,nutz\nfig,9\n", "examples.csv"), tree)
 
 
 def test_a_held_out_node_takes_its_subtree_with_it(tree):
-    hidden = Candidates(tree).hidden_with(np.array([tree.index("fruit")]))[0]
-    assert [tree.keys[node] for node in np.flatnonzero(hidden)] == ["011", "0111"]
+    members = Members.of_parents(Tree(tree))
+    trial, bare = trials.of_parents(Tree(tree), members, np.array([tree.index("fruit")]))
+    assert [tree.keys[node] for node in np.sort(trial.hidden)] == ["011", "0111"] and bare.bare
+
+
+PLACED = "id,rank,key,name,path,probability,text"
+
+
+@pytest.mark.parametrize("columns", [None, "text,key"])
+@pytest.mark.parametrize("header", [PLACED, PLACED.replace("rank", "x").replace("path", "y")])
+def test_the_keys_in_a_table_from_place_are_no_labels(write, tree, header, columns):
+    source = write(f"{header}\n1,1,012,fruit,food > fruit,0.6,pecan\n", "a.csv")
+    with pytest.raises(ValueError, match="add a column `label`"):
+        read_examples(source, tree, columns)
+
+
+@pytest.mark.parametrize(("title", "columns"), [("label", None), ("right", "text,right")])
+def test_corrections_made_in_one_are_kept_by_a_column_of_their_own(write, tree, title, columns):
+    rows = "1,1,011,fruit,food > fruit,0.6,pecan,012\n1,2,01,food,food,0.3,pecan,\n"
+    examples = read_examples(write(f"{PLACED},{title}\n{rows}", "a.csv"), tree, columns)
+    assert examples.by_text() == {Text("pecan"): ["012"]}
 
 
 def test_synonyms_describe_a_node(tree):
     assert node_texts(tree)[tree.index("011")] == Text("fruit", "produce")
 
 
-def test_a_large_input_is_placed_in_chunks_as_it_is_read(tmp_path):
-    stream, sizes = (queries.Query(str(i), Text("fig")) for i in range(2500)), []
-
-    def place(texts):
-        sizes.append(len(texts))
-        return answers.Answers([[answers.Placement("k", "n", "p", 0.5)] for _ in texts], 0, 0)
-
-    assert answers.write_placements(tmp_path / "out.csv", stream, place)["placed"] == 2500
-    assert sizes == [1024, 1024, 452]
-    assert (tmp_path / "out.csv").read_text().splitlines()[-1] == "2499,1,k,n,p,0.5,fig"
+def test_a_large_input_is_placed_in_chunks_as_it_is_read(runs, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(asking, "_CHUNK", 2)
+    texts = ["apple juice", "saw", "wool coat", "bread", "hammer"]
+    runs("named").place_to_file(write("\n".join(texts)), path := tmp_path / "out.csv", 1)
+    rows = [line.split(",") for line in path.read_text().splitlines()[1:]]
+    assert [row[0] for row in rows] == list("12345") and [row[-1] for row in rows] == texts
+    assert [row[2] for row in rows] == [first.key for (first,) in runs("named").place(texts, 1)]
 
 
 def test_a_run_with_no_encoder_says_how_to_get_one(cli, folders, write, tmp_path):

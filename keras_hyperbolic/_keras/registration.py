@@ -27,8 +27,8 @@ _PRIVATE_CLASSES = {
     "RankingModel": "models.ranking",
     "SentenceModel": "models.sentences.model",
     "Whitening": "models.sentences.whitening",
-    "NamingModel": "models.hierarchy.naming",
-    "SubwordMean": "models.hierarchy.naming",
+    "NamingModel": "runs.legacy.naming_model",
+    "SubwordMean": "runs.legacy.naming_model",
 }
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import hashlib
 import os
 import shutil
 import tempfile
@@ -96,15 +97,37 @@ def lack_of_room(error: BaseException | None) -> OSError | None:
 
 
 @contextlib.contextmanager
+def scratch(output: Path) -> Iterator[Path]:
+    """A folder for the work on `output`, which the same command finds again if it is stopped.
+
+    The next command that writes anything else beside it clears it away.
+    """
+    import filelock
+
+    name = hashlib.sha256(os.fsencode(output.name)).hexdigest()[:16]
+    (staging := output.parent / f"{PARTIAL}{name}").mkdir(0o700, parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(staging / LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise BlockingIOError(f"{output} is being written by another process.") from None
+    with lock:
+        (staging / _DRAFTS).mkdir(exist_ok=True)
+        _clear_leftovers(output.parent)
+        try:
+            yield staging / _DRAFTS
+        except Exception:
+            shutil.rmtree(staging, ignore_errors=True)
+            raise
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextlib.contextmanager
 def _staging(parent: Path) -> Iterator[Path]:
     """A folder for drafts. Its lock tells other writers that it is in use."""
     import filelock
 
     parent.mkdir(parents=True, exist_ok=True)
-    # A folder has drafts only once it is locked, so one with a free lock is a killed writer's.
-    for drafts in parent.glob(f"{PARTIAL}*/{_DRAFTS}"):
-        with contextlib.suppress(OSError), filelock.FileLock(drafts.parent / LOCK, blocking=False):
-            shutil.rmtree(drafts.parent)
+    _clear_leftovers(parent)
     staging = Path(tempfile.mkdtemp(prefix=PARTIAL, dir=parent))
     try:
         with filelock.FileLock(staging / LOCK):
@@ -112,6 +135,15 @@ def _staging(parent: Path) -> Iterator[Path]:
             yield staging / _DRAFTS
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def _clear_leftovers(parent: Path) -> None:
+    """A folder has drafts only once it is locked, so one with a free lock is a killed writer's."""
+    import filelock
+
+    for drafts in parent.glob(f"{PARTIAL}*/{_DRAFTS}"):
+        with contextlib.suppress(OSError), filelock.FileLock(drafts.parent / LOCK, blocking=False):
+            shutil.rmtree(drafts.parent)
 
 
 def _flush(folder: Path) -> None:

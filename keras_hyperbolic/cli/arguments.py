@@ -47,9 +47,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "inputs", metavar="TAXONOMY", nargs="*", type=Path, default=[], help="as it is now"
     )
-    sub.add_argument(
-        "--examples", metavar="FILE", type=Path, help="labels, or place's corrected CSV"
-    )
+    sub.add_argument("--examples", metavar="FILE", type=Path, help="labels, or a sheet from review")
     sub.add_argument("--example-columns", help="its TEXT,KEY[,DESCRIPTION], by name or from 1")
     _output(sub, "NEW_RUN")
     _flag(sub, "--overwrite", "replace a run that is there")
@@ -73,6 +71,7 @@ def parser() -> argparse.ArgumentParser:
         help="WORD1,WORD2,SCORE of word pairs, LABEL,ID of labels, or TEXT,KEY of records",
     )
     _file_flags(sub)
+    sub.add_argument("--format", help="that of the files, as for train")
     _class_flags(sub)
     _flag(sub, "--json", "print JSON", dest="as_json")
 
@@ -92,15 +91,17 @@ def parser() -> argparse.ArgumentParser:
     _file_flags(sub)
 
     sub = command(commands.place)
-    sub.add_argument("inputs", metavar="INPUT", nargs="+", type=Path, help="lines, or a table")
     _output(sub, "FILE.csv")
     sub.add_argument("-k", type=int, metavar="N", help="how many for each text (default: 5)")
     _flag(sub, "--inner", "answer only with nodes that have children")
-    _class_flags(sub)
     sub.add_argument("--precision", type=float, metavar="P", help="mark what to accept, as for 0.9")
-    sub.add_argument("--format", choices=("lines", "table"), help="if the input is misread")
-    sub.add_argument("--columns", help="a table's TEXT,ID,DESCRIPTION, by name or from 1")
-    _file_flags(sub)
+    _records(sub)
+
+    sub = command(commands.review)
+    _output(sub, "SHEET.xlsx")
+    sub.add_argument("-n", type=int, metavar="N", help="the most records to pick (default: 200)")
+    sub.add_argument("--seed", type=int, metavar="N", help="the random seed")
+    _records(sub)
 
     sub = command(commands.search)
     sub.add_argument("text", metavar="TEXT")
@@ -126,7 +127,8 @@ def parser() -> argparse.ArgumentParser:
     sub = command(commands.plot)
     _output(sub, "FILE")
     sub.add_argument("--kind", choices=("disk", "radius", "map", "curves"))
-    sub.add_argument("--labels", metavar="FILE", help="the documents' labels, for a map")
+    sub.add_argument("--labels", metavar="FILE", help="labels, or a column of a map's input")
+    sub.add_argument("--columns", help="the LABEL,ID columns of --labels")
     sub.add_argument("-k", type=int, metavar="N", help="or how many clusters it shows")
     sub.add_argument(
         "--texts", metavar="INPUT", nargs="+", type=Path, help="put each one's opening in the page"
@@ -172,6 +174,14 @@ def _setting(group: argparse._ArgumentGroup, field: dataclasses.Field[Any]) -> N
         options["metavar"] = {int: "N", float: "X", str: "TEXT"}[kind]
     flag = "--" + field.name.replace("_", "-")
     group.add_argument(flag, help=field.metadata["help"] + default, **options)
+
+
+def _records(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("inputs", metavar="INPUT", nargs="+", type=Path, help="lines, or a table")
+    _class_flags(sub)
+    sub.add_argument("--format", choices=("lines", "table"), help="if the input is misread")
+    sub.add_argument("--columns", help="a table's TEXT,ID,DESCRIPTION, by name or from 1")
+    _file_flags(sub)
 
 
 def _class_flags(sub: argparse.ArgumentParser) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from keras_hyperbolic.cli import arguments
 from keras_hyperbolic.data.keys import UnknownKeyError, printable
+from keras_hyperbolic.training.settings import read_settings
 
 _MISTAKES = (ValueError, OSError, UnknownKeyError, FloatingPointError, ImportError, MemoryError)
 
@@ -31,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            options.pop("command")(**options)
+            options.pop("command")(**read_settings(options.get("settings")) | options)
         print(end="", flush=True)  # At exit, a closed pipe could no longer be caught.
     except BrokenPipeError:  # As under `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

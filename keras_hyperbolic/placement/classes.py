@@ -8,6 +8,7 @@ from scipy import sparse
 
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic.data.hierarchy import Hierarchy
+from keras_hyperbolic.placement.texts import main_name
 
 USUAL, LEAVES = 0, -1
 """The depths that stand for a run's own classes, and for the leaves. The roots are at depth 1."""
@@ -33,6 +34,17 @@ class Tree:
         return self.ancestors + sparse.eye_array(
             len(self.hierarchy), dtype=np.float32, format="csr"
         )
+
+    @functools.cached_property
+    def labels(self) -> list[tuple[str, str, str]]:
+        """Each node's key, name and path. Of several parents, a path goes through the deepest."""
+        h, depths = self.hierarchy, self.hierarchy.depths.tolist()
+        names = [main_name(h, key) for key in h.keys]
+        parents = {c: p for c, p in h.links.tolist() if depths[p] == depths[c] - 1}
+        paths = names.copy()
+        for node in sorted(parents, key=depths.__getitem__):
+            paths[node] = f"{paths[parents[node]]} > {names[node]}"
+        return list(zip(h.keys, names, paths, strict=True))
 
     @property
     def depths(self) -> list[int]:

@@ -1,127 +1,298 @@
-"""What speaks for each candidate: how like a query it is, and its members and kin are."""
+"""What speaks for each node as a text's place. Each kind of evidence is `[nodes, queries]`.
+
+A node's *members* are the texts that are known to belong at it. Those of a class are its labelled
+records, and those of a parent are its children.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
+from scipy import sparse
 
 from keras_hyperbolic._utils.typing import Tensor
-from keras_hyperbolic.placement.candidates import Candidates
-from keras_hyperbolic.placement.features import Encoded
-from keras_hyperbolic.placement.scorer import Findings
-from keras_hyperbolic.placement.sparse_matrix import Sparse
-from keras_hyperbolic.placement.spelling import Likeness, Spelling
+from keras_hyperbolic.geometry import sphere
+from keras_hyperbolic.placement.classes import Tree
+from keras_hyperbolic.placement.features import Encoded, wholes
+from keras_hyperbolic.placement.groups import Groups
+from keras_hyperbolic.placement.known import Known
+from keras_hyperbolic.placement.spelling import Spelled, Spelling, Spellings
+from keras_hyperbolic.placement.texts import Examples, Text, node_items, node_texts
+from keras_hyperbolic.text.encoders.base import as_words, traced
 from keras_hyperbolic.text.lookup import constant
 
-_SHARPNESS = 20.0  # Of a soft maximum of similarities.
-_PAIRS = 1 << 18  # Compared at once.
+Kinds = dict[str, Tensor]
+
+_DECAY = 0.996  # For each subword of a description, which most often names the genus early on.
+_HIDDEN = 9.0  # Taken off a similarity, it keeps a text out of any soft maximum.
+
+
+class Members(NamedTuple):
+    texts: list[Text]
+    targets: sparse.csr_array
+    """`[texts, nodes]`: 1 where each text belongs."""
+    are_nodes: bool = False
+
+    @classmethod
+    def of_classes(cls, tree: Tree, examples: Examples) -> "Members":
+        rows = {text: row for row, text in enumerate(dict.fromkeys(examples.texts))}
+        cells = np.array([rows[text] for text in examples.texts], int), tree.nodes(examples.keys)
+        ones = np.ones(len(examples), np.float32)
+        return cls(list(rows), sparse.csr_array((ones, cells), (len(rows), len(tree.hierarchy))))
+
+    @classmethod
+    def of_parents(cls, tree: Tree) -> "Members":
+        return cls(node_texts(tree.hierarchy), tree.parents, are_nodes=True)
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The nodes that have members."""
+        return np.unique(self.targets.indices)
+
+
+class Findings(NamedTuple):
+    kinds: Kinds
+    nearest: Tensor
+    """`[queries, 4]`: how similar the nearest known text is, which is low for an outsider."""
+    described: Tensor
+
+
+class _Texts(tf.Module):
+    """Known texts, to compare queries with by their meaning and by their spelling."""
+
+    def __init__(self, texts: list[Text], known: Known, spelling: Spelling, typical: float) -> None:
+        super().__init__()
+        rows, self.typical = known.rows(texts), typical
+        self.features = constant(known.features[rows])
+        self.spelled = Spellings(known.grams[rows], spelling)
+
+    def cosines(self, queries: Tensor) -> Tensor:
+        return _cosines(self.features, queries, self.typical)
+
+
+class _Queries(NamedTuple):
+    encoded: Encoded
+    name: Spelled
+    whole: Spelled
+
+    def compared(self, names: _Texts, wholes: _Texts) -> Kinds:
+        """The queries' names against `names`, and their whole texts against `wholes`."""
+
+        def by_name() -> list[Tensor]:
+            return [names.cosines(self.encoded.name_features), names.spelled.cosines(self.name)]
+
+        whole = [wholes.cosines(self.encoded.whole_features), wholes.spelled.cosines(self.whole)]
+        same = tf.reduce_all(self.encoded.descriptions == "") & (names is wholes)
+        found = [*tf.cond(same, lambda: whole, by_name), *whole]
+        return dict(zip(("name", "spelled name", "whole", "spelled whole"), found, strict=True))
 
 
 class Evidence(tf.Module):
-    """Compares queries with the `known` texts of a taxonomy. It has nothing to train."""
+    """Compares queries with a taxonomy's texts and with its nodes' members."""
 
-    def __init__(self, candidates: Candidates, known: Encoded) -> None:
+    def __init__(self, tree: Tree, members: Members, known: Known, counted: int) -> None:
+        """Only the first `counted` members weigh the subwords, so that later ones change none."""
         super().__init__()
-        self.block = int(np.clip(_PAIRS // len(candidates.texts), 1, 128))
-        self.nodes = constant(candidates.nodes)
-        self.names, self.wholes = constant(known.name_features), constant(known.whole_features)
+        nodes, own = node_texts(tree.hierarchy), node_items(tree.hierarchy)
+        items = [Text(item) for items in own for item in items]
+        documents = np.unique(known.rows([*nodes, *items, *members.texts[:counted]]))
+        self.spelling = Spelling(known.grams[documents])
         # The mean cosine of two texts, which differs by encoder. Cosines are rescaled from it.
-        self.typical = min(float(np.square(known.whole_features.mean(axis=0)).sum()), 0.95)
-        self.spelling = Spelling(tf.constant(known.names))
-        self.members, self.namesakes = map(Sparse.of, (candidates.members, candidates.namesakes))
-        self.ancestors = Sparse.of(candidates.ancestors)
-        self.descendants = Sparse.of(candidates.descendants)
-        self.parents = Sparse.of(candidates.links[candidates.nodes])
-        self.children = Sparse.of(candidates.links.T)
-        # Traced once, for training, placing and serving alike.
-        inputs = [
-            Encoded.spec(known.name_features.shape[1]),
-            tf.TensorSpec([len(candidates.texts), None]),
-        ]
-        self.find = tf.function(self._find, inputs, autograph=False)
-        self._kinds: tuple[str, ...] = ()
+        centre = known.features[known.rows(items[:: 1 + len(items) // 4096])].mean(axis=0)
+        typical = min(float(centre @ centre), 0.95)
 
-    @property
-    def kinds(self) -> tuple[str, ...]:
-        """The names of what `find` returns for each pair."""
-        self.find.get_concrete_function()
-        return self._kinds
+        def texts(some: list[Text]) -> _Texts:
+            return _Texts(some, known, self.spelling, typical)
 
-    def _find(self, queries: Encoded, visible: Tensor) -> Findings:
-        """`visible` is `[texts, queries]`, with 0 where a text is kept from a query."""
-        spelled = self.spelling(queries.names, queries.descriptions)
-        alike = {
-            "name": self._cosines(self.names, queries.name_features),
-            "whole": self._cosines(self.wholes, queries.whole_features),
-            "name in whole": self._cosines(self.names, queries.whole_features),
-            "spelling": spelled.name,
+        self.items = self.members = self.kin = None
+        if members.are_nodes:
+            self.kin = _Kin(tree, nodes)
+        else:
+            self.items = _Items(tree, list(map(len, own)), texts(items), texts(nodes))
+        if members.texts:
+            names, described = [Text(text.name) for text in members.texts], texts(members.texts)
+            bare = described if names == members.texts else texts(names)
+            self.members = _Members(tree, members, bare, described)
+        self.block = int(np.clip((1 << 19) // len(nodes), 1, 64))
+        self.spec = Encoded.spec(known.features.shape[1])
+        self._kernel = traced(lambda x: self._of_members(self._read(x))["kernel"], self.spec)
+
+    def __call__(self, encoded: Encoded, visible: Tensor, ridge: Tensor, solved: bool) -> Findings:
+        """Finds all kinds of evidence.
+
+        Args:
+            encoded: The queries.
+            visible: `[members, queries]`, with 0 where a member is held out from a query.
+            ridge: The regression's `[members, labels]` coefficients, if it has any.
+            solved: Whether `ridge` is its `[queries, labels]` predictions instead.
+        """
+        queries, kinds = self._read(encoded), Kinds()
+        if self.items is not None:
+            kinds, similar = self.items(queries)
+            nearest = [similar["whole"], similar["spelled whole"]] * 2
+        if self.members is not None:
+            similar = self._of_members(queries)
+            if not solved and ridge is not None:
+                ridge = tf.matmul(similar["kernel"], ridge, transpose_a=True)
+            kinds |= self.members(similar, visible, ridge)
+            seen = [similar[kind] * visible for kind in ("name", "spelled name", "whole", "kernel")]
+            nearest = seen if self.items is None else [*nearest[:2], *seen[2:]]
+        if self.kin is not None and self.members is not None:
+            kinds |= self.kin(queries, similar, visible, self.members, self.spelling)
+        nearest = tf.stack([tf.reduce_max(similarity, axis=0) for similarity in nearest], axis=1)
+        return Findings(kinds, nearest, tf.cast(encoded.descriptions != "", tf.float32))
+
+    def kernel(self, queries: Encoded, members: np.ndarray) -> np.ndarray:
+        """`[queries, members]`: how similar they are to the ridge regression, from 0 to 1."""
+        found = np.empty((len(queries.names), len(members)), np.float32)
+        for block in queries.blocks(128):
+            found[block] = self._kernel(queries.take(block)).numpy()[members].T
+        return found
+
+    def _read(self, encoded: Encoded) -> _Queries:
+        return _Queries(encoded, self.spelling(encoded.names), self.spelling(wholes(*encoded[:2])))
+
+    def _of_members(self, queries: _Queries) -> Kinds:
+        assert self.members is not None
+        similar = queries.compared(self.members.names, self.members.wholes)
+        name, whole = (tf.exp(3 * (similar[kind] - 1)) for kind in ("name", "whole"))
+        spelled = 0.2 * similar["spelled name"] + 0.45 * similar["spelled whole"]
+        return similar | {"kernel": spelled + 0.1 * name + 0.25 * whole}
+
+
+class _Items(tf.Module):
+    """A class by its description, and by the names and items of its whole subtree."""
+
+    def __init__(self, tree: Tree, counts: list[int], items: _Texts, nodes: _Texts) -> None:
+        super().__init__()
+        self.items, self.nodes = items, nodes
+        self.subtrees = Groups(tree.lineages.T.tocsr()[:, np.repeat(range(len(counts)), counts)])
+        self.means = constant(sphere.normalize(self.subtrees.sum(items.features).numpy()))
+        self.parents = Groups(tree.parents + sparse.diags_array(1.0 * (tree.hierarchy.depths == 0)))
+
+    def __call__(self, queries: _Queries) -> tuple[Kinds, Kinds]:
+        similar, features = queries.compared(self.items, self.items), queries.encoded.whole_features
+        means = _cosines(self.means, features, self.items.typical)
+        kinds = {
+            "described": self.nodes.cosines(features),
+            "spelled described": self.nodes.spelled.cosines(queries.whole),
+            "mean item": means,
+            "parents' mean item": self.parents.mean(means),
         }
-        words = {"first word": spelled.first_word, "last word": spelled.last_word}
-        count = self.members @ visible
-        pairs = self._of_names(spelled, visible, count) | self._of_shape(count, visible)
-        pairs |= {kind: self._own(similarity) for kind, similarity in alike.items()}
-        for kind, similarity in (alike | words).items():
-            pairs |= self._of_members(kind, similarity, visible, count)
-        for kind in ("whole", "spelling"):
-            pairs |= self._of_kin(kind, alike[kind], visible)
-        self._kinds = tuple(pairs)
-        nearest = [tf.reduce_max(similarity * visible, axis=0) for similarity in alike.values()]
-        stacked = tf.stack([tf.transpose(values) for values in pairs.values()], axis=1)
-        return Findings(stacked, tf.stack(nearest, axis=1))
+        for kind, similarity in similar.items():
+            sharpness = 60 if kind.startswith("spelled") else 20
+            kinds[f"{kind}, best item"] = self.subtrees.best(similarity, sharpness)
+        return kinds, similar
 
-    def _cosines(self, known: Tensor, queries: Tensor) -> Tensor:
-        cosines = (tf.matmul(known, queries, transpose_b=True) - self.typical) / (1 - self.typical)
-        return tf.maximum(cosines, -1.0)
 
-    def _own(self, of_texts: Tensor) -> Tensor:
-        return tf.gather(of_texts, self.nodes)
+class _Members(tf.Module):
+    """A node by its members, and by a ridge regression from all members to their nodes."""
 
-    def _of_members(
-        self, kind: str, similarity: Tensor, visible: Tensor, count: Tensor
-    ) -> dict[str, Tensor]:
-        """A candidate with no members stands for them itself."""
-        mean = (self.members @ (similarity * visible)) / tf.maximum(count, 1)
-        best = _soft_log(self.members @ (_soft_exp(similarity) * visible))
-        own = self._own(similarity)
-        return {
-            f"{kind}, members' mean": tf.where(count > 0, mean, own),
-            f"{kind}, best member": tf.where(count > 0, best, own),
+    def __init__(self, tree: Tree, members: Members, names: _Texts, wholes: _Texts) -> None:
+        super().__init__()
+        self.names, self.wholes, self.of_nodes = names, wholes, Groups(members.targets.T)
+        self.are_nodes = members.are_nodes
+        self.labels = Groups(sparse.eye_array(len(tree.hierarchy), format="csr")[:, members.labels])
+        self.branches, self.ancestors = Groups(tree.lineages.T), Groups(tree.ancestors)
+
+    def __call__(self, similar: Kinds, visible: Tensor, ridge: Tensor | None) -> Kinds:
+        count = self.of_nodes.sum(visible)
+        kinds = {"members": tf.math.log1p(count), "has members": tf.sign(count)}
+        kinds |= self.summed_up({kind: similar[kind] for kind in ("kernel", "whole")}, visible)
+        if ridge is None:
+            return kinds
+        ridge = self.labels.sum(tf.transpose(ridge))
+        # One word may tell the branch and another the class in it, which no sum of them shows.
+        branches = tf.sqrt(tf.nn.relu(self.branches.sum(ridge)))
+        return kinds | {
+            "ridge": ridge,
+            "root of ridge": tf.sqrt(tf.nn.relu(ridge)),
+            "branch's ridge": branches,
+            "ancestors' ridge": self.ancestors.mean(branches),
         }
 
-    def _of_kin(self, kind: str, similarity: Tensor, visible: Tensor) -> dict[str, Tensor]:
-        terms = _soft_exp(similarity) * visible
-        kin = {
-            "ancestor": self.ancestors @ terms,
-            "descendant": self.descendants @ terms,
-            "sibling": self.parents @ (self.children @ terms),
-        }
-        own = self._own(terms)
-        return {f"{kind}, best {who}": _soft_log(sums + own) for who, sums in kin.items()}
+    def summed_up(self, similar: Kinds, visible: Tensor) -> Kinds:
+        """The mean and the best member. A parent that has none stands for them itself."""
+        count, kinds = self.of_nodes.sum(visible), Kinds()
+        for kind, similarity in similar.items():
+            mean = self.of_nodes.sum(similarity * visible) / tf.maximum(count, 1)
+            best = self.of_nodes.best(_hiding(similarity, visible), 40 if kind == "kernel" else 20)
+            own = similarity if self.are_nodes else 0.0
+            kinds[f"{kind}, mean member"] = tf.where(count > 0, mean, own)
+            kinds[f"{kind}, best member"] = tf.where(count > 0, best, own)
+        return kinds
 
-    def _of_names(self, spelled: Likeness, visible: Tensor, count: Tensor) -> dict[str, Tensor]:
-        """Whether the candidate's name is in the query, and whether that is its members' habit."""
-        in_name, in_description = self._own(spelled.in_name), self._own(spelled.in_description)
-        whole_in_name = tf.square(tf.square(in_name))
-        habit = (self.namesakes @ visible + 0.25) / (count + 1)
-        return {
+
+class _Kin(tf.Module):
+    """A parent by its own name, and by its relatives. The members are the nodes themselves."""
+
+    def __init__(self, tree: Tree, nodes: list[Text]) -> None:
+        super().__init__()
+        self.parents, self.lineages = Groups(tree.parents), Groups(tree.lineages)
+        self.ends = constant(_end_words(tf.constant([text.name for text in nodes])))
+        # Whether a node's children hold its name, as "green tea" holds "tea", is its habit.
+        names, links = [text.name.casefold() for text in nodes], tree.parents.T.tocoo(copy=True)
+        links.data *= [names[a] in names[b] for a, b in zip(*links.coords, strict=True)]
+        links.eliminate_zeros()
+        self.namesakes = Groups(links)
+
+    def __call__(
+        self,
+        queries: _Queries,
+        similar: Kinds,
+        visible: Tensor,
+        members: _Members,
+        spelling: Spelling,
+    ) -> Kinds:
+        ends = self.ends[:, :, None] == _end_words(queries.encoded.names)[:, None]
+        first, last = tf.unstack(tf.cast(ends, tf.float32), 2)
+        own = similar | {"name in whole": members.names.cosines(queries.encoded.whole_features)}
+        others = {kind: own[kind] for kind in ("name", "name in whole", "spelled name")}
+        kinds = own | members.summed_up(others | {"first word": first, "last word": last}, visible)
+        spelled = members.names.spelled
+        in_name = spelled.shares(queries.name)
+        in_text = spelled.shares(spelling(queries.encoded.descriptions, _DECAY))
+        named, mentioned = in_name**4, in_text**3
+        for kind, similarity in {
+            "whole": own["whole"],
+            "spelled name": own["spelled name"],
+            "mention": tf.maximum(named, mentioned),
+        }.items():
+            seen = _hiding(similarity, visible)
+            siblings = self.parents.best(members.of_nodes.best(seen, 20), 20)
+            kinds[f"{kind}, best ancestor"] = self.lineages.best(seen, 20)
+            kinds[f"{kind}, best descendant"] = members.branches.best(seen, 20)
+            kinds[f"{kind}, best sibling"] = tf.maximum(siblings, seen)
+        habit = (self.namesakes.sum(visible) + 0.25) / (members.of_nodes.sum(visible) + 1)
+        sizes, rarity = tf.maximum(members.branches.sum(visible), 1), tf.math.log(spelled.norms)
+        return kinds | {
+            "mean ancestor": self.lineages.mean(own["name in whole"]),
+            "mean descendant": members.branches.sum(own["whole"] * visible) / sizes,
             "partly in name": in_name,
-            "in name": whole_in_name,
-            "ends name": whole_in_name * self._own(spelled.last_word),
-            "partly in description": in_description,
-            "in description": tf.square(in_description) * in_description,
+            "in name": named,
+            "rare, in name": rarity * named,
+            "ends name": named * last,
+            "partly in description": in_text,
+            "in description": mentioned,
+            "rare, in description": rarity * mentioned,
             "habit": habit,
-            "habit kept": habit * whole_in_name,
-        }
-
-    def _of_shape(self, count: Tensor, visible: Tensor) -> dict[str, Tensor]:
-        return {
-            "members": tf.math.log1p(count),
-            "has members": tf.sign(count),
-            "depth": tf.math.log1p(self.ancestors @ visible),
+            "habit kept": habit * named,
+            "depth": tf.math.log1p(members.ancestors.sum(visible)),
         }
 
 
-def _soft_exp(similarity: Tensor) -> Tensor:
-    return tf.exp(_SHARPNESS * (similarity - 1))
+def _cosines(known: Tensor, queries: Tensor, typical: float) -> Tensor:
+    """Cosines with 0 for that of two unrelated texts."""
+    scaled = tf.matmul(known, queries / (1 - typical), transpose_b=True)
+    return tf.maximum(scaled - typical / (1 - typical), -1.0)
 
 
-def _soft_log(sums: Tensor) -> Tensor:
-    return 1 + tf.math.log(sums + 1e-18) / _SHARPNESS
+def _hiding(similarities: Tensor, visible: Tensor) -> Tensor:
+    return similarities - _HIDDEN * (1 - visible)
+
+
+def _end_words(names: Tensor) -> Tensor:
+    """`[2, names]`: hashes of the first and of the last word, less any plural's s."""
+    words = tf.strings.regex_replace(tf.strings.lower(as_words(names)), r"s\b", "")
+    ends = [tf.strings.regex_replace(words, pattern, "") for pattern in (r"\s.*", r".*\s")]
+    return tf.strings.to_hash_bucket_fast(tf.stack(ends), 2**63 - 1)

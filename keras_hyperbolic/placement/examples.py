@@ -1,11 +1,10 @@
 """Reads labelled records: a table of texts, and the key of each one's node."""
 
 import copy
-import dataclasses
-import functools
 import logging
 import re
 import warnings
+from typing import cast
 
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import KeyIndex, UnknownKeyError
@@ -14,13 +13,17 @@ from keras_hyperbolic.io.formats import titles
 from keras_hyperbolic.io.formats.steps import SEPARATOR
 from keras_hyperbolic.io.schema import Role, Roles, Schema
 from keras_hyperbolic.io.tables import Columns, Reading, Table, simplify
-from keras_hyperbolic.placement import queries, reviews
-from keras_hyperbolic.placement.answers import paths
-from keras_hyperbolic.placement.texts import NO_CLASS, Examples, Text, main_name
+from keras_hyperbolic.placement import queries
+from keras_hyperbolic.placement import sheet as review_sheet
+from keras_hyperbolic.placement.answers import COLUMNS
+from keras_hyperbolic.placement.classes import Tree
+from keras_hyperbolic.placement.labels import refusal
+from keras_hyperbolic.placement.texts import NO_CLASS, Examples, Text
 
 log = logging.getLogger(__name__)
 
 _STRANGERS = 0.05  # More unknown classes than this share are a misread file.
+_LISTED = 50
 _KEYS = ("key", "label", "class", "category", "code", "node", "parent", "categoryid", "target")
 _SCHEMA = Schema(
     queries.TEXT,
@@ -40,19 +43,23 @@ def read_examples(
     flag: str = _SCHEMA.flag,
     to_score: bool = False,
 ) -> Examples:
-    """A node is given by its key, by a name that only it has, or by a column for each level.
+    """Reads a review sheet, or a table of texts and their nodes.
 
-    Of a table from `place`, only the reviewed rows are read. A file `to_score` a run on is read
-    whole, and a few of its rows may have `NO_CLASS`.
+    A node is given by its key, by a name that only it has, or by a column for each level. A few
+    rows of a table `to_score` a run on may have `NO_CLASS`.
     """
+    if (reviewed := review_sheet.read(path, Tree(hierarchy), encoding)) is not None:
+        if columns:
+            raise ValueError(
+                f"{path} is a review sheet, of which only `label` is read: drop {flag}."
+            )
+        return reviewed
     reader, nodes = copy.copy(_SCHEMA), _Nodes(hierarchy)
     reader.flag = flag
     table = reader.whole(path, Reading(columns, encoding, sheet))
-    if reviews.is_review(table, reader.given(table, columns) if columns else {}):
-        added = [column for column in reviews.added(table) if nodes.fill(table.column(column))]
-        kept = reviews.reviewed(table, nodes.is_suggested, added, to_score or bool(columns))
-        table, roles = dataclasses.replace(table, head=kept), reviews.roles(table)
-    else:
+    if review_sheet.is_header(table.header or ()):
+        raise ValueError(f"{table.name} is a review sheet. Give it as a file of its own.")
+    if not (roles := _beside_placements(table, reader.given(table, columns) if columns else {})):
         found = None if columns else _by_nodes(table, nodes)
         roles = queries.settle(
             reader, table, columns, found, lambda c: not nodes.fill(table.column(c))
@@ -65,15 +72,32 @@ def read_examples(
                 unknown.append((line, cell))
             pairs += [(text, hierarchy.keys[row]) for row in rows] or [(text, NO_CLASS)]
     if unknown:
-        error = _unknown(table, roles, *unknown[0], nodes.index)
+        problems = _unknown(table, roles, unknown, nodes.index)
         if not to_score or len(unknown) > _STRANGERS * len(pairs):
-            raise error
+            raise refusal(table.name, problems)
         message = f"{len(unknown):,} rows have a class that the taxonomy lacks, and count as wrong."
-        warnings.warn(f"{message} {error}", stacklevel=5)
+        warnings.warn(f"{message} The first is on {problems[0]}", stacklevel=5)
     if not pairs:
         raise ValueError(f"{path}: no row has both a text and a node. See {flag}.")
     log.info("%s: read %d examples in %d rows", path, len(pairs), len(table.head))
     return Examples.of(pairs)
+
+
+def _beside_placements(table: Table, given: Roles) -> Roles:
+    """In a table from `place` the keys are suggestions, so only an added column can hold labels."""
+    titles = (*COLUMNS, "description")
+    ours = {name: column for name in titles if (column := table.find([name])) is not None}
+    if len(ours) < 3 or not ours.keys() & {"rank", "probability"}:
+        return {}
+    key = given.get("key", (table.find(["label"]),))
+    if None in key or set(key) & set(ours.values()):
+        raise ValueError(
+            f"{table.name} is a table from `place`, whose keys are suggestions and not labels.\n"
+            "To keep corrections that you made in it, add a column `label`, and copy them there.\n"
+            "For new ones, fill in the sheet that `review` writes."
+        )
+    texts: Roles = {name: (ours[name],) for name in ("text", "description") if name in ours}
+    return texts | given | {"key": cast(tuple[int, ...], key)} if "text" in texts else {}
 
 
 def records_in(
@@ -98,16 +122,6 @@ def records_in(
 class _Nodes:
     def __init__(self, hierarchy: Hierarchy) -> None:
         self.index, self.depths = KeyIndex(hierarchy.keys, hierarchy.names), hierarchy.depths
-        self._hierarchy = hierarchy
-
-    @functools.cached_property
-    def _paths(self) -> list[str]:
-        return paths(self._hierarchy)
-
-    def is_suggested(self, key: str, shown: str) -> bool:
-        """Whether the path or name that `place` has `shown` beside a key is still that key's."""
-        rows, h = self.named_by(key), self._hierarchy
-        return len(rows) == 1 and shown in (self._paths[rows[0]], main_name(h, h.keys[rows[0]]))
 
     def fill(self, cells: list[str]) -> bool:
         """Whether most of these cells name nodes, as no part of a record's text does."""
@@ -168,12 +182,19 @@ def _by_nodes(table: Table, nodes: _Nodes) -> Roles:
     return {"key": best, "names": echoes if len(echoes) < len(table.free(best)) else ()}
 
 
-def _unknown(table: Table, roles: Roles, line: int, cell: str, index: KeyIndex) -> ValueError:
-    try:
-        index[cell]
-    except UnknownKeyError as error:
-        message = str(error)
-    if table.header is None and line == table.head[0][0]:
+def _unknown(
+    table: Table, roles: Roles, unknown: list[tuple[int, str]], index: KeyIndex
+) -> list[str]:
+    """A message for each of the cells, but a file that is misread need not be listed whole."""
+    problems = []
+    for line, cell in unknown[:_LISTED]:
+        try:
+            index[cell]
+        except UnknownKeyError as error:
+            problems.append(f"{table.unit} {line}: {error}")
+    if table.header is None and unknown[0][0] == table.head[0][0]:
         table.header = table.head[0][1]
-        message += f" If this row is the header, give {_SCHEMA.flag_for(table, roles)}."
-    return table.error(line, message)
+        problems[0] += f" If this row is the header, give {_SCHEMA.flag_for(table, roles)}."
+    if rest := len(unknown[_LISTED:]):
+        problems.append(f"and {rest:,} more.")
+    return problems

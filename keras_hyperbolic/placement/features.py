@@ -1,7 +1,6 @@
 """Encodes many texts, with a progress bar, and keeps the features through an interruption."""
 
 import hashlib
-import itertools
 import logging
 import os
 from collections.abc import Iterator, Sequence
@@ -16,9 +15,10 @@ from rich.console import Console
 from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.placement.texts import SEPARATOR, Text
 from keras_hyperbolic.text.encoders.base import TEXT, Coverage, Encoder, as_words, strings
-from keras_hyperbolic.text.encoders.simple import Custom, Function
 
 log = logging.getLogger(__name__)
+
+_FEW = 2048  # Texts that are read with no progress shown.
 
 
 class Encoded(NamedTuple):
@@ -35,10 +35,13 @@ class Encoded(NamedTuple):
     def blocks(self, size: int) -> list[slice]:
         return [slice(at, at + size) for at in range(0, len(self.names), size)]
 
-    def bare(self) -> "Encoded":
-        """The same texts without their descriptions."""
-        blank = np.full(len(self.names), b"", object)
-        return self._replace(descriptions=blank, whole_features=self.name_features)
+    @classmethod
+    def of(cls, texts: Sequence[Text], *features: np.ndarray) -> "Encoded":
+        return cls(*(part.numpy() for part in _parts(texts)), *features)
+
+    @classmethod
+    def joined(cls, *parts: "Encoded") -> "Encoded":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod
     def spec(cls, width: int) -> "Encoded":
@@ -51,10 +54,10 @@ def wholes(names: Tensor, descriptions: Tensor) -> Tensor:
 
 
 def worded(names: Tensor, descriptions: Tensor, encoder: Encoder) -> Tensor:
-    """What the encoder reads: each name, and then each whole. An identifier becomes words."""
+    """What the encoder reads of each text. An identifier becomes words, and case plays no part."""
     if not encoder.from_0_2:
         names = tf.where(tf.strings.regex_full_match(names, r"\S*"), as_words(names), names)
-    return tf.concat([names, wholes(names, descriptions)], 0)
+    return encoder.uncased(wholes(names, descriptions))
 
 
 class Journal:
@@ -94,10 +97,10 @@ class Journal:
 
 
 class Features:
-    """An `encoder`'s features, of which the `known` ones are not computed again."""
+    """An `encoder`'s features. Those that are `given`, by what it reads, are not computed."""
 
-    def __init__(self, encoder: Encoder, known: dict[str, np.ndarray] | None = None) -> None:
-        self.encoder, self.known = encoder, known or {}
+    def __init__(self, encoder: Encoder, given: dict[str, np.ndarray] | None = None) -> None:
+        self.encoder, self.given = encoder, given or {}
         self._journal: Journal | None = None
 
     def journal_in(self, path: Path | None) -> None:
@@ -105,41 +108,29 @@ class Features:
         identity = path and self.encoder.identity
         self._journal = Journal(path, identity, self.encoder.width) if path and identity else None
 
-    def use(self, function: Function) -> None:
-        """Takes the function of a loaded run, if it gives the features that the run has."""
-        if not isinstance(self.encoder, Custom):
-            raise ValueError("This run has an encoder of its own, and takes no function.")
-        encoder, texts = Custom(function), list(itertools.islice(self.known, 8))
-        if encoder.width != self.encoder.width or not np.allclose(
-            encoder.encode(texts), self.of(texts), atol=0.01
-        ):
-            raise ValueError("This function gives other features than the run was trained with.")
-        self.encoder = encoder
-
-    def read(self, texts: Sequence[Text], keep: bool = True) -> Encoded:
-        features = np.split(self.of(self.worded(texts), keep), 2)
-        return Encoded(*(part.numpy() for part in _parts(texts)), *features)
+    def read(self, texts: Sequence[Text]) -> Encoded:
+        names = [Text(text.name) for text in texts]
+        return Encoded.of(texts, *np.split(self.of([*names, *texts], len(texts) > _FEW), 2))
 
     def covers(self, texts: Sequence[Text]) -> Coverage:
         """How much of each whole text is read. An empty one lacks nothing."""
-        read, cut = self.encoder.covers(self.worded(texts)[len(texts) :])
+        read, cut = self.encoder.covers(self.worded(texts))
         return Coverage(np.where([bool(text.name) for text in texts], read, np.float32(1)), cut)
 
     def worded(self, texts: Sequence[Text]) -> list[str]:
         return [text.decode() for text in worded(*_parts(texts), self.encoder).numpy()]
 
-    def of(self, texts: Sequence[str], keep: bool = True) -> np.ndarray:
-        """`[n, width]`. With `keep` the features stay known, and their progress is shown."""
-        new = [text for text in dict.fromkeys(texts) if text not in self.known]
-        found = self._journal.find(new) if self._journal else {}
-        new = [text for text in new if text not in found]
-        for batch, features in self._shown(new) if keep else self.encoder.batches(new):
+    def of(self, texts: Sequence[Text], shown: bool = False) -> np.ndarray:
+        """`[n, width]`: the features of the whole texts."""
+        read = self.worded(texts)
+        found = self._journal.find(read) if self._journal else {}
+        found |= {text: self.given[text] for text in read if text in self.given}
+        new = [text for text in dict.fromkeys(read) if text not in found]
+        for batch, features in self._shown(new) if shown else self.encoder.batches(new):
             found.update(zip(batch, features, strict=True))
             if self._journal:
                 self._journal.add(batch, features)
-        rows = [found[text] if text in found else self.known[text] for text in texts]
-        self.known |= found if keep else {}
-        return np.array(rows, np.float32).reshape(len(texts), self.encoder.width)
+        return np.array([found[text] for text in read], np.float32).reshape(-1, self.encoder.width)
 
     def _shown(self, texts: list[str]) -> Iterator[tuple[list[str], np.ndarray]]:
         """A bar on a terminal, and elsewhere a line for each tenth of a long job."""

@@ -3,161 +3,158 @@
 import dataclasses
 import functools
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from keras_hyperbolic._utils.typing import Tensor
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.placement.answers import paths
-from keras_hyperbolic.placement.candidates import Candidates
 from keras_hyperbolic.placement.classes import USUAL, Tree
-from keras_hyperbolic.placement.coding import training as coding
-from keras_hyperbolic.placement.coding.coder import Coder, Fit
-from keras_hyperbolic.placement.coding.evidence import Evidence as ClassEvidence
-from keras_hyperbolic.placement.evidence import Evidence
+from keras_hyperbolic.placement.engine import Engine, Fit, answers
+from keras_hyperbolic.placement.evidence import Evidence, Members
 from keras_hyperbolic.placement.features import Encoded, Features
-from keras_hyperbolic.placement.head import Head
-from keras_hyperbolic.placement.ranker import Ranker
-from keras_hyperbolic.placement.scorer import Scorer
-from keras_hyperbolic.placement.scores import HeldOut
-from keras_hyperbolic.placement.texts import Examples, Text, main_name, own_texts
-from keras_hyperbolic.text.encoders.base import Coverage, traced
-from keras_hyperbolic.text.encoders.simple import Subwords
+from keras_hyperbolic.placement.known import Known
+from keras_hyperbolic.placement.precision import HeldOut, Records
+from keras_hyperbolic.placement.texts import Examples, Text, own_texts
+from keras_hyperbolic.placement.training import Trainer
+from keras_hyperbolic.text.encoders.base import Coverage
+from keras_hyperbolic.text.encoders.simple import Custom, Function, Subwords
 
 log = logging.getLogger(__name__)
 
-
-class Parents(NamedTuple):
-    """What a taxonomy's own links have taught. Runs of 0.2.0 learned their examples so too."""
-
-    head: Head
-    scorer: Scorer
+_GROWTH = 1.25  # Once the examples have grown by this factor, all is fitted again.
 
 
 class Ranking(NamedTuple):
     nodes: np.ndarray
     """`[texts, k]`, the likeliest first. A probability of 0 marks a place that has no answer."""
     probabilities: np.ndarray
+    records: Records
     coverage: Coverage
+    queries: Encoded
 
 
 @dataclasses.dataclass
 class Placer:
-    """Places new concepts under `parents`, and codes records into classes by its `fit`."""
+    """Learns the classes of its `examples`, or if it has none, the parents of its nodes.
+
+    Each part is made when it is first needed, unless it has been set from a stored run.
+
+    Attributes:
+        tuned: The texts that the encoder was fine-tuned on, which cannot be held out.
+    """
 
     hierarchy: Hierarchy
     examples: Examples
     features: Features
-    parents: Parents | None = None
-    fit: Fit | None = None
     seed: int = 0
+    tuned: frozenset[Text] = frozenset()
 
     def rank(
         self, texts: Sequence[Text], k: int, inner: bool = False, depth: int = USUAL
     ) -> Ranking:
         """Each text's `k` likeliest nodes: its classes at a `depth`, or what the run learned."""
-        by_parents, k = depth == USUAL and self.parents is not None, min(k, len(self.hierarchy))
-        classes = self.classes(depth)
-        if inner and not (classes & (self.hierarchy.sizes > 1)).any():
+        if inner and not (self.classes(depth) & (self.hierarchy.sizes > 1)).any():
             raise ValueError("These classes are all leaves, so none is an inner node.")
-        queries, coverage = self.features.read(texts, keep=False), self.features.covers(texts)
+        engine = self.engine if depth == USUAL else self.coder
+        queries, coverage = self.features.read(texts), self.features.covers(texts)
         belief = self.features.encoder.belief(coverage).numpy() * (queries.names != b"")
-        graph, model = (self._ranking, self.ranker) if by_parents else (self._coding, self.coder)
-        nodes, probabilities = np.zeros((len(texts), k), int), np.zeros((len(texts), k), np.float32)
-        for block in queries.blocks(model.evidence.block):
+        size, k = len(texts), min(checks.integer("k", k), len(self.hierarchy))
+        nodes, probabilities = np.zeros((size, k), int), np.zeros((size, k), np.float32)
+        nearness = np.zeros(size, np.float32)
+        for block in queries.blocks(engine.evidence.block):
             ones = np.ones(len(belief[block]), np.int32)
-            found = graph(queries.take(block), belief[block], ones * inner > 0, ones * depth)
+            asked = queries.take(block), belief[block], ones * inner > 0, ones * depth
+            found, nearness[block] = engine.graph(*asked)
             probabilities[block], nodes[block] = tf.math.top_k(found, k)
-        return Ranking(nodes, probabilities, coverage)
+        return Ranking(
+            nodes, probabilities, Records(probabilities[:, 0], nearness), coverage, queries
+        )
 
     def classes(self, depth: int) -> np.ndarray:
         """A mask of the nodes that may be answers."""
-        if depth != USUAL:
-            return self.tree.cut(depth)
-        if self.parents is None:
-            return self.coder.evidence.classes
-        return np.isin(np.arange(len(self.hierarchy)), self.candidates.nodes)
+        return answers(self.tree, self.members) if depth == USUAL else self.tree.cut(depth)
 
     def held_out(self, depth: int = USUAL) -> HeldOut | None:
-        """How the coder answered held-out examples, if it has any and is what answers."""
-        if not self.examples or (depth == USUAL and self.parents is not None):
-            return None
-        return self.fitted().held_out.get(depth)
+        return self.fit.held_out.get(depth) if self.examples else None
 
     def updated(self, hierarchy: Hierarchy, renamed: Mapping[str, str], new: Examples) -> "Placer":
-        """The placer of a changed hierarchy, with `new` labels. Only new texts are encoded."""
+        """The placer of a changed hierarchy, with `new` labels. Only new texts are read."""
         examples = self.examples.within(hierarchy, renamed).with_labels(new)
         if self.examples and not examples:
             raise ValueError("None of the examples' classes is left in the taxonomy. Train anew.")
-        features = Features(self.features.encoder, dict(self.features.known))
+        features, texts = Features(self.features.encoder), own_texts(hierarchy, examples)
         if isinstance(features.encoder, Subwords):
-            features.encoder = Subwords([text.whole for text in own_texts(hierarchy, examples)])
-        features.read(own_texts(hierarchy, examples))
-        placer = Placer(hierarchy, examples, features, seed=self.seed)
-        if not examples and self.parents is not None:
-            nodes = placer.candidates.nodes[placer.candidates.filled]
-            texts = features.read([placer.candidates.texts[node] for node in nodes])
-            keys, (head, scorer) = [hierarchy.keys[node] for node in nodes], self.parents
-            placer.parents = Parents(head.updated(keys, texts.whole_features, renamed), scorer)
-        elif (
-            hierarchy is self.hierarchy and self.fit and not coding.is_outgrown(self.fit, examples)
-        ):
-            before, after = self.examples.by_text(), examples.by_text()
+            added = set(texts).difference(self.known.texts)
+            features.encoder = Subwords([text.whole for text in added], features.encoder.hashes)
+        placer = Placer(hierarchy, examples, features, self.seed, self.tuned)
+        placer.known = Known.of(texts, features, self.known)
+        before, after = self.examples.by_text(), examples.by_text()
+        if not examples:
+            placer.fit = placer.trainer().solved_again(self.fit)
+        elif before and hierarchy is self.hierarchy and len(after) <= _GROWTH * self.fit.fitted:
             changed = np.flatnonzero([before.get(text) != keys for text, keys in after.items()])
-            placer.evidence = ClassEvidence(placer.tree, examples, features, self.fit.fitted)
-            labels = np.unique(self.tree.nodes(self.examples.keys))
-            placer.fit = coding.corrected(self.fit, labels, placer.evidence, changed)
-            log.info("Took in %d new or changed labels", len(changed))
-            log.info("These scores are from before them. %s", placer.held_out())
-        elif examples:
-            log.info("%s", placer.fitted().held_out[USUAL])
+            placer.fit = self.fit  # The evidence weighs its subwords as it did then.
+            placer.fit = placer.trainer().corrected(self.fit, self.members.labels, changed)
+            log.info(
+                "Took in %d new or changed labels. These scores are from before:", len(changed)
+            )
+        if held_out := placer.held_out():
+            log.info("%s", held_out)
         return placer
 
-    def fitted(self, fresh: np.ndarray | None = None) -> Fit:
-        if self.fit is None:
-            self.fit = coding.fit(self.tree, self.evidence, self.features, self.seed, fresh)
-        return self.fit
+    def use(self, function: Function) -> None:
+        """Takes the function of a loaded run, if it gives the features that the run has."""
+        if not isinstance(self.features.encoder, Custom):
+            raise ValueError("This run has an encoder of its own, and takes no function.")
+        encoder, texts = Custom(function), self.members.texts[:8]
+        found = Features(encoder).of(texts)
+        stored = self.features.of(texts) if self.features.given else self.known.encoded(texts)[3]
+        if found.shape != stored.shape or not np.allclose(found, stored, atol=0.01):
+            raise ValueError("This function gives other features than the run was trained with.")
+        self.features.encoder = encoder
+
+    def trainer(self) -> Trainer:
+        rng = np.random.default_rng(self.seed)
+        return Trainer(self.tree, self.members, self.evidence, self.known, rng)
 
     @functools.cached_property
     def tree(self) -> Tree:
         return Tree(self.hierarchy)
 
     @functools.cached_property
-    def candidates(self) -> Candidates:
-        return Candidates(self.hierarchy, self.examples)
+    def known(self) -> Known:
+        return Known.of(own_texts(self.hierarchy, self.examples), self.features)
 
     @functools.cached_property
-    def ranker(self) -> Ranker:
-        assert self.parents is not None
-        evidence = Evidence(self.candidates, self.features.read(self.candidates.texts))
-        return Ranker(self.candidates, evidence, *self.parents)
+    def members(self) -> Members:
+        if self.examples:
+            return Members.of_classes(self.tree, self.examples)
+        return Members.of_parents(self.tree)
 
     @functools.cached_property
-    def evidence(self) -> ClassEvidence:
-        fitted = self.fit.fitted if self.fit else len(self.examples.by_text())
-        return ClassEvidence(self.tree, self.examples, self.features, fitted)
+    def evidence(self) -> Evidence:
+        counted = self.fit.fitted if "fit" in vars(self) else len(self.members.texts)
+        return Evidence(self.tree, self.members, self.known, counted)
 
     @functools.cached_property
-    def coder(self) -> Coder:
-        return Coder(self.tree, self.evidence, self.fitted())
+    def fit(self) -> Fit:
+        trainer, texts = self.trainer(), self.members.texts
+        log.info("Learning from the %s", "examples" if self.examples else "taxonomy's links")
+        fresh = np.array([text not in self.tuned for text in texts])
+        fair = np.array([text not in self.examples.chosen for text in texts])
+        return trainer.fit(self.features, fresh | ~fresh.any(), fair & fresh)
 
     @functools.cached_property
-    def labels(self) -> list[tuple[str, str, str]]:
-        """Each node's key, name and path."""
-        h = self.hierarchy
-        return [(key, main_name(h, key), path) for key, path in zip(h.keys, paths(h), strict=True)]
+    def engine(self) -> Engine:
+        return Engine(self.tree, self.members, self.evidence, self.fit)
 
     @functools.cached_property
-    def _ranking(self) -> Callable[..., Tensor]:
-        return self._traced(self.ranker)
-
-    @functools.cached_property
-    def _coding(self) -> Callable[..., Tensor]:
-        return self._traced(self.coder)
-
-    def _traced(self, model: Ranker | Coder) -> Callable[..., Tensor]:
-        asked = (tf.TensorSpec([None], dtype) for dtype in (tf.float32, tf.bool, tf.int32))
-        return traced(model.probabilities, Encoded.spec(self.features.encoder.width), *asked)
+    def coder(self) -> Engine:
+        """What codes records. With no examples, that goes by the classes' own texts."""
+        if self.examples:
+            return self.engine
+        nobody = Members.of_classes(self.tree, self.examples)
+        return Engine(self.tree, nobody, Evidence(self.tree, nobody, self.known, 0), Fit())

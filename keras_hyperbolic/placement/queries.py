@@ -9,6 +9,7 @@ from keras_hyperbolic._utils import checks
 from keras_hyperbolic.io import files, records, schema, tables
 from keras_hyperbolic.io.decoding import Decoder, clean, split_lines
 from keras_hyperbolic.io.formats import titles
+from keras_hyperbolic.io.rows import Row
 from keras_hyperbolic.io.schema import Role, Schema
 from keras_hyperbolic.io.values import as_text
 from keras_hyperbolic.placement.texts import Text
@@ -32,8 +33,17 @@ SCHEMA = Schema(
 class Query(NamedTuple):
     id: str
     text: Text
+    cells: Mapping[str, str]
+    """All the input's columns, by their titles."""
     described: bool = False
     """Whether its table has a column for descriptions."""
+
+    @classmethod
+    def of(cls, key: str, text: Text) -> "Query":
+        cells = {"text": text.name} | (
+            {"description": text.description} if text.description else {}
+        )
+        return cls(key, text, cells, bool(text.description))
 
 
 def from_files(
@@ -55,13 +65,13 @@ def from_files(
                 yield from _rows(table, columns, f"{table.name}:" if number else prefix)
         else:
             numbered = enumerate(map(clean, split_lines(chunks, file.name)), 1)
-            yield from (Query(f"{prefix}{n}", Text(line)) for n, line in numbered if line)
+            yield from (Query.of(f"{prefix}{n}", Text(line)) for n, line in numbered if line)
 
 
-def read_whole(texts: Any, **reading: Any) -> list[Text]:
+def read(texts: Any, **reading: Any) -> Iterator[Query]:
     """Reads `Path`s; or strings, `(text, description)` pairs, records or a data frame."""
     if files.is_paths(texts):
-        return [query.text for query in from_files(texts, **reading)]
+        return from_files(texts, **reading)
     columns = reading.pop("columns", None)
     if reading:
         raise ValueError(f"Only a `Path` can be read with {', '.join(map(repr, reading))}.")
@@ -69,10 +79,13 @@ def read_whole(texts: Any, **reading: Any) -> list[Text]:
         raise checks.invalid("texts", "a list of strings, pairs or records", texts)
     items = list(records.items(texts, "texts", SCHEMA.knows))
     if not items or not all(isinstance(item, Mapping) for item in items):
-        return list(map(_as_text, items))
+        return (Query.of(str(n), _as_text(item)) for n, item in enumerate(items, 1))
     (table,) = SCHEMA.tables(items, tables.Reading(columns))
-    rows = SCHEMA.records(table, settle(SCHEMA, table, columns))
-    return [text_of(text, description) for _, (text, _, description) in rows]
+    return _records(table, settle(SCHEMA, table, columns), "")
+
+
+def read_whole(texts: Any, **reading: Any) -> list[Text]:
+    return [query.text for query in read(texts, **reading)]
 
 
 def settle(
@@ -117,14 +130,35 @@ def _rows(table: tables.Table, columns: tables.Columns, prefix: str) -> Iterator
     except ValueError as error:
         hint = "" if table.header else " If each line is one text, give --format lines."
         raise ValueError(f"{error}{hint}") from None
-    seen: set[str] = set()
+    return _records(table, roles, prefix, distinct=not columns)
+
+
+def _records(
+    table: tables.Table, roles: schema.Roles, prefix: str, distinct: bool = False
+) -> Iterator[Query]:
+    whole, seen = dict(table.head), set()
+
+    def noted(rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            whole.update([row])
+            yield row
+
+    table.rest, header = noted(table.rest), table.header or []
+    titles = [tables.cell_at(header, column) for column in range(table.width)]
+    titles = [
+        title if title and titles.index(title) == column else f"{title or 'column'} {column + 1}"
+        for column, title in enumerate(titles)
+    ]
     for line, (text, key, description) in SCHEMA.records(table, roles):
         if key in seen:
             others = SCHEMA.flag_for(table, {**roles, "id": ()})
             raise table.error(line, f"the id {key!r} comes twice. To read no ids, give {others}.")
-        if key and not columns:
+        if key and distinct:
             seen.add(key)
-        yield Query(key or f"{prefix}{line}", text_of(text, description), "description" in roles)
+        cells = dict(zip(titles, whole.pop(line, ()), strict=False))
+        yield Query(
+            key or f"{prefix}{line}", text_of(text, description), cells, "description" in roles
+        )
 
 
 def _as_text(item: object) -> Text:

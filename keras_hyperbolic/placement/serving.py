@@ -7,7 +7,7 @@ from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.placement.classes import USUAL
 from keras_hyperbolic.placement.features import Encoded, worded
 from keras_hyperbolic.placement.placer import Placer
-from keras_hyperbolic.placement.scores import HeldOut
+from keras_hyperbolic.placement.precision import HeldOut
 from keras_hyperbolic.serving.table import TEXT, K, Outputs, Signatures, clipped
 from keras_hyperbolic.text import lookup as strings
 from keras_hyperbolic.text.encoders.simple import Custom
@@ -30,13 +30,10 @@ class Placing(tf.Module):
                 "a named encoder, or export the table in another format."
             )
         self.encoder, self.coder = placer.features.encoder, placer.coder
-        self.ranker = placer.ranker if placer.parents else None
-        models = [placer.fitted().scorer, *(placer.parents or ())]
-        self.weights = [variable.value for model in models for variable in model.variables]
-        self.labels, self.deepest = constant(np.array(placer.labels, object)), placer.tree.deepest
-        self.thresholds, self.precisions = _curves(list(map(placer.held_out, placer.tree.depths)))
+        self.engine, tree = placer.engine, placer.tree
+        self.labels, self.deepest = constant(np.array(tree.labels, object)), tree.deepest
+        self.thresholds, self.precisions = _curves(list(map(placer.held_out, tree.depths)))
         self.block = min(self.coder.evidence.block, _BLOCK)
-        self.block = min(self.block, self.ranker.evidence.block if self.ranker else _BLOCK)
         # One function for all signatures, so that it is traced, stored and optimized once.
         each = [tf.TensorSpec([None], dtype) for dtype in (tf.bool, tf.int32)]
         specs = [TEXT, TEXT, *each, tf.TensorSpec([], tf.int32)]
@@ -89,6 +86,14 @@ class Placing(tf.Module):
         )
         return ranked
 
+    def likeliest(self, text: Tensor, width: Tensor) -> list[Tensor]:
+        """`rank`, among the classes, or else among the nodes that have children."""
+        return self.rank(text, tf.zeros_like(text), self.engine is not self.coder, USUAL, width)
+
+    def parents(self, text: Tensor, width: Tensor) -> Tensor:
+        rows, probabilities, _ = self.likeliest(text, width)
+        return tf.where(probabilities > 0, rows, -1)
+
     def _answers(
         self, text: Tensor, description: Tensor, inner: Tensor, depth: Tensor, k: Tensor
     ) -> Outputs:
@@ -106,26 +111,20 @@ class Placing(tf.Module):
     def _rank_block(
         self, names: Tensor, descriptions: Tensor, inner: Tensor, depth: Tensor, width: Tensor
     ) -> list[Tensor]:
-        texts = worded(names, descriptions, self.encoder)
+        both = tf.tile(names, [2]), tf.concat([tf.zeros_like(names), descriptions], 0)
+        texts = worded(*both, self.encoder)
         distinct, repeats = tf.unique(texts)
         features = tf.split(tf.gather(self.encoder(distinct), repeats), 2)
         coverage, filled = self.encoder.coverage(tf.split(texts, 2)[1]), names != ""
         belief = self.encoder.belief(coverage) * tf.cast(filled, tf.float32)
         asked = Encoded(names, descriptions, *features), belief, inner, depth
-        if (ranker := self.ranker) is None:
-            probabilities = self.coder.probabilities(*asked)
+        if self.engine is self.coder:
+            probabilities = self.engine(*asked)[0]
         else:
-            usual, none = (
-                (depth == USUAL)[:, None],
-                tf.zeros((tf.size(names), self.labels.shape[0])),
-            )
-            parents = tf.cond(
-                tf.reduce_any(usual), lambda: ranker.probabilities(*asked), lambda: none
-            )
-            classes = tf.cond(
-                tf.reduce_all(usual), lambda: none, lambda: self.coder.probabilities(*asked)
-            )
-            probabilities = tf.where(usual, parents, classes)
+            usual, none = depth == USUAL, tf.zeros((tf.size(names), self.labels.shape[0]))
+            parents = tf.cond(tf.reduce_any(usual), lambda: self.engine(*asked)[0], lambda: none)
+            classes = tf.cond(tf.reduce_all(usual), lambda: none, lambda: self.coder(*asked)[0])
+            probabilities = tf.where(usual[:, None], parents, classes)
         best = tf.math.top_k(probabilities, width)
         return [best.indices, best.values, filled & ~coverage.unread]
 

@@ -1,97 +1,88 @@
-"""Compares texts by their spelling: TF-IDF over hashed words and character n-grams."""
+"""TF-IDF over hashed words and character n-grams."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import tensorflow as tf
+from scipy import sparse
 
 from keras_hyperbolic._utils.typing import Tensor
-from keras_hyperbolic.placement.sparse_matrix import Sparse
-from keras_hyperbolic.text.encoders.base import as_words, start_of
+from keras_hyperbolic.placement.groups import Groups
+from keras_hyperbolic.text.encoders.base import as_words, start_of, strings
 from keras_hyperbolic.text.lookup import Tokenizer, constant
 from keras_hyperbolic.text.subwords import subwords
 
-_BUCKETS = 1 << 15
-_CHARACTERS = 1000
-_DECAY = 0.95  # For each word of a description, which most often names the genus early on.
+BUCKETS = 1 << 17
+
+_CHARACTERS = 400  # More of a long description adds time, and no accuracy.
+_CHUNK = 4096
 
 
-class Likeness(NamedTuple):
-    """Each is `[known names, queries]`."""
-
-    name: Tensor
-    """The cosine of the two names; and next, of their first and of their last words."""
-    first_word: Tensor
-    last_word: Tensor
-    in_name: Tensor
-    """The share of the known name that is found in the query's; and next, in its description."""
-    in_description: Tensor
+def grams_of(texts: Sequence[str]) -> sparse.csr_array:
+    """`[texts, BUCKETS]`: which subwords each text has."""
+    tokenize, parts = Tokenizer("characters"), []
+    for at in range(0, max(len(texts), 1), _CHUNK):
+        chunk = strings(texts[at : at + _CHUNK])
+        cells = tuple(x.numpy() for x in _cells(chunk, tokenize))
+        parts.append(sparse.csr_array((np.ones(len(cells[0]), bool), cells), (len(chunk), BUCKETS)))
+    return sparse.vstack(parts, "csr")
 
 
-class _Bag(NamedTuple):
-    """Each distinct subword of each text."""
+class Spelled(NamedTuple):
+    """Some queries, with a row for each subword that one of them has, and a row of zeros."""
 
-    cells: Tensor
-    """`[n, 2]`: the text and the bucket."""
-    position: Tensor
-    """That of the first word that has the subword."""
-    in_last_word: Tensor
-
-    @classmethod
-    def of(cls, texts: Tensor, tokenize: Tokenizer) -> "_Bag":
-        words = tokenize(as_words(start_of(texts, _CHARACTERS)))
-        starts = tf.range(tf.size(words.values, tf.int64) + 1)
-        pieces = subwords(tf.RaggedTensor.from_row_splits(words.values, starts, validate=False))
-        word = pieces.value_rowids()
-        text = tf.gather(words.value_rowids(), word)
-        position = tf.cast(word - tf.gather(words.row_starts(), text), tf.float32)
-        is_last = tf.cast(word + 1 == tf.gather(words.row_limits(), text), tf.float32)
-        codes, repeats = tf.unique(text * _BUCKETS + tf.cast(pieces.values % _BUCKETS, tf.int64))
-        return cls(
-            tf.cast(tf.stack([codes // _BUCKETS, codes % _BUCKETS], axis=1), tf.int32),
-            tf.math.unsorted_segment_min(position, repeats, tf.size(codes)),
-            tf.math.unsorted_segment_max(is_last, repeats, tf.size(codes)),
-        )
-
-    def parts(self) -> list[Tensor]:
-        """Which cells are in the whole text, in its first word, and in its last."""
-        in_first_word = tf.cast(self.position == 0, tf.float32)
-        return [tf.ones_like(self.position), in_first_word, self.in_last_word]
+    weights: Tensor
+    """`[rows, queries]`: the subword's squared weight, where the query has it."""
+    places: Tensor
+    """Each bucket's row."""
+    norms: Tensor
 
 
 class Spelling(tf.Module):
-    """Compares queries with known `names`."""
+    """Weighs each subword by how few of some texts have it."""
 
-    def __init__(self, names: Tensor) -> None:
+    def __init__(self, grams: sparse.csr_array) -> None:
         super().__init__()
         self.tokenize = Tokenizer("characters")
-        bag, size = _Bag.of(names, self.tokenize), len(names)
-        counts = tf.math.bincount(bag.cells[:, 1], minlength=_BUCKETS, dtype=tf.float32)
-        self.idf = constant(tf.math.log((size + 1.0) / (counts + 1)) + 1)
+        counts = np.bincount(grams.indices, minlength=BUCKETS)
+        idf = 1 + np.log((1 + grams.shape[0]) / (1 + counts))
+        self.squares = constant(np.square(idf, dtype=np.float32))
 
-        def matrix(part: Tensor, norm: int) -> Sparse:
-            weights = self._tf_idf(bag, part, size, norm)
-            return Sparse(bag.cells[part > 0], weights[part > 0], (size, _BUCKETS))
+    def __call__(self, texts: Tensor, decay: float = 1.0) -> Spelled:
+        """Each further subword of a text counts less by the factor `decay`."""
+        text, bucket = _cells(texts, self.tokenize)
+        weights, size = tf.gather(self.squares, bucket), tf.size(texts)
+        if decay < 1:
+            earlier = tf.range(tf.size(text)) - tf.searchsorted(text, text)
+            weights *= decay ** tf.cast(earlier, tf.float32)
+        buckets, row = tf.unique(bucket)
+        return Spelled(
+            tf.scatter_nd(tf.stack([row + 1, text], 1), weights, [tf.size(buckets) + 1, size]),
+            tf.scatter_nd(buckets[:, None], tf.range(tf.size(buckets)) + 1, [BUCKETS]),
+            tf.sqrt(tf.maximum(tf.math.unsorted_segment_sum(weights, text, size), 1)),
+        )
 
-        self.parts = [matrix(part, norm=2) for part in bag.parts()]
-        self.shares = matrix(bag.parts()[0], norm=1)
 
-    def __call__(self, names: Tensor, descriptions: Tensor) -> Likeness:
-        bag, size = _Bag.of(tf.concat([names, descriptions], 0), self.tokenize), 2 * tf.size(names)
+class Spellings(tf.Module):
+    """Known texts, to compare queries with. Each result is `[texts, queries]`."""
 
-        def columns(values: Tensor) -> list[Tensor]:
-            """A column for each name, and apart from them, one for each description."""
-            half, text = tf.size(names), bag.cells[:, 0]
-            cells = tf.stack([text // half, bag.cells[:, 1], text % half], axis=1)
-            return tf.unstack(tf.scatter_nd(cells, values, [2, _BUCKETS, half]), 2)
+    def __init__(self, grams: sparse.csr_array, spelling: Spelling) -> None:
+        super().__init__()
+        self.grams = Groups(grams)
+        self.norms = constant(tf.sqrt(tf.maximum(self.grams.sum(spelling.squares), 1))[:, None])
 
-        cosines = [
-            known @ columns(self._tf_idf(bag, part, size, norm=2))[0]
-            for known, part in zip(self.parts, bag.parts(), strict=True)
-        ]
-        found = tf.where(bag.cells[:, 0] < tf.size(names), 1.0, _DECAY**bag.position)
-        return Likeness(*cosines, *(self.shares @ texts for texts in columns(found)))
+    def cosines(self, queries: Spelled) -> Tensor:
+        return self.grams.sum(queries.weights / queries.norms, queries.places) / self.norms
 
-    def _tf_idf(self, bag: _Bag, part: Tensor, size: Tensor, norm: int) -> Tensor:
-        texts, weights = bag.cells[:, 0], part * tf.gather(self.idf, bag.cells[:, 1])
-        sums = tf.math.unsorted_segment_sum(weights**norm, texts, size)
-        return weights / tf.gather(sums, texts) ** (1 / norm)
+    def shares(self, queries: Spelled) -> Tensor:
+        """How much of each text is found in each query."""
+        return self.grams.sum(queries.weights, queries.places) / tf.square(self.norms)
+
+
+def _cells(texts: Tensor, tokenize: Tokenizer) -> tuple[Tensor, Tensor]:
+    """The text and the bucket of each distinct subword, in the order of reading."""
+    hashes = subwords(tokenize(as_words(start_of(texts, _CHARACTERS))))
+    buckets = tf.cast(hashes.values % BUCKETS, tf.int64)
+    codes = tf.unique(hashes.value_rowids() * BUCKETS + buckets).y
+    return tf.cast(codes // BUCKETS, tf.int32), tf.cast(codes % BUCKETS, tf.int32)

@@ -1,4 +1,4 @@
-"""A placer's place in a run: it is read from its files, with Keras, only when it is needed."""
+"""A placer's place in a run: it is read from its files, with TensorFlow, only when it is needed."""
 
 import functools
 import shutil
@@ -6,14 +6,16 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.runs.checksums import StoredFile, unchanged
+from keras_hyperbolic.runs.legacy import placer as legacy
 
 if TYPE_CHECKING:
     from keras_hyperbolic.placement.placer import Placer
 
-_ARRAYS, _ENCODERS = "placer.npz", ("encoder.npz", "encoder.keras")
+_ARRAYS = "placing.npz"
+_FILES = (_ARRAYS, legacy.FILE, "encoder.npz", legacy.ENCODER)
 
 
 class StoredPlacer:
@@ -26,15 +28,20 @@ class StoredPlacer:
     def __bool__(self) -> bool:
         return self._placer is not None or bool(self._files)
 
-    def found_in(self, files: Mapping[str, StoredFile]) -> None:
-        self._files = {name: files[name] for name in (_ARRAYS, *_ENCODERS) if name in files}
+    @property
+    def is_old(self) -> bool:
+        """Whether an earlier release stored it, so that it must learn again before it answers."""
+        return legacy.FILE in self._files
 
-    def get(self, hierarchy: Hierarchy, manifold: Manifold) -> "Placer | None":
+    def found_in(self, files: Mapping[str, StoredFile]) -> None:
+        self._files = {name: files[name] for name in _FILES if name in files}
+
+    def get(self, hierarchy: Hierarchy, settings: Config) -> "Placer | None":
         if self._placer is None and self._files:
             from keras_hyperbolic.placement import storage
 
             arrays, encoder, *_ = *map(unchanged, self._files.values()), None
-            self._placer = storage.load(arrays, encoder, hierarchy, manifold)
+            self._placer = storage.load(arrays, encoder, hierarchy, settings)
         return self._placer
 
     def writers(self) -> dict[str, Callable[[Path], object]]:

@@ -33,14 +33,17 @@ class Examples:
 
     texts: tuple[Text, ...] = ()
     keys: tuple[str, ...] = ()
+    chosen: frozenset[Text] = dataclasses.field(default=frozenset(), repr=False)
+    """The texts that were chosen for what they would teach, and so are no fair sample."""
 
     def __len__(self) -> int:
         return len(self.texts)
 
     @classmethod
-    def of(cls, pairs: Iterable[tuple[Text, str]]) -> "Examples":
-        """Repeats are dropped, as a copy would give a held-out record's class away."""
-        return cls(*zip(*dict.fromkeys(pairs), strict=True))
+    def of(cls, pairs: Iterable[tuple[Text, str]], chosen: Iterable[Text] = ()) -> "Examples":
+        """Repeats are dropped."""
+        texts, keys = list(zip(*dict.fromkeys(pairs), strict=True)) or [(), ()]
+        return cls(texts, keys, frozenset(chosen).intersection(texts))
 
     def by_text(self) -> dict[Text, list[str]]:
         """Each distinct text's classes, in the order in which the texts first come."""
@@ -50,14 +53,16 @@ class Examples:
         return found
 
     def with_labels(self, new: "Examples") -> "Examples":
-        """These examples and then the `new` ones, whose classes replace those of the same text."""
-        merged = self.by_text() | new.by_text()
-        return self.of((text, key) for text, keys in merged.items() for key in keys)
+        """These examples and then the `new` ones, sorted, which replace those of the same text."""
+        merged = self.by_text() | dict(sorted(new.by_text().items()))
+        pairs = ((text, key) for text, keys in merged.items() for key in keys)
+        return self.of(pairs, self.chosen | new.chosen)
 
     def within(self, hierarchy: Hierarchy, renamed: Mapping[str, str]) -> "Examples":
         """The examples whose classes a changed hierarchy still has, under their new keys."""
         keys, labels = set(hierarchy.keys), (renamed.get(key, key) for key in self.keys)
-        return self.of(pair for pair in zip(self.texts, labels, strict=True) if pair[1] in keys)
+        pairs = zip(self.texts, labels, strict=True)
+        return self.of((pair for pair in pairs if pair[1] in keys), self.chosen)
 
 
 def main_name(hierarchy: Hierarchy, key: str) -> str:

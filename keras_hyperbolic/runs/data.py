@@ -49,6 +49,7 @@ class StoredModel:
 
     def __init__(self, model: "keras.Model | None" = None) -> None:
         self._model = model
+        self.folder: Path | None = None  # That of its run, once it has one.
 
     def get(self) -> "keras.Model":
         if self._model is None:
@@ -65,6 +66,7 @@ class StoredModel:
 
     def found_in(self, files: Mapping[str, StoredFile]) -> None:
         self._file = files["model.keras"]
+        self.folder = self._file.path.parent.parent
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True, eq=False, repr=False)

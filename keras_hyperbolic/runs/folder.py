@@ -23,7 +23,7 @@ from keras_hyperbolic.runs.checksums import StoredFile
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "run.json"
 CHECKPOINT = "checkpoint.npz"
 

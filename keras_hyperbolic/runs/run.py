@@ -38,7 +38,7 @@ class Run(Generic[D]):
     subclass that adds its own queries.
 
     Attributes:
-        kind: The model's name: `"hierarchy"`, `"words"`, `"sentences"` or `"jose"`.
+        kind: The model's name: `"hierarchy"`, `"words"`, `"sentences"`, `"jose"` or `"map"`.
     """
 
     kind: ClassVar[str]
@@ -107,6 +107,18 @@ class Run(Generic[D]):
         """
         raise NotImplementedError
 
+    def embed_to_file(self, texts: Any, path: PathLike, **reading: Any) -> Vectors:
+        """Writes what `embed` returns to an npz file, and returns it too.
+
+        Args:
+            texts: As for `embed`.
+            path: The file to write. It replaces only a file of this kind.
+            **reading: As for `embed`.
+        """
+        self._data.check_output(path, exchange.NPZ, texts)
+        exchange.save_npz(table := self.embed(texts, **reading), path)
+        return table
+
     def as_layer(self, coordinates: str | None = None, name: str | None = None) -> "keras.Layer":
         """Wraps `embed` as a frozen layer, for use in a TensorFlow model of your own.
 
@@ -156,8 +168,8 @@ class Run(Generic[D]):
             return self._related(key, k, str(relation), rows)
         return rows.most_similar(self._query(key, rows), k, metric)
 
-    def _linked(self, key: str, relation: str | None) -> set[str]:
-        """The keys that the run's input states to be in a relation to `key`."""
+    def linked(self, key: Key, relation: str | None) -> set[str]:
+        """Returns the keys that the input states to be a key's `"parents"` or `"children"`."""
         return set()
 
     def _table_for(self, key: str) -> Vectors:
@@ -206,7 +218,8 @@ class Run(Generic[D]):
             )
         elif kind in (None, "disk", "map"):
             self._data.check_output(path, outputs.PAGE, *options.values())
-            page.save(_call(type(self)._scene, "explorer", self._data, **options), path)
+            scene = _call(type(self)._scene, "explorer", self._data, **options)
+            page.save(scene, path, self._data.model.folder)
         else:
             raise checks.invalid("suffix", f"a still picture's for {kind!r}, such as .png", suffix)
 
@@ -281,7 +294,7 @@ def load(folder: PathLike, kind: type[Run[Any]] = Run) -> Run[Any]:
             a type checker which methods the result has.
 
     Returns:
-        A `HierarchyRun`, `WordRun`, `SentenceRun` or `JoseRun`.
+        A `HierarchyRun`, `WordRun`, `SentenceRun`, `JoseRun` or `MapRun`.
     """
     run = registry.open_run(Path(folder))
     if not isinstance(run, kind):

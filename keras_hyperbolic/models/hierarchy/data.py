@@ -16,9 +16,9 @@ from keras_hyperbolic.text.encoders import ENGLISH
 from keras_hyperbolic.vectors.table import Vectors
 
 if TYPE_CHECKING:
-    from keras_hyperbolic.models.hierarchy.new_names import NewNames
     from keras_hyperbolic.models.ranking import RankingModel
     from keras_hyperbolic.placement.placer import Placer
+    from keras_hyperbolic.placement.serving import Placing
 
 # The table holds the hierarchy's keys and names.
 _HIERARCHY_FIELDS = [
@@ -53,7 +53,7 @@ class HierarchyData(RunData):
     @property
     def placer(self) -> "Placer | None":
         """What places texts, in a run with an encoder."""
-        return self.stored_placer.get(self.hierarchy, self.vectors.manifold)
+        return self.stored_placer.get(self.hierarchy, self.settings)
 
     def needed_placer(self) -> "Placer":
         if self.placer is None:
@@ -63,15 +63,25 @@ class HierarchyData(RunData):
         return self.placer
 
     @functools.cached_property
-    def new_names(self) -> "NewNames | None":
-        """With `--encoder text`, what answers for a name that is no node's."""
-        if self.settings["encoder"] != "text":
-            return None
-        from keras_hyperbolic.models.hierarchy import new_names
+    def placing(self) -> "Placing | None":
+        """The placer in ops that a server runs."""
+        from keras_hyperbolic.placement.serving import Placing
 
-        if self.placer is not None:
-            return new_names.Placed(self.vectors, self.placer)
-        return new_names.Learned(self.vectors, self.model.get(), self.hierarchy.sizes > 1)
+        return None if self.placer is None else Placing(self.placer)
+
+    @property
+    def takes_new_texts(self) -> bool:
+        """Whether a text that is no node's has a point and parents."""
+        return self.settings["encoder"] == "text"
+
+    @functools.cached_property
+    def old_names(self) -> Any:
+        """What gives a new name its point in a run of an earlier release."""
+        from keras_hyperbolic.runs.legacy import names
+
+        if self.placing is not None:
+            return names.Blended(self.vectors, self.placing.likeliest)
+        return names.Learned(self.vectors, self.model.get(), self.hierarchy.sizes > 1)
 
     def to_fields(self) -> Config:
         fields = super().to_fields() | {"changes": self.changes._asdict()}

@@ -11,8 +11,6 @@ from keras_hyperbolic._utils import atomic, checks
 from keras_hyperbolic._utils.typing import Config
 from keras_hyperbolic.data.sampler import Sampler
 from keras_hyperbolic.io.files import PathLike
-from keras_hyperbolic.manifolds import Product
-from keras_hyperbolic.manifolds.base import get_manifold
 from keras_hyperbolic.manifolds.learning import frozen
 from keras_hyperbolic.models.hierarchy.data import HierarchyData
 from keras_hyperbolic.models.hierarchy.reading import Source, read
@@ -86,13 +84,11 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
     def collect(self, model: "RankingModel") -> HierarchyData:
         s, placer = self.settings, None
         if self._encoder is not None:
-            from keras_hyperbolic.placement.training import train_placer
+            from keras_hyperbolic.placement.building import trained_placer
 
             journal = self.folder and self.folder / f"{atomic.PARTIAL}features"
-            manifold = get_manifold(s.geometry)
-            dim = s.dim if isinstance(manifold, Product) else s.head_dim  # Its factors fix it.
-            options = manifold, dim, s.fine_tune, s.seed, journal
-            placer = train_placer(self.hierarchy, self.examples, self._encoder, *options)
+            options = s.fine_tune, s.seed, journal
+            placer = trained_placer(self.hierarchy, self.examples, self._encoder, *options)
         return HierarchyData.of(
             model,
             self.hierarchy,
@@ -102,7 +98,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
         )
 
     def summary(self, data: HierarchyData) -> str:
-        return str(data.needed_placer().held_out()) if self.examples else ""
+        return str(data.needed_placer().held_out() or "") if self.examples else ""
 
     def search_space(self) -> SearchSpace:
         return {

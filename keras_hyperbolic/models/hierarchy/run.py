@@ -1,7 +1,5 @@
 """A trained hierarchy."""
 
-import functools
-import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Unpack, overload
@@ -16,13 +14,13 @@ from keras_hyperbolic.io import documents
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.tables import Columns
 from keras_hyperbolic.io.values import as_text
-from keras_hyperbolic.models.hierarchy import pictures
+from keras_hyperbolic.models.hierarchy import new_texts, pictures
 from keras_hyperbolic.models.hierarchy import update as updating
 from keras_hyperbolic.models.hierarchy.changes import Changes
 from keras_hyperbolic.models.hierarchy.data import HierarchyData
 from keras_hyperbolic.models.hierarchy.reading import Source
 from keras_hyperbolic.models.hierarchy.tasks import TASKS
-from keras_hyperbolic.placement import answers, queries
+from keras_hyperbolic.placement import answers, queries, sheet
 from keras_hyperbolic.placement.answers import Placement
 from keras_hyperbolic.runs import folder as run_folder
 from keras_hyperbolic.runs.run import Run
@@ -58,12 +56,7 @@ class HierarchyRun(Run[HierarchyData]):
             `Vectors` with a row for each text. A row that is not `known` is zero.
         """
         keys, names = documents.read_whole(texts, **reading)
-        known = np.array([name in self.vectors for name in names], bool)
-        points, new = np.zeros((len(names), self.vectors.vectors.shape[1])), ~known
-        points[known] = self.vectors[list(itertools.compress(names, known))]
-        if new.any() and self._data.new_names is not None:
-            guesses = self._data.new_names.guess(list(itertools.compress(names, new)), 1)
-            points[new], known[new] = guesses.points * guesses.known[:, None], guesses.known
+        points, known = new_texts.points(self._data, names)
         labels = {key: [self._name_of(name)] for key, name in zip(keys, names, strict=True) if name}
         return Vectors(keys, points, self.vectors.manifold, names=labels, known=known)
 
@@ -88,29 +81,16 @@ class HierarchyRun(Run[HierarchyData]):
         """
         if is_key(names) or not isinstance(names, Iterable):
             name = as_text(names, "names")
-            if placed := self._placements([name], k):
+            if placed := new_texts.parents(self._data, [name], k):
                 return placed[name]
-            if name not in self.vectors and self._data.new_names is not None:
+            if name not in self.vectors and self._data.takes_new_texts:
                 hint = self.vectors.key_index.suggestion(name)
                 raise ValueError(f"{name!r} has nothing in common with any name.{hint}")
             return self.vectors.parents(name, k)
         names = [as_text(name, "names") for name in names]
-        placed = self._placements(names, k)
+        placed = new_texts.parents(self._data, names, k)
         rest = iter(self.vectors.parents([name for name in names if name not in placed], k))
         return [placed[name] if name in placed else next(rest) for name in names]
-
-    def _placements(self, names: list[str], k: int) -> dict[str, Ranked]:
-        """The likeliest parents of those names that are no node's, and that the encoder reads."""
-        new = [name for name in names if name not in self.vectors]
-        if not new or self._data.new_names is None:
-            return {}
-        guesses, nodes = self._data.new_names.guess(new, checks.integer("k", k)), self.vectors
-        found = {}
-        for name, point, known, rows in zip(new, *guesses, strict=True):
-            if known:
-                keys = [nodes.keys[row] for row in rows[rows >= 0]]
-                found[name] = [(key, float(nodes.distance(point, key))) for key in keys]
-        return found
 
     @overload
     def place(self, texts: str, k: int = 5, **options: Any) -> list[Placement]: ...
@@ -156,20 +136,95 @@ class HierarchyRun(Run[HierarchyData]):
 
         read = queries.read_whole([texts] if isinstance(texts, str) else texts, **reading)
         found = asking.place(placer, read, k, bool(inner), placer.tree.asked(leaves, depth))
-        answers.report_coverage(found.unread, found.cut, len(read))
-        return found.placements[0] if isinstance(texts, str) else found.placements
+        return found[0] if isinstance(texts, str) else found
+
+    def place_to_file(
+        self,
+        texts: PathLike | Iterable[object],
+        path: PathLike,
+        k: int = 5,
+        *,
+        inner: bool = False,
+        leaves: bool = False,
+        depth: int | None = None,
+        precision: float | None = None,
+        **reading: Any,
+    ) -> None:
+        """Writes what `place` returns as a CSV file. The input is read as a stream.
+
+        Args:
+            texts: The path of a file, or texts as `place` takes them.
+            path: The file to write. It replaces only an unedited file of this kind.
+            k: The number of rows for each text.
+            inner: As for `place`.
+            leaves: As for `place`.
+            depth: As for `place`.
+            precision: If given, a column `accepted` marks the first answers that reach the
+                `threshold` for this precision on these texts.
+            **reading: As for `place`.
+        """
+        self._data.check_output(path, answers.KIND, texts)
+        placer = self._data.needed_placer()
+        from keras_hyperbolic.placement import asking
+
+        asked = k, bool(inner), placer.tree.asked(leaves, depth), precision
+        asking.write(placer, queries.read(texts, **reading), Path(path), *asked)
+
+    def review(
+        self,
+        texts: PathLike | Iterable[object],
+        path: PathLike,
+        n: int = 200,
+        *,
+        leaves: bool = False,
+        depth: int | None = None,
+        seed: int = 0,
+        **reading: Any,
+    ) -> None:
+        """Writes a workbook in which a person labels records, for `update(examples=path)`.
+
+        It has a row for each record, with the input's columns, a suggestion and an empty column
+        `label`. Of more than `n` records, it has some that are drawn at random and some that
+        would teach the most.
+
+        Args:
+            texts: The path of a file, or records as `place` takes them.
+            path: A new file that ends in `.xlsx`.
+            n: The most rows to write.
+            leaves: As for `place`. It is the default in a run that has no examples.
+            depth: As for `place`.
+            seed: The random seed.
+            **reading: As for `place`.
+        """
+        checks.one_of("suffix", Path(path).suffix.lower(), [".xlsx"])
+        n, seed = checks.integer("n", n, maximum=sheet.MOST_ROWS), checks.integer("seed", seed, 0)
+        self._data.check_output(path, sheet.KIND, texts)
+        placer = self._data.needed_placer()
+        from keras_hyperbolic.placement import review
+
+        records = queries.read(texts, **reading)
+        review.write(placer, records, Path(path), n, placer.tree.asked(leaves, depth), seed)
 
     def threshold(
-        self, precision: float = 0.9, *, leaves: bool = False, depth: int | None = None
+        self,
+        precision: float = 0.9,
+        *,
+        leaves: bool = False,
+        depth: int | None = None,
+        texts: PathLike | Iterable[object] | None = None,
+        **reading: Any,
     ) -> float:
         """Returns the least probability at which a first answer of `place` can be accepted.
 
-        It comes from held-out examples, and holds for records that are like those.
+        It comes from held-out examples.
 
         Args:
             precision: The share of the accepted answers that must be right.
             leaves: As for `place`.
             depth: As for `place`.
+            texts: The records to be placed. The less like the examples they are, the higher is the
+                threshold. Without them, it holds only if the examples are a fair sample of them.
+            **reading: As for `place`.
 
         Returns:
             A probability, or infinity if the examples show none that is safe.
@@ -177,7 +232,8 @@ class HierarchyRun(Run[HierarchyData]):
         placer = self._data.needed_placer()
         from keras_hyperbolic.placement import asking
 
-        return asking.threshold(placer, precision, placer.tree.asked(leaves, depth))
+        read = None if texts is None else queries.read_whole(texts, **reading)
+        return asking.threshold(placer, precision, placer.tree.asked(leaves, depth), read)
 
     def use_encoder(self, function: Callable[[list[str]], object]) -> None:
         """Gives a loaded run the function that it was trained with as its `encoder`.
@@ -185,37 +241,15 @@ class HierarchyRun(Run[HierarchyData]):
         Args:
             function: Maps a list of `n` strings to an array of shape `(n, width)`.
         """
-        self._data.needed_placer().features.use(function)
-
-    def _write_placements(
-        self,
-        inputs: list[Path],
-        output: Path,
-        k: int = 5,
-        inner: bool = False,
-        leaves: bool = False,
-        depth: int | None = None,
-        precision: float | None = None,
-        **reading: Any,
-    ) -> Mapping[str, int]:
-        self._data.check_output(output, answers.KIND, inputs)
-        placer = self._data.needed_placer()
-        from keras_hyperbolic.placement import asking
-
-        asked = placer.tree.asked(leaves, depth)
-        least = None if precision is None else asking.threshold(placer, precision, asked)
-        place = functools.partial(asking.place, placer, k=k, inner=inner, depth=asked)
-        with asking.resumable(placer, output):
-            return answers.write_placements(
-                output, queries.from_files(inputs, **reading), place, least
-            )
+        self._data.needed_placer().use(function)
 
     def _related(self, key: str, k: int, relation: str, table: Vectors) -> Ranked:
         if relation == "parents":
             return self.parents(key, k)
         return super()._related(key, k, relation, table)
 
-    def _linked(self, key: str, relation: str | None) -> set[str]:
+    def linked(self, key: Key, relation: str | None) -> set[str]:
+        """Returns the keys that the taxonomy states to be a node's `"parents"` or `"children"`."""
         row = self.vectors.key_index.get(key)
         if row is None or relation not in ("parents", "children") or not self.hierarchy.directed:
             return set()
@@ -247,8 +281,8 @@ class HierarchyRun(Run[HierarchyData]):
         Args:
             source: The whole taxonomy, in any form that `train_hierarchy` takes.
             output: A folder for the new run.
-            examples: A table of labelled records, or the one that the `place` command wrote, with
-                corrected keys. A text that the run already has gets the new classes instead.
+            examples: A table of labelled records, or a sheet from `review` that has been filled
+                in. A text that the run already has gets the new classes instead.
             example_columns: Its text, key and description columns, if they are not found.
             overwrite: Whether to replace a run that is there, which may be this one.
             renamed: The new keys of nodes, by their old ones, where the update cannot tell.
@@ -290,4 +324,4 @@ class HierarchyRun(Run[HierarchyData]):
     def _signatures(self) -> "tf.Module":
         from keras_hyperbolic.models.hierarchy.serving import Nodes
 
-        return Nodes(self.vectors, self._data.placer, self._data.new_names)
+        return Nodes.of(self._data)

@@ -1,11 +1,12 @@
 """A hierarchy run's signatures."""
 
+from typing import Any
+
 import numpy as np
 import tensorflow as tf
 
 from keras_hyperbolic._utils.typing import Tensor
-from keras_hyperbolic.models.hierarchy.new_names import NewNames, Placed
-from keras_hyperbolic.placement.placer import Placer
+from keras_hyperbolic.models.hierarchy.data import HierarchyData
 from keras_hyperbolic.placement.serving import Placing
 from keras_hyperbolic.serving.table import (
     TEXT,
@@ -25,29 +26,28 @@ _MOST_PARENTS = 20
 class Nodes(Table):
     """A table with each node's `parents`, and whatever the run has to place new texts with."""
 
-    def __init__(
-        self, nodes: Vectors, placer: Placer | None = None, new_names: NewNames | None = None
-    ) -> None:
+    def __init__(self, nodes: Vectors, placing: Placing | None = None, new: Any = None) -> None:
+        """What is `new` has the `points` of texts that are no node's."""
         super().__init__(nodes)
-        self.new_names = new_names
-        if isinstance(new_names, Placed):
-            self.placing: Placing | None = new_names.placing
-        else:
-            self.placing = None if placer is None else Placing(placer)
+        self.placing, self.new = placing, new
         has_parents = nodes.unit_ball is not None or len(nodes.links)
         self.listed = constant(_parents(nodes)) if has_parents else None
 
+    @classmethod
+    def of(cls, run: HierarchyData) -> "Nodes":
+        return cls(run.vectors, run.placing, run.old_names if run.takes_new_texts else None)
+
     def signatures(self) -> Signatures:
         found = super().signatures() | (self.placing.signatures() if self.placing else {})
-        if self.listed is not None or self.new_names is not None:
+        if self.listed is not None or self.new is not None:
             found["parents"] = self.parents, {"text": TEXT, "k": K}
         return found
 
     def embed(self, text: Tensor) -> Outputs:
         node = super().embed(text)
-        if self.new_names is None:
+        if self.new is None:
             return node
-        points, known, _ = self.new_names(text, tf.constant(1))
+        points, known = self.new.points(text)
         points = tf.where(node["known"][:, None], node["embedding"], points)
         return outputs(points, node["known"] | known, self.manifold)
 
@@ -58,10 +58,10 @@ class Nodes(Table):
         points, rows = tf.gather(self.vectors, node), tf.fill([tf.size(text), width], -1)
         if self.listed is not None:
             rows = tf.gather(self.listed, node)[:, :width]
-        if self.new_names is not None:
-            new = self.new_names(text, width)
-            points = tf.where(known[:, None], points, new.points)
-            rows, known = tf.where(known[:, None], rows, new.parents), known | new.known
+        if self.new is not None:
+            (others, read), likeliest = self.new.points(text), (self.placing or self.new).parents
+            points = tf.where(known[:, None], points, others)
+            rows, known = tf.where(known[:, None], rows, likeliest(text, width)), known | read
         asked, rows = known[:, None] & (tf.range(width) < k) & (rows >= 0), tf.maximum(rows, 0)
         distances = self.index.distance(points[:, None], tf.gather(self.vectors, rows))
         return self.ranked(rows, asked, known, distances=distances)

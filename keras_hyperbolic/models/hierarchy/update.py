@@ -51,7 +51,7 @@ class Request(NamedTuple):
 def update(run: HierarchyData, asked: Request, reading: Reading) -> HierarchyData:
     for name in reading:
         checks.one_of("reading", name, Reading.__annotations__)
-    if asked.source is None and asked.examples is None:
+    if asked.source is None and asked.examples is None and not run.stored_placer.is_old:
         raise ValueError("Give the taxonomy as it is now, or --examples, or both.")
     sources = sorted({*run.sources, *outputs.marks([asked.source, asked.examples])})
     if asked.examples is not None and run.settings["encoder"] == "table":
@@ -171,12 +171,11 @@ def _placer(
     if run.settings["encoder"] != "text":
         return StoredPlacer()
     # The name encoder of a stored run learned the old points, so a placer takes over from it.
-    from keras_hyperbolic.placement.training import train_placer
+    from keras_hyperbolic.placement.building import trained_placer
     from keras_hyperbolic.text.encoders.simple import Subwords
 
     encoder = Subwords([text.whole for text in own_texts(hierarchy, examples)])
-    space, dim = run.vectors.manifold, HierarchySettings.head_dim
-    return StoredPlacer(train_placer(hierarchy, examples, encoder, space, dim))
+    return StoredPlacer(trained_placer(hierarchy, examples, encoder))
 
 
 def _training_part(run: HierarchyData, revision: Revision) -> tuple[Hierarchy, np.ndarray]:

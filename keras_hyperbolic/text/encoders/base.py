@@ -1,6 +1,7 @@
 """What every encoder does."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from keras_hyperbolic._utils.typing import Tensor
 TEXT = tf.TensorSpec([None], tf.string)
 
 _UNREAD = 1e-4
+_EAGER_CALLS = 8
 
 
 class Coverage(NamedTuple):
@@ -45,6 +47,10 @@ class Encoder(tf.Module):
     def __call__(self, texts: Tensor) -> Tensor:
         """From `[n]` strings to `[n, width]`, in ops that TF Serving runs."""
         raise NotImplementedError
+
+    def uncased(self, texts: Tensor) -> Tensor:
+        """The texts in lower case, if their case would change their features."""
+        return texts
 
     def coverage(self, texts: Tensor) -> Coverage:
         return Coverage(tf.ones_like(texts, tf.float32), tf.zeros_like(texts, tf.bool))
@@ -94,15 +100,19 @@ class Encoder(tf.Module):
 
 
 def traced(function: Callable[..., Tensor], *specs: tf.TensorSpec) -> Callable[..., Tensor]:
-    """A graph for Python's use alone: a plain function hides it from a SavedModel."""
-    specs = specs or (TEXT,)
+    """A graph for Python's use alone: a plain function hides it from a SavedModel.
+
+    The first calls run eagerly, since tracing takes longer than a short job does.
+    """
+    specs, calls = specs or (TEXT,), itertools.count()
     graph = functools.cache(tf.function(function, specs, autograph=False).get_concrete_function)
 
     def call(*inputs: Tensor) -> Tensor:
         def convert(spec: tf.TensorSpec, value: Tensor) -> Tensor:
             return tf.convert_to_tensor(value, spec.dtype)
 
-        return graph()(*tf.nest.map_structure(convert, specs, inputs))
+        chosen = function if next(calls) < _EAGER_CALLS else graph()
+        return chosen(*tf.nest.map_structure(convert, specs, inputs))
 
     return call
 

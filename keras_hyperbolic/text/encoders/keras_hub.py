@@ -1,20 +1,18 @@
-"""Reads keras-hub's text embedders: its presets, and the `encoder.keras` of 0.2.0's runs."""
+"""Reads keras-hub's text embedders."""
 
 import io
 import json
 import tempfile
 import zipfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from keras_hyperbolic._utils import atomic
-from keras_hyperbolic.text.encoders import base, transformer
+from keras_hyperbolic.text.encoders import transformer
 from keras_hyperbolic.text.encoders.pretrained import Description, Pretrained
-from keras_hyperbolic.text.encoders.simple import Custom
 
-_BERT = "BertTextEmbedder"
+BERT = "BertTextEmbedder"
 _PARTS = {
     "attention.self.query": "_self_attention_layer/query_dense",
     "attention.self.key": "_self_attention_layer/key_dense",
@@ -31,45 +29,15 @@ def from_preset(preset: str) -> Pretrained:
     import keras_hub
 
     embedder = keras_hub.models.TextEmbedder.from_preset(preset)
-    if type(embedder).__name__ != _BERT:
-        raise ValueError(f"it is a {type(embedder).__name__}, and only a {_BERT} can be run here")
+    if type(embedder).__name__ != BERT:
+        raise ValueError(f"it is a {type(embedder).__name__}, and only a {BERT} can be run here")
     with atomic.naming_temporary(), tempfile.TemporaryDirectory() as folder:
         embedder.save(path := Path(folder, "encoder.keras"))
         with zipfile.ZipFile(path) as archive:
-            return _bert(archive, from_0_2=False)
+            return read_bert(archive, from_0_2=False)
 
 
-def from_run(path: Path) -> base.Encoder:
-    """A BERT is read from the archive itself, with no keras-hub and no room to unpack in."""
-    with zipfile.ZipFile(path) as archive:
-        if json.loads(archive.read("config.json"))["class_name"] == _BERT:
-            return _bert(archive, from_0_2=True)
-    return _Other(path)
-
-
-class _Other(Custom):
-    """Any other embedder of a stored run, which keras-hub itself runs."""
-
-    file, from_0_2 = "encoder.keras", True
-
-    def __init__(self, path: Path) -> None:
-        import keras
-        import keras_hub  # noqa: F401
-
-        self._archive = path.read_bytes()
-        embedder = keras.saving.load_model(path, compile=False, safe_mode=True)
-
-        def encode(texts: list[str]) -> Any:
-            words = base.as_words(base.start_of(base.strings(texts), 1000))
-            return embedder(embedder.preprocessor(words))
-
-        super().__init__(encode)
-
-    def save(self, path: Path) -> None:
-        path.write_bytes(self._archive)
-
-
-def _bert(archive: zipfile.ZipFile, from_0_2: bool) -> Pretrained:
+def read_bert(archive: zipfile.ZipFile, from_0_2: bool) -> Pretrained:
     config = json.loads(archive.read("config.json"))["config"]
     backbone, preprocessor = (config[part]["config"] for part in ("backbone", "preprocessor"))
     options = preprocessor["tokenizer"]["config"]

@@ -12,8 +12,9 @@ import numpy as np
 import tensorflow as tf
 
 from keras_hyperbolic._utils.typing import Config, Tensor
+from keras_hyperbolic.text.characters import CharacterMap
 from keras_hyperbolic.text.encoders import base
-from keras_hyperbolic.text.encoders.tokenizers import SentencePiece, WordPiece
+from keras_hyperbolic.text.encoders.tokenizers import SentencePiece, WordPiece, lowered
 from keras_hyperbolic.text.encoders.transformer import WORDS, Transformer
 from keras_hyperbolic.text.lookup import constant
 
@@ -55,6 +56,8 @@ class Pretrained(base.Encoder):
             if about.word_piece is None
             else WordPiece(about.vocabulary, about.unknown, **about.word_piece)
         )
+        is_cased = not (about.from_0_2 or (about.word_piece or {}).get("lowercase"))
+        self.lower = CharacterMap(lowered) if is_cased else tf.identity
         self.wordy = constant(np.array([any(map(str.isalpha, p)) for p in about.vocabulary]))
 
     @property
@@ -76,6 +79,9 @@ class Pretrained(base.Encoder):
 
     def __call__(self, texts: Tensor, training: bool = False) -> Tensor:
         return tf.math.l2_normalize(self.transformer(self.tokens(texts), training), axis=1)
+
+    def uncased(self, texts: Tensor) -> Tensor:
+        return self.lower(texts)
 
     def coverage(self, texts: Tensor) -> base.Coverage:
         ids = self._pieces(texts)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import tensorflow as tf
+from numpy.typing import ArrayLike
 
 from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.text.encoders import base
@@ -23,11 +24,14 @@ class Subwords(base.Encoder):
 
     width = 512
 
-    def __init__(self, known: Sequence[str]) -> None:
+    def __init__(self, known: Sequence[str], hashes: ArrayLike = ()) -> None:
+        """The `hashes` are those of another such encoder, whose texts are known too."""
         super().__init__()
         self.tokenize = Tokenizer("characters")
-        hashes = np.unique(self._subwords(base.strings(known)).values).tolist()
-        self.known = hash_table(dict.fromkeys(hashes or [-1], 1), 0)
+        self.hashes = np.union1d(
+            self._subwords(base.strings(known)).values, np.array(hashes, np.int32)
+        )
+        self.known = hash_table(dict.fromkeys(self.hashes.tolist() or [-1], 1), 0)
 
     def __call__(self, texts: Tensor) -> Tensor:
         hashes = self._subwords(texts)

@@ -37,7 +37,7 @@ class WordPiece(tf.Module):
         self.strip = CharacterMap(_unaccented) if strip_accents else tf.identity
         self.lower = tf.identity
         if lowercase:
-            self.lower = CaseFold() if keras_hub else CharacterMap(_lowered)
+            self.lower = CaseFold() if keras_hub else CharacterMap(lowered)
         ids = {piece: i for i, piece in enumerate(vocabulary)}
         rows = tf.lookup.KeyValueTensorInitializer(list(ids), np.array(list(ids.values()), "int64"))
         self.ids = tf.lookup.StaticHashTable(rows, -1)
@@ -50,13 +50,13 @@ class WordPiece(tf.Module):
             texts = replace(texts, r"[\t\n\r\p{Z}]", " ")
             texts = replace(texts, r"[\p{Cc}\p{Cf}\p{Co}\x{FFFD}]", "")
         words = tf.strings.split(replace(self.strip(texts), f"{_PUNCTUATION}|{_CJK}", r" \0 "))
-        lowered = self.lower(words.values)
-        lengths = tf.strings.length(lowered, unit="BYTE" if self.keras_hub else "UTF8_CHAR")
+        spelled = self.lower(words.values)
+        lengths = tf.strings.length(spelled, unit="BYTE" if self.keras_hub else "UTF8_CHAR")
         longest = 4 * _LONGEST_WORD
         pieces = tensorflow_text.WordpieceTokenizer(
             self.ids, max_bytes_per_word=longest, unknown_token=self.unknown_token
         )
-        ids = pieces.tokenize(tf.where(lengths > _LONGEST_WORD, "?" * (longest + 1), lowered))
+        ids = pieces.tokenize(tf.where(lengths > _LONGEST_WORD, "?" * (longest + 1), spelled))
         splits = tf.gather(ids.row_splits, words.row_splits)
         return tf.RaggedTensor.from_row_splits(
             tf.cast(ids.values, tf.int32), splits, validate=False
@@ -77,7 +77,7 @@ class SentencePiece(tf.Module):
         return tf.gather(self.ids, self.pieces.tokenize(texts))
 
 
-def _lowered(characters: list[str]) -> list[str]:
+def lowered(characters: list[str]) -> list[str]:
     return [character.lower() for character in characters]
 
 

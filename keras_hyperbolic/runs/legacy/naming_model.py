@@ -1,5 +1,6 @@
 """The model of `--encoder text` in the stored runs of 0.1.0 and 0.2.0."""
 
+import pkgutil
 from typing import Any
 
 import keras
@@ -8,8 +9,9 @@ from keras import ops
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils.typing import Config, Shape, Tensor
 from keras_hyperbolic.layers.row_embedding import RowEmbedding
-from keras_hyperbolic.models.encoder import Encoder
-from keras_hyperbolic.models.ranking import RankingModel
+
+# Named as the registry names its models, since they stand above the runs.
+RankingModel: Any = pkgutil.resolve_name("keras_hyperbolic.models.ranking:RankingModel")
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
@@ -30,7 +32,7 @@ class SubwordMean(RowEmbedding):
 class NamingModel(RankingModel):
     """A table, and an encoder from the subwords of a name to a point near its parent."""
 
-    def __init__(self, encoder: Encoder, name_encoder: Encoder, **kwargs: Any) -> None:
+    def __init__(self, encoder: keras.Model, name_encoder: keras.Model, **kwargs: Any) -> None:
         super().__init__(encoder, **kwargs)
         self.built = False
         self.name_encoder = name_encoder
