@@ -70,6 +70,15 @@ def test_a_tree_starts_untangled_in_the_disk(write):
     assert (np.diff(np.unwrap(np.arctan2(points[:, 1], points[:, 0]))) > 0).all()
 
 
+def test_a_sphere_starts_at_the_globe():
+    places = np.random.default_rng(0).normal(size=(200, 3))
+    places /= np.linalg.norm(places, axis=1, keepdims=True)
+    kilometres = 6371 * np.arccos(np.clip(places @ places.T, -1, 1))
+    run = kh.train_map(kilometres, dim=3, geometry="sphere", epochs=0, verbose=False)
+    assert distortion(run, np.array(run.vectors.keys), kilometres * (kilometres > 1)) < 0.01
+    assert run.scale == pytest.approx(6371, rel=0.01)
+
+
 def test_held_out_pairs_have_no_weight_unless_they_are_near():
     batches = next(samples.recipe("map").sampler().stacks(0, 8))
     held = held_out(batches["anchors"][..., None], batches["others"][..., None, :], 121, 0.1)

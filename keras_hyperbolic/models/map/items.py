@@ -14,7 +14,7 @@ Near = tuple[np.ndarray, np.ndarray]
 """Each item's nearest others `[n, k]`, nearest first, and their distances. NaN is unknown."""
 
 _LANDMARKS = 400
-_SOURCES = 2048
+_SOURCES = 4096
 _SOURCE_FLOATS = 10**8
 
 

@@ -9,7 +9,7 @@ from keras import ops
 from keras_hyperbolic._keras.registration import PACKAGE
 from keras_hyperbolic._utils.typing import Config, Tensor
 from keras_hyperbolic.distribute.strategies import row_multiple
-from keras_hyperbolic.manifolds import Euclidean, Manifold, Product
+from keras_hyperbolic.manifolds import Euclidean, Manifold, Product, Sphere
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold, map_point
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
 from keras_hyperbolic.models.base import EmbeddingModel, check_memory
@@ -129,9 +129,11 @@ def build_map_model(
     # The mean distance at the start. The twin's gives it the steps that it would take alone.
     sizes, rate = ([2.0, 2.0], 0.15) if exact else ([1.5, 1.5], 0.1)
     if exact and isinstance(manifold, Hyperbolic):
-        size = start.mean_distance(items, s.dim - manifold.extra_coordinates)
-        slower = 2 / max(size, 2)  # A step turns a direction, which moves deep points further.
+        size = start.mean_distance(items, s.dim - manifold.extra_coordinates, False)
+        slower = 2 / max(size, 4)  # A step turns a direction, which moves deep points further.
         sizes, rate = [size / manifold.curvature**0.5, 2 * slower], rate * slower
+    if exact and isinstance(manifold, Sphere):
+        sizes, rate = [start.mean_distance(items, s.dim, True), 0.4], rate / 5
     sizes = sizes[: len(spaces)]
     for encoder, size in zip(model.encoders, sizes, strict=True):
         table = encoder.steps[0].embeddings

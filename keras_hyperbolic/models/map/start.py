@@ -1,9 +1,12 @@
 """Where the points start: at the answer of an eigenvalue problem over a few landmarks."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from keras_hyperbolic._utils.typing import Point
 from keras_hyperbolic.geometry import poincare, sphere
-from keras_hyperbolic.manifolds import Manifold, Product
+from keras_hyperbolic.manifolds import Manifold, PoincareBall, Product, Sphere
 from keras_hyperbolic.manifolds.hyperbolic import Hyperbolic
 from keras_hyperbolic.models.map.items import Items, Tree
 
@@ -34,24 +37,37 @@ def lorentzian(rows: np.ndarray, distances: np.ndarray, dim: int) -> poincare.Po
     return directions, np.arccosh(np.maximum(time, 1.001))
 
 
+def spherical(rows: np.ndarray, distances: np.ndarray, dim: int) -> np.ndarray:
+    """The cosines of the distances are the Gram matrix of unit vectors."""
+    gram = np.cos(distances)
+    values, axes = np.linalg.eigh(gram[:, rows])
+    return sphere.normalize(gram.T @ _inverse(values[::-1], axes[:, ::-1], dim))
+
+
 def _inverse(values: np.ndarray, axes: np.ndarray, dim: int) -> np.ndarray:
     """The first `dim` axes over the roots of their values, and zeros where there are fewer."""
     count = int(np.sum(values[:dim] > 1e-9 * np.abs(values).max()))
     return np.pad(axes[:, :count] / np.sqrt(values[:count]), [(0, 0), (0, dim - count)])
 
 
-def mean_distance(items: Items, dim: int) -> float:
-    """How far apart a hyperbolic start keeps distances best. Training changes that only slowly."""
+def mean_distance(items: Items, dim: int, on_sphere: bool) -> float:
+    """How far apart a curved start keeps distances best. Training changes that only slowly."""
     rows, distances, _ = items.landmarks
     among = distances[:, rows]
     far = among > 0.05
+    fit: Callable[..., Point] = spherical if on_sphere else lorentzian
+    measure: Callable[..., np.ndarray] = (
+        Sphere() if on_sphere else PoincareBall()
+    ).pairwise_distance
 
     def distortion(size: float) -> float:
-        points = lorentzian(np.arange(len(rows)), size * among, dim)
-        ratios = poincare.pairwise_polar_distance(points, points)[far] / among[far]
+        points = fit(np.arange(len(rows)), size * among, dim)
+        ratios = measure(points, points)[far] / among[far]
         return np.abs(ratios / np.median(ratios) - 1).mean()
 
     sizes = np.unique(np.minimum(_MEAN_DISTANCES, _WIDEST / distances.max()))
+    if on_sphere:
+        sizes = np.pi * np.array([0.25, 0.5, 0.75, 1]) / distances.max()
     return float(min(sizes, key=distortion)) if far.any() else float(sizes[0])
 
 
@@ -70,6 +86,9 @@ def features(
             directions, length = _in_order(items, radii, size * root / unit), 8
         directions = sphere.normalize(directions + rng.normal(0, 1e-5, directions.shape))
         return manifold.to_features((length * directions, radii / root))
+    if exact and isinstance(manifold, Sphere):
+        rows, distances, _ = items.landmarks
+        return spherical(rows, size * distances, dim) + rng.normal(0, 1e-4, (len(items), dim))
     try:
         origin = manifold.origin(np.zeros((dim, dim)))
         basis = manifold.project_tangent(origin, np.eye(dim))
