@@ -566,8 +566,8 @@ def test_a_words_more_general_neighbours_are_marked(show):
 
 def test_a_phone_shows_the_whole_footer_and_each_title_names_its_run(show, tmp_path):
     kh.load(STORED / "words").save(tmp_path / "poems")
-    kh.load(tmp_path / "poems").plot(tmp_path / "poems.html")
-    tab = show((tmp_path / "poems.html").read_text("utf-8"), width=375)
+    kh.load(tmp_path / "poems").plot(tmp_path / "run.html")
+    tab = show((tmp_path / "run.html").read_text("utf-8"), width=375)
     assert re.fullmatch(r"poems · \d+ words", tab.page.title())
     note = tab.page.locator("#note")
     assert note.evaluate("note => note.scrollHeight <= note.clientHeight")

@@ -185,4 +185,9 @@ def test_a_figure_is_coloured_by_a_column_or_by_a_file(cli, cells, write, tmp_pa
     assert legend("--labels", "gene0").count(" to ") == 8
     path = write("donor;cell\n" + "".join(f"$d{i % 2};{i}\n" for i in range(200, 50, -1)), "d.csv")
     assert ">$d1<" in legend("--labels", path)
+    path = write(
+        "cell,donor,day\n" + "".join(f"{i},d1,day {i % 2}\n" for i in range(1, 99)), "m.csv"
+    )
+    assert "--columns: donor, day" in legend("--labels", path)
+    assert ">day 1<" in legend("--labels", path, "--columns", "day")
     assert "no column of the map's input. It has 'kind'" in legend("--labels", "tissue")

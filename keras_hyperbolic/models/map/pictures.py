@@ -67,6 +67,8 @@ def _from_file(data: MapData, path: PathLike, columns: Columns = None, **reading
         or 2 * hits[keyed] < min(len(table.head), len(index.rows))
     ):
         keyed = None
+    if keyed is not None and table.header is None and rows[keyed][0] is None:
+        table.header = table.head[0][1]  # Its title is no key.
     others = asked[:1] or table.free([keyed])
     if len(others) != 1:
         titles = ", ".join(map(table.title, others))
