@@ -85,18 +85,17 @@ def _two_tables(edges: np.ndarray, above: sparse.csr_array, dim: int) -> list[np
     import keras
 
     size, rng, steps = above.shape[0], np.random.default_rng(0), 20_000
-    ids = keras.Input((2,), 1024, "int32"), keras.Input((), 1024, "int32")
+    ids = [keras.Input((count,), dtype="int32") for count in (1024, 1024 + 256)]
     tables = [
         kh.layers.ManifoldEmbedding(size, dim, manifold=kh.manifolds.Euclidean(), seed=seed)
         for seed in (0, 1)
     ]
-    child = tables[0](ids[0][:, 0])
-    parent = tables[1](keras.ops.concatenate([ids[0][:, 1], ids[1][:256]]))
-    true = keras.ops.sum(child * parent[:1024], axis=1, keepdims=True)
-    model = keras.Model(ids, child @ keras.ops.transpose(parent[1024:]) - true)
+    child, parent = tables[0](ids[0]), tables[1](ids[1])
+    true = keras.ops.sum(child * parent[:, :1024], axis=-1, keepdims=True)
+    model = keras.Model(ids, child @ keras.ops.swapaxes(parent[:, 1024:], 1, 2) - true)
 
     def loss(allowed, margins):
-        return keras.ops.softplus(keras.ops.logsumexp(margins - 1e4 * (1 - allowed), axis=1))
+        return keras.ops.softplus(keras.ops.logsumexp(margins - 1e4 * (1 - allowed), axis=-1))
 
     def batches():
         inner = np.unique(edges[:, 1])
@@ -104,7 +103,7 @@ def _two_tables(edges: np.ndarray, above: sparse.csr_array, dim: int) -> list[np
             pairs, often = (edges[rng.integers(len(edges), size=count)] for count in (1024, 64))
             negatives = np.r_[often[:, 1], rng.choice(inner, 128), rng.integers(size, size=64)]
             allowed = ~above[pairs[:, 0]][:, negatives].toarray() & (pairs[:, :1] != negatives)
-            yield (pairs, np.resize(negatives, 1024)), allowed
+            yield (pairs[None, :, 0], np.r_[pairs[:, 1], negatives][None]), allowed[None]
 
     rate = kh.optimizers.FitDecay(0.1, total_steps=steps)
     model.compile(kh.optimizers.LazyAdam(rate, 0.0, 0.99), loss, jit_compile=True)
