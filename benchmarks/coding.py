@@ -316,16 +316,12 @@ def speed(folders: Folders) -> None:
         whole.names[key][0] for key, size in zip(whole.keys, whole.sizes, strict=True) if size == 1
     ][:3000]
     words = ("new", "used", "small", "large", "red", "cheap", "spare", "home", "best", "old")
-    run, taxonomy, records = (folders.work / x for x in ("speed", "speed.csv", "records.txt"))
-    with taxonomy.open("w", newline="") as file:
-        lines = (
-            (f"c{i}", "all", x, "|".join(f"{w} {x}" for w in words)) for i, x in enumerate(names)
-        )
-        csv.writer(file).writerows(
-            [("id", "parent", "name", "synonyms"), ("all", "", "all"), *lines]
-        )
+    run, records = folders.work / "speed", folders.work / "records.txt"
+    synonyms = {str(i): [x, *(f"{word} {x}" for word in words)] for i, x in enumerate(names)}
+    tree = Hierarchy.from_pairs((key, f"group {int(key) // 30}") for key in synonyms)
     if not run.exists():
-        common.train("hierarchy", taxonomy, run, "--encoder", ENGLISH, "--epochs", 0)
+        tree = dataclasses.replace(tree, names=synonyms)
+        kh.train_hierarchy(tree, run, encoder=ENGLISH, epochs=0, verbose=False)
     texts = [text.name for text, _ in naics(folders).test]
     records.write_text("\n".join(texts[:10]))
     line = "place", run, records, "--leaves", "-o", folders.work / "placed.csv"

@@ -4,6 +4,7 @@ Pairs of a node and an ancestor are told from ten negatives each, by a threshold
 a validation set.
 """
 
+import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -16,20 +17,22 @@ from keras_hyperbolic.data import ragged
 NEGATIVES, SHARE = 10, 0.05
 
 
-def _nouns(wordnet: Path) -> kh.data.Hierarchy:
-    """Hypernym links alone, with no instances. A synset is keyed by its offset."""
+def links_alone(wordnet: Path) -> kh.data.Hierarchy:
+    """The nouns' hypernym links, with no instances. A synset is keyed by its offset."""
     lines = (wordnet / "data.noun").read_text().splitlines()
-    fields = (line.partition("|")[0].split() for line in lines if not line.startswith(" "))
-    return kh.data.Hierarchy.from_pairs(
-        (row[0], row[i + 1]) for row in fields for i, field in enumerate(row) if field == "@"
+    rows = [line.partition("|")[0].split() for line in lines if not line.startswith(" ")]
+    nouns = kh.data.Hierarchy.from_pairs(
+        (row[0], row[i + 1]) for row in rows for i, field in enumerate(row) if field == "@"
     )
+    names = {row[0]: [row[4].replace("_", " ")] for row in rows}
+    return dataclasses.replace(nouns, names={key: names[key] for key in nouns.keys})
 
 
 def _codes(pairs: np.ndarray, nouns: kh.data.Hierarchy) -> np.ndarray:
     return pairs @ np.array([len(nouns), 1])
 
 
-def _with_negatives(
+def with_negatives(
     true: np.ndarray, nouns: kh.data.Hierarchy, siblings: bool, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """A node's negatives are its siblings first, if asked for, and then random nodes."""
@@ -47,14 +50,13 @@ def _with_negatives(
 
 
 def _score(
-    name: str, nouns: kh.data.Hierarchy, links: np.ndarray, splits: list[np.ndarray]
+    name: str, nouns: kh.data.Hierarchy, rest: kh.data.Hierarchy, splits: list[np.ndarray]
 ) -> None:
-    """Trains on `links` and what they imply, and compares with looking a pair up in that."""
-    pairs = [(nouns.keys[a], nouns.keys[b]) for a, b in links] + [(key, None) for key in nouns.keys]
-    run = kh.train_hierarchy(pairs, verbose=False)
+    """Trains a table on the `rest`, and compares with looking a pair up in that."""
+    run = kh.train_hierarchy(rest, verbose=False)
     points, rng = run.vectors.vectors, np.random.default_rng(1)
     for siblings in False, True:
-        sets = [_with_negatives(split, nouns, siblings, rng) for split in splits]
+        sets = [with_negatives(split, nouns, siblings, rng) for split in splits]
         scores = [run.vectors.is_a(*points[pairs.T], score="detour") for pairs, _ in sets]
         precision, recall, thresholds = metrics.precision_recall_curve(sets[0][1], scores[0])
         threshold = thresholds[np.argmax((precision * recall / (precision + recall + 1e-12))[:-1])]
@@ -67,19 +69,27 @@ def _score(
         )
 
 
-def _held_out(pairs: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-    """A validation set, a test set, and the rest."""
-    count = round(SHARE * len(pairs))
-    return np.split(rng.permutation(pairs), [count, 2 * count])
+def held_out(
+    nouns: kh.data.Hierarchy, rng: np.random.Generator
+) -> dict[str, tuple[kh.data.Hierarchy, list[np.ndarray]]]:
+    """For each task, what is left to train on, and the pairs to validate and to test on."""
+
+    def split(pairs: np.ndarray) -> list[np.ndarray]:
+        count = round(SHARE * len(pairs))
+        return np.split(rng.permutation(pairs), [count, 2 * count])
+
+    indirect = nouns.edges[~np.isin(_codes(nouns.edges, nouns), _codes(nouns.links, nouns))]
+    far, (*near, kept) = split(indirect)[:2], split(nouns.links)
+    pairs = [(nouns.keys[a], nouns.keys[b]) for a, b in kept] + [(key, None) for key in nouns.keys]
+    mixed = [np.vstack(both) for both in zip(far, near, strict=True)]
+    return {"multi-hop": (nouns, far), "mixed-hop": (kh.data.Hierarchy.from_pairs(pairs), mixed)}
 
 
 def hops(folders: Folders) -> None:
-    nouns, rng = _nouns(folders.wordnet), np.random.default_rng(0)
+    nouns = links_alone(folders.wordnet)
     report("nouns", summary=nouns.summary())
-    indirect = nouns.edges[~np.isin(_codes(nouns.edges, nouns), _codes(nouns.links, nouns))]
-    far, (*near, kept) = _held_out(indirect, rng)[:2], _held_out(nouns.links, rng)
-    _score("multi-hop", nouns, nouns.links, far)
-    _score("mixed-hop", nouns, kept, [np.vstack(both) for both in zip(far, near, strict=True)])
+    for name, (rest, splits) in held_out(nouns, np.random.default_rng(0)).items():
+        _score(name, nouns, rest, splits)
 
 
 if __name__ == "__main__":

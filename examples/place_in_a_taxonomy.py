@@ -48,7 +48,7 @@ print(f"{len(new):,} leaves are hidden, which leaves {known.summary()}")
 """## Train
 
 The encoder reads each node's name and description. The run learns from the taxonomy's own links
-how to weigh the likeness of a text to a candidate and to its relatives.
+how to weigh the similarity of a text to a candidate and to its relatives.
 """
 
 run = kh.train_hierarchy(known, encoder=args.encoder, epochs=args.epochs, verbose=False)
@@ -70,8 +70,10 @@ nearest known names by TF-IDF, and answer with those nodes, or with their parent
 
 spelling = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5))
 names = spelling.fit_transform([name[key] for key in known.keys])
-likeness = (spelling.transform([name[key] for key in new]) @ names.T).toarray()
-nearest = [[known.keys[row] for row in np.argsort(-like, kind="stable")[:100]] for like in likeness]
+similarity = (spelling.transform([name[key] for key in new]) @ names.T).toarray()
+nearest = [
+    [known.keys[row] for row in np.argsort(-like, kind="stable")[:100]] for like in similarity
+]
 
 
 def parents_of(keys: Iterable[str]) -> list[str]:

@@ -111,6 +111,9 @@ def test_the_saved_model_places_raw_strings_as_python_does(run, tmp_path):
     expected = [answers[0].probability for answers in run.place(pairs, leaves=True)]
     np.testing.assert_allclose(coded["probabilities"][:, 0], expected, 1e-3)
     assert not coded["accepted"].numpy().any()
+    embedded, points = served["serving_default"](text=tf.constant(texts)), run.embed(texts)
+    np.testing.assert_allclose(embedded["embedding"], points.vectors, atol=1e-5)
+    assert embedded["known"].numpy().tolist() == points.known.tolist()
     none = served["place"](text=tf.constant([], tf.string), k=tf.constant(3))
     assert none["keys"].shape[0] == 0
 

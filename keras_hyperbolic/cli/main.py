@@ -1,5 +1,6 @@
 """The entry point: results on standard output, and all else, briefly, on standard error."""
 
+import gc
 import io
 import logging
 import os
@@ -19,6 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Any key prints in any locale.
+    gc.set_threshold(100_000)  # Imports and tracing make many objects, and little garbage.
     options = vars(arguments.parser().parse_args(argv))
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # Its start-up notice ignores the log level, and our compiled steps gain nothing from it.

@@ -18,7 +18,7 @@ from keras_hyperbolic.text.encoders.base import TEXT, Coverage, Encoder, as_word
 
 log = logging.getLogger(__name__)
 
-_FEW = 2048  # Texts that are read with no progress shown.
+FEW = 2048  # Texts that are read with no progress shown.
 
 
 class Encoded(NamedTuple):
@@ -110,7 +110,7 @@ class Features:
 
     def read(self, texts: Sequence[Text]) -> Encoded:
         names = [Text(text.name) for text in texts]
-        return Encoded.of(texts, *np.split(self.of([*names, *texts], len(texts) > _FEW), 2))
+        return Encoded.of(texts, *np.split(self.of([*names, *texts], len(texts) > FEW), 2))
 
     def covers(self, texts: Sequence[Text]) -> Coverage:
         """How much of each whole text is read. An empty one lacks nothing."""

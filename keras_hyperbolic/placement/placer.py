@@ -14,7 +14,8 @@ from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.placement.classes import USUAL, Tree
 from keras_hyperbolic.placement.engine import Engine, Fit, answers
 from keras_hyperbolic.placement.evidence import Evidence, Members
-from keras_hyperbolic.placement.features import Encoded, Features
+from keras_hyperbolic.placement.features import FEW, Encoded, Features
+from keras_hyperbolic.placement.head import Head
 from keras_hyperbolic.placement.known import Known
 from keras_hyperbolic.placement.precision import HeldOut, Records
 from keras_hyperbolic.placement.texts import Examples, Text, own_texts
@@ -44,6 +45,7 @@ class Placer:
 
     Attributes:
         tuned: The texts that the encoder was fine-tuned on, which cannot be held out.
+        head: What gives any text a point. Runs of earlier releases have none.
     """
 
     hierarchy: Hierarchy
@@ -51,6 +53,7 @@ class Placer:
     features: Features
     seed: int = 0
     tuned: frozenset[Text] = frozenset()
+    head: Head | None = None
 
     def rank(
         self, texts: Sequence[Text], k: int, inner: bool = False, depth: int = USUAL
@@ -73,6 +76,15 @@ class Placer:
             nodes, probabilities, Records(probabilities[:, 0], nearness), coverage, queries
         )
 
+    def points(self, texts: Sequence[Text]) -> tuple[np.ndarray, np.ndarray]:
+        """The head's point for each text, and whether the encoder reads that text."""
+        assert self.head is not None
+        read = ~self.features.covers(texts).unread & np.array([bool(x.name) for x in texts], bool)
+        return self.head(self.features.of(texts, len(texts) > FEW)).numpy(), read
+
+    def name_features(self) -> np.ndarray:
+        return self.known.features[self.known.rows(Text(x[1]) for x in self.tree.labels)]
+
     def classes(self, depth: int) -> np.ndarray:
         """A mask of the nodes that may be answers."""
         return answers(self.tree, self.members) if depth == USUAL else self.tree.cut(depth)
@@ -89,7 +101,7 @@ class Placer:
         if isinstance(features.encoder, Subwords):
             added = set(texts).difference(self.known.texts)
             features.encoder = Subwords([text.whole for text in added], features.encoder.hashes)
-        placer = Placer(hierarchy, examples, features, self.seed, self.tuned)
+        placer = Placer(hierarchy, examples, features, self.seed, self.tuned, self.head)
         placer.known = Known.of(texts, features, self.known)
         before, after = self.examples.by_text(), examples.by_text()
         if not examples:

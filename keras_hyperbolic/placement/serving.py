@@ -1,5 +1,7 @@
 """The signatures that place raw strings, by the same ops as in Python."""
 
+from collections.abc import Callable
+
 import numpy as np
 import tensorflow as tf
 
@@ -8,6 +10,7 @@ from keras_hyperbolic.placement.classes import USUAL
 from keras_hyperbolic.placement.features import Encoded, worded
 from keras_hyperbolic.placement.placer import Placer
 from keras_hyperbolic.placement.precision import HeldOut
+from keras_hyperbolic.serving.blocks import in_blocks
 from keras_hyperbolic.serving.table import TEXT, K, Outputs, Signatures, clipped
 from keras_hyperbolic.text import lookup as strings
 from keras_hyperbolic.text.encoders.simple import Custom
@@ -30,16 +33,15 @@ class Placing(tf.Module):
                 "a named encoder, or export the table in another format."
             )
         self.encoder, self.coder = placer.features.encoder, placer.coder
-        self.engine, tree = placer.engine, placer.tree
+        self.head, self.engine, tree = placer.head, placer.engine, placer.tree
         self.labels, self.deepest = constant(np.array(tree.labels, object)), tree.deepest
         self.thresholds, self.precisions = _curves(list(map(placer.held_out, tree.depths)))
         self.block = min(self.coder.evidence.block, _BLOCK)
-        # One function for all signatures, so that it is traced, stored and optimized once.
+        self.encode = _shared(self.encoder.__call__, [TEXT])
         each = [tf.TensorSpec([None], dtype) for dtype in (tf.bool, tf.int32)]
         specs = [TEXT, TEXT, *each, tf.TensorSpec([], tf.int32)]
-        self.rank_block = tf.function(
-            self._rank_block, specs, autograph=False, experimental_attributes={"_noinline": True}
-        )
+        self.points = _shared(self._points, [TEXT]) if self.head else None
+        self.rank_block = _shared(self._rank_block, specs)
 
     def signatures(self) -> Signatures:
         described = {"text": TEXT, "description": TEXT, "k": K}
@@ -86,6 +88,14 @@ class Placing(tf.Module):
         )
         return ranked
 
+    def _points(self, text: Tensor) -> tuple[Tensor, Tensor]:
+        """The head's point for each text, and whether the text was read."""
+        assert self.head is not None
+        text = worded(strings.cleaned(text), tf.zeros_like(text), self.encoder)
+        padded = tf.concat([text, [""]], 0)  # The encoder needs a text, even of an empty request.
+        (features,) = in_blocks(lambda rows: [self.encode(padded[rows])], tf.size(padded), _BLOCK)
+        return self.head(features[:-1]), (text != "") & ~self.encoder.coverage(text).unread
+
     def likeliest(self, text: Tensor, width: Tensor) -> list[Tensor]:
         """`rank`, among the classes, or else among the nodes that have children."""
         return self.rank(text, tf.zeros_like(text), self.engine is not self.coder, USUAL, width)
@@ -114,7 +124,7 @@ class Placing(tf.Module):
         both = tf.tile(names, [2]), tf.concat([tf.zeros_like(names), descriptions], 0)
         texts = worded(*both, self.encoder)
         distinct, repeats = tf.unique(texts)
-        features = tf.split(tf.gather(self.encoder(distinct), repeats), 2)
+        features = tf.split(tf.gather(self.encode(distinct), repeats), 2)
         coverage, filled = self.encoder.coverage(tf.split(texts, 2)[1]), names != ""
         belief = self.encoder.belief(coverage) * tf.cast(filled, tf.float32)
         asked = Encoded(names, descriptions, *features), belief, inner, depth
@@ -127,6 +137,12 @@ class Placing(tf.Module):
             probabilities = tf.where(usual[:, None], parents, classes)
         best = tf.math.top_k(probabilities, width)
         return [best.indices, best.values, filled & ~coverage.unread]
+
+
+def _shared(function: Callable[..., Tensor], specs: list[tf.TensorSpec]) -> Callable[..., Tensor]:
+    """One function for all signatures, so that it is traced, stored and optimized once."""
+    attributes = {"_noinline": True}
+    return tf.function(function, specs, autograph=False, experimental_attributes=attributes)
 
 
 def _each(value: Tensor, text: Tensor) -> Tensor:

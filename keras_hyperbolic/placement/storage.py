@@ -12,6 +12,7 @@ from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.placement import fine_tuning
 from keras_hyperbolic.placement.engine import Fit
 from keras_hyperbolic.placement.features import Features
+from keras_hyperbolic.placement.head import Head, space_for
 from keras_hyperbolic.placement.known import Known
 from keras_hyperbolic.placement.placer import Placer
 from keras_hyperbolic.placement.precision import HeldOut
@@ -54,6 +55,8 @@ def save(placer: Placer, path: Path) -> None:
         arrays |= {f"held_out.{depth}.{name}": x for name, x in held_out._asdict().items()}
     if fit.coefficients is not None:
         arrays["coefficients"] = fit.coefficients
+    if placer.head is not None:
+        arrays |= {f"head.{name}": weight.numpy() for name, weight in placer.head.weights.items()}
     if isinstance(encoder, Subwords):
         arrays["subwords"] = encoder.hashes
     np.savez(path, **arrays)
@@ -84,6 +87,8 @@ def load(path: Path, encoder_file: Path | None, hierarchy: Hierarchy, settings: 
         held_out = {depth: HeldOut(**part) for depth, part in parts.items() if part}
         scorer = Scorer(about["kinds"], _part(arrays, "scorer"))
         placer.fit = Fit(scorer, arrays.get("coefficients"), about["fitted"], held_out)
+        if weights := _part(arrays, "head"):
+            placer.head = Head(space_for(settings["geometry"]), weights)
     return placer
 
 

@@ -135,9 +135,9 @@ class Run(Generic[D]):
         from keras_hyperbolic.layers._points import form_for
         from keras_hyperbolic.runs.layer import RunLayer
 
-        dim, manifold = self.vectors.vectors.shape[1], self.vectors.manifold
-        coordinates = coordinates or form_for(manifold, self.vectors.vectors)
-        layer = RunLayer(dim, coordinates, manifold=manifold, name=name)
+        points, manifold = self._embedded().vectors, self._embedded().manifold
+        coordinates = coordinates or form_for(manifold, points)
+        layer = RunLayer(points.shape[1], coordinates, manifold=manifold, name=name)
         layer._hold(self)
         return layer
 
@@ -171,6 +171,10 @@ class Run(Generic[D]):
     def linked(self, key: Key, relation: str | None) -> set[str]:
         """Returns the keys that the input states to be a key's `"parents"` or `"children"`."""
         return set()
+
+    def _embedded(self) -> Vectors:
+        """A table in the space in which `embed` answers."""
+        return self.vectors
 
     def _table_for(self, key: str) -> Vectors:
         return self.vectors

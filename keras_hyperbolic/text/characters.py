@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 
+import numpy as np
 import tensorflow as tf
 
 from keras_hyperbolic._utils.typing import Tensor
@@ -12,7 +13,7 @@ _CODES = (range(0xD800), range(0xF900, 0x30000), range(0xE0000, 0xE1000))
 _UNCHANGED = b"\xff"  # No text is this, as it is not UTF-8.
 
 Rule = Callable[[list[str]], list[str]]
-"""From characters to what each becomes."""
+"""From texts to what each becomes, character by character."""
 
 
 def split(texts: Tensor) -> tuple[Tensor, Tensor]:
@@ -64,6 +65,9 @@ def _case_folded(characters: list[str]) -> list[str]:
 
 @functools.cache
 def _changes(rule: Rule) -> tuple[Tensor, Tensor]:
-    characters = [chr(code) for codes in _CODES for code in codes]
+    # Most of Unicode is blocks in which nothing changes, and one look at a whole block shows that.
+    codes = np.concatenate([np.arange(x.start, x.stop, dtype="<u4") for x in _CODES])
+    blocks = [block.tobytes().decode("utf-32-le") for block in codes.reshape(-1, 128)]
+    characters = [x for a, b in zip(blocks, rule(blocks), strict=True) if a != b for x in a]
     changed = {a: b for a, b in zip(characters, rule(characters), strict=True) if a != b}
     return tf.constant(list(changed)), tf.constant(list(changed.values()))

@@ -37,13 +37,25 @@ class HierarchyData(RunData):
     def __post_init__(self) -> None:
         # Where edges are held out, a node's nearest stated ancestor may not be its parent.
         if self.hierarchy.directed and not len(self.held_out):
-            self.vectors.links = self.hierarchy.stated_links
+            for table in self.tables.values():
+                table.links = self.hierarchy.stated_links
 
     @classmethod
     def of(cls, model: "RankingModel", hierarchy: Hierarchy, **fields: Any) -> "HierarchyData":
         points, manifold = model.points(len(hierarchy)), frozen(model.encoder.manifold)
         tables = {"nodes": Vectors(hierarchy.keys, points, manifold, names=hierarchy.names)}
+        placer = fields["stored_placer"].get(hierarchy, fields["settings"])
+        if placer is not None and placer.head is not None:
+            points = placer.head(placer.name_features()).numpy()
+            tables["names"] = Vectors(
+                hierarchy.keys, points, placer.head.manifold, names=hierarchy.names
+            )
         return cls(tables=tables, model=StoredModel(model), hierarchy=hierarchy, **fields)
+
+    @property
+    def embedded(self) -> Vectors:
+        """The nodes in the space in which `embed` answers, which is the head's if there is one."""
+        return self.tables.get("names", self.vectors)
 
     @functools.cached_property
     def whole(self) -> Hierarchy:
@@ -72,7 +84,7 @@ class HierarchyData(RunData):
     @property
     def takes_new_texts(self) -> bool:
         """Whether a text that is no node's has a point and parents."""
-        return self.settings["encoder"] == "text"
+        return "names" in self.tables or self.settings["encoder"] == "text"
 
     @functools.cached_property
     def old_names(self) -> Any:

@@ -84,11 +84,14 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
     def collect(self, model: "RankingModel") -> HierarchyData:
         s, placer = self.settings, None
         if self._encoder is not None:
+            from keras_hyperbolic.placement import head
             from keras_hyperbolic.placement.building import trained_placer
 
             journal = self.folder and self.folder / f"{atomic.PARTIAL}features"
             options = s.fine_tune, s.seed, journal
             placer = trained_placer(self.hierarchy, self.examples, self._encoder, *options)
+            names, space = placer.name_features(), head.space_for(s.geometry)
+            placer.head = head.train(self.hierarchy, names, space, s.head_dim, s.seed)
         return HierarchyData.of(
             model,
             self.hierarchy,

@@ -9,7 +9,7 @@ import numpy as np
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Ranked
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.data.keys import is_key
+from keras_hyperbolic.data.keys import as_key, is_key
 from keras_hyperbolic.io import documents
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.io.tables import Columns
@@ -31,7 +31,10 @@ if TYPE_CHECKING:
 
 
 class HierarchyRun(Run[HierarchyData]):
-    """What `train_hierarchy` returns: a point for each node, in the table `nodes`."""
+    """What `train_hierarchy` returns: a point for each node, in the table `nodes`.
+
+    With an encoder, the table `names` has the points of the nodes' names, as `embed` gives them.
+    """
 
     kind = "hierarchy"
     _data_type, _tasks = HierarchyData, TASKS
@@ -44,12 +47,14 @@ class HierarchyRun(Run[HierarchyData]):
         return self._data.hierarchy
 
     def embed(self, texts: Any, **reading: Any) -> Vectors:
-        """Returns the point of each node that is named.
+        """Returns a point for each text.
 
-        With `encoder="text"`, any other name gets a point too, among its likeliest parents.
+        Without an encoder, only a node's key or name has one, which is the node's. With an
+        encoder, any text has one, in the space of the table `names`. The nearer it is to the
+        origin, the more general is the text.
 
         Args:
-            texts: A key or a name, a list of them, or a `Path`.
+            texts: A key, a name or any text, a list of them, or a `Path`.
             **reading: The file's `format`, `columns` and `encoding`.
 
         Returns:
@@ -58,7 +63,7 @@ class HierarchyRun(Run[HierarchyData]):
         keys, names = documents.read_whole(texts, **reading)
         points, known = new_texts.points(self._data, names)
         labels = {key: [self._name_of(name)] for key, name in zip(keys, names, strict=True) if name}
-        return Vectors(keys, points, self.vectors.manifold, names=labels, known=known)
+        return Vectors(keys, points, self._data.embedded.manifold, names=labels, known=known)
 
     def _name_of(self, text: str) -> str:
         index = self.vectors.key_index
@@ -69,7 +74,7 @@ class HierarchyRun(Run[HierarchyData]):
     @overload
     def parents(self, names: list[str] | tuple[str, ...], k: int = 5) -> list[Ranked]: ...
     def parents(self, names: Key | Sequence[str], k: int = 5) -> Ranked | list[Ranked]:
-        """Returns the likeliest parents of a node, or with `encoder="text"`, of any name.
+        """Returns the likeliest parents of a node, or with an encoder, of any text.
 
         Args:
             names: A key or a name, or a list of them.
@@ -91,6 +96,30 @@ class HierarchyRun(Run[HierarchyData]):
         placed = new_texts.parents(self._data, names, k)
         rest = iter(self.vectors.parents([name for name in names if name not in placed], k))
         return [placed[name] if name in placed else next(rest) for name in names]
+
+    @overload
+    def is_a(self, children: str, parents: str) -> float: ...  # type: ignore[overload-overlap]
+    @overload
+    def is_a(self, children: Iterable[str], parents: Iterable[str]) -> np.ndarray: ...
+    def is_a(self, children: Iterable[str], parents: Iterable[str]) -> float | np.ndarray:
+        """Returns the probability that one text is a kind of another, in a run with an encoder.
+
+        It is calibrated on branches that were held out, for pairs of which half are true. Of two
+        nodes, a descendant gets 1 and an ancestor 0.
+
+        Args:
+            children: A text, or a list of them.
+            parents: A text, or a list of as many.
+
+        Returns:
+            A probability for two texts, and otherwise an array with one for each pair.
+        """
+        sides = [np.array([x] if is_key(x) else list(x), object) for x in (children, parents)]
+        if len({len(side) for side in sides} - {1}) > 1:
+            raise checks.invalid("parents", f"one text, or {len(sides[0])}", parents)
+        texts = ([as_key(x) for x in side] for side in np.broadcast_arrays(*sides))
+        found = new_texts.is_a(self._data, *texts)
+        return float(found[0]) if is_key(children) and is_key(parents) else found
 
     @overload
     def place(self, texts: str, k: int = 5, **options: Any) -> list[Placement]: ...
@@ -256,8 +285,15 @@ class HierarchyRun(Run[HierarchyData]):
         links = self._data.whole.stated_links[:, :: 1 if relation == "parents" else -1]
         return {self.vectors.keys[other] for other in links[links[:, 0] == row, 1]}
 
+    def _table_for(self, key: str) -> Vectors:
+        return self.vectors if key in self.vectors else self._data.embedded
+
+    def _embedded(self) -> Vectors:
+        return self._data.embedded
+
     def _query(self, key: str, table: Vectors) -> str | np.ndarray:
-        if key not in table and (placed := self.embed([key])).known[0]:
+        is_new = key not in table and table is self._data.embedded
+        if is_new and (placed := self.embed([key])).known[0]:
             return placed.vectors[0]
         return key
 

@@ -54,14 +54,16 @@ class HierarchySettings(Settings):
     geometry: str | Config = space()
     encoder: str | Callable[[list[str]], object] = text(  # noqa: RUF009
         "table",
-        "what reads texts for `place`: none with table; text, which goes by spelling; a pretrained "
+        "what reads new texts: none with table; text, which goes by spelling; a pretrained "
         "model as hf://OWNER/NAME, a folder or a keras-hub preset; or in Python, a function",
         or_function=True,
     )
     examples: str | None = text(None, "a table of labelled records, to learn their classes from")
     example_columns: str | None = text(None, "its TEXT,KEY[,DESCRIPTION], by name or from 1")
     fine_tune: bool = switch(False, "whether to train a pretrained encoder too")
-    head_dim: int = count(128, "the dimension of the head that ranks parents", 2, 4096)
+    head_dim: int = count(
+        128, "the dimension of the points that an encoder gives to texts", 2, 4096
+    )
     format: str | None = choice(None, "the input's format, if it is misread", *formats.FORMATS)
     columns: str | None = text(None, "a table's CHILD,PARENT[,WEIGHT,NAME], by name or from 1")
     header: bool | None = switch(None, "whether a table has a header; by default it is guessed")

@@ -160,6 +160,9 @@ def _revised(
     )
     # The same rows may round differently in another batch, or on another machine.
     revised.vectors.vectors[~moving] = run.vectors.vectors[revision.old_ids[~moving]]
+    if "names" in run.tables:
+        old, new = run.tables["names"].vectors[revision.old_ids], revised.tables["names"].vectors
+        np.copyto(new, old, where=np.isclose(new, old, atol=1e-5).all(axis=1, keepdims=True))
     return revised
 
 
