@@ -91,15 +91,12 @@ def _tf_idf(texts: list[str], others: list[str] | None = None, **options: object
 
 
 def seeds(folders: Folders) -> None:
-    """Accuracy, where a text in a topic with no seed is wrong. The peer is the nearest seed."""
+    """Accuracy, beside that of the nearest seed."""
     for name, read, words in ("news", _newsgroups, NEWSGROUP_SEEDS), ("ag", _news, NEWS_SEEDS):
         texts, labels = read(folders.data)
         run, names = _run(folders, name, texts), np.array(list(words))
-        scores = {}
-        for title, k in ("default", None), ("seeds_alone", len(words)):
-            found = [run.cluster(k, seeds=words, seed=seed) for seed in range(3)]
-            scores[title] = np.mean([np.array(x.names)[x.labels] == labels for x in found])
-            scores[f"{title}_topics"] = [len(x.names) for x in found]
+        found = [run.cluster(seeds=words, seed=seed) for seed in range(3)]
+        scores = {"ours": np.mean([names[x.labels] == labels for x in found])}
         nearest = run.tables["documents"].vectors @ run.embed(list(words.values())).vectors.T
         axes = _tf_idf(texts, list(words.values()))
         by_tf_idf = axes[: len(texts)] @ axes[len(texts) :].T

@@ -1,10 +1,14 @@
 """The word, JoSE and sentence models learn small corpora, and answer for new text."""
 
 import csv
+import io
+import zipfile
 
+import keras
 import numpy as np
 import pytest
 import samples
+import tensorflow as tf
 
 import keras_hyperbolic as kh
 
@@ -155,3 +159,24 @@ def test_whitening_evens_out_the_sentences_axes_and_leaves_radii_and_perplexity(
     plain = state()
     assert whitened[0] < 0.8 * plain[0] and whitened[2] == plain[2]
     np.testing.assert_allclose(whitened[1], plain[1], atol=1e-6)
+
+
+@pytest.mark.parametrize("every", [1000, 12])
+def test_a_table_with_a_sentence_in_each_row_is_refused(write, every):
+    rows = [f"{i},The ship {i} sails.{' It sinks.' * (i % every == 1)}\n" for i in range(100)]
+    with pytest.raises(ValueError, match=r"Only \d+ of the \d+ sentences have a neighbour"):
+        kh.train_sentences(write("id,text\n" + "".join(rows), "rows.csv"))
+
+
+@pytest.mark.parametrize(("kind", "table"), [("sentences", "sentences"), ("jose", "documents")])
+def test_a_saved_layer_holds_no_training_text(runs, tmp_path, kind, table):
+    run, text = runs(kind), keras.Input((), dtype="string")
+    keras.Model(text, run.as_layer()(text)).save(tmp_path / "model.keras")
+    with zipfile.ZipFile(tmp_path / "model.keras") as archive:
+        files = {name.rpartition("/")[2]: archive.read(name) for name in archive.namelist()}
+    assert not any(key.encode() in b"".join(files.values()) for key in run.tables[table].keys)
+    arrays = np.load(io.BytesIO(files["tables.npz"]))
+    assert not [name for name in arrays if name.startswith(("held_out", "telling"))]
+    found = keras.saving.load_model(tmp_path / "model.keras")(tf.constant(["ship sail"]))
+    np.testing.assert_allclose(found, run.embed(["ship sail"]).vectors, atol=1e-5)
+    assert len(run.tables[table]) > 10

@@ -72,9 +72,15 @@ def test_new_texts_go_into_the_topics_that_were_found(run):
     assert assigned.tolist() == [*topics.labels[:4], -1]
 
 
-def test_seeds_name_their_topics_and_the_rest_form_their_own(run):
+def test_every_text_goes_to_a_seed_however_far_it_is(run):
+    topics = run.cluster(seeds={"cats": "t2w1 t2w2", "dogs": "t0w3"})
+    assert topics.names == ["cats", "dogs"] and set(topics.labels[:2000]) == {0, 1}
+    assert (topics.labels[2:2000:4] == 0).all() and (topics.labels[:2000:4] == 1).all()
+
+
+def test_seeds_name_their_topics_and_the_rest_form_those_that_k_asks_for(run):
     seeds = {"cats": "t2w1 t2w2", "dogs": ["t0w3"]}
-    topics = run.cluster(seeds=seeds)
+    topics = run.cluster(4, seeds=seeds)
     assert topics.names == ["cats", "dogs", "2", "3"]
     assert (topics.labels[2:2000:4] == 0).all() and (topics.labels[:2000:4] == 1).all()
     assert nmi(np.arange(2000) % 4, topics.labels[:2000]) > 0.99
@@ -107,7 +113,7 @@ def test_a_small_topics_seed_does_not_drift_into_a_large_one():
     ],
 )
 def test_seeds_come_from_a_table_or_a_taxonomy(run, write, content, names):
-    topics = run.cluster(seeds=write(content))
+    topics = run.cluster(4, seeds=write(content))
     assert topics.names[:2] == names and len(set(topics.names)) == len(topics.names) > 2
     assert sorted(topics.labels[:2]) == [0, 1] and set(topics.names) < set(topics.hierarchy.keys)
 
@@ -167,7 +173,7 @@ def test_a_stored_run_keeps_its_tokenizer_and_is_told_by_the_nearest_words():
 def test_the_command_takes_seeds_assigns_new_texts_and_writes_a_tree(cli, folders, write, tmp_path):
     seeds, output = write("topic,words\nSailing,sail anchor\n", "seeds.csv"), tmp_path / "c.csv"
     new = write("ticket_id,body\nT1,the sail and the anchor\nT2,zzz\n", "new.csv")
-    flags = ("--seeds", seeds, "--assign", new, "--tree", tmp_path / "tree.csv")
+    flags = ("-k", 3, "--seeds", seeds, "--assign", new, "--tree", tmp_path / "tree.csv")
     status, printed, _ = cli("cluster", folders("jose"), "-o", output, *flags)
     assert status == 0 and printed.startswith("Sailing\t")
     with output.open() as file:

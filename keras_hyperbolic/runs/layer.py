@@ -1,7 +1,8 @@
 """A run inside a model of one's own."""
 
+import dataclasses
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import keras
 import tensorflow as tf
@@ -13,13 +14,22 @@ from keras_hyperbolic.layers._points import PointLayer
 from keras_hyperbolic.manifolds import Manifold
 from keras_hyperbolic.manifolds.base import map_point
 from keras_hyperbolic.runs import registry
+from keras_hyperbolic.runs.data import RunData
+
+
+@runtime_checkable
+class _Quoting(Protocol):
+    """A run's data that holds texts of its input, or their ids."""
+
+    def without_training_text(self) -> RunData: ...
 
 
 @keras.saving.register_keras_serializable(PACKAGE)
 class RunLayer(PointLayer):
     """Turns strings `[...]` into points `[..., dim]`, as the run's SavedModel does.
 
-    It has no weights to train. A `.keras` file holds the run's folder, as the layer's asset.
+    It has no weights to train. A `.keras` file holds the run as the layer's asset, without the
+    sentences or documents that it was trained on.
     """
 
     _takes_points = False
@@ -73,7 +83,9 @@ class RunLayer(PointLayer):
 
     def save_assets(self, folder: str) -> None:
         if self.run is not None:
-            self.run.save(Path(folder) / "run")
+            data = dataclasses.replace(self.run._data, identity={}, sources=())
+            data = data.without_training_text() if isinstance(data, _Quoting) else data
+            type(self.run)(data).save(Path(folder) / "run")
 
     def load_assets(self, folder: str) -> None:
         self._hold(registry.open_run(Path(folder) / "run"))

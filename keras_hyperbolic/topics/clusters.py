@@ -128,7 +128,7 @@ def find(
         centres = kmeans.centres(points, k, seed)
         rule = functools.partial(_nearest, centres if k else kmeans.with_copies(points, centres))
     else:
-        rule = steering.steer(points, given.directions, k and k - len(names), seed).labels
+        rule = steering.steer(points, given.directions, k - len(names) if k else 0, seed).labels
     rule = _by_size(rule, _labels(documents, rule), len(names))
     labels = _labels(documents, rule)
     count = max(labels.max() + 1, len(names))

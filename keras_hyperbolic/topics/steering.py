@@ -49,24 +49,24 @@ class Steered(NamedTuple):
         return (points @ self.regions.T).argmax(axis=1)
 
 
-def steer(points: np.ndarray, seeds: np.ndarray, others: int | None, seed: int) -> Steered:
-    """`others` is the number of topics with no seed. By default the documents decide it."""
+def steer(points: np.ndarray, seeds: np.ndarray, others: int, seed: int) -> Steered:
+    """`others` is the number of topics with no seed."""
     points = points[np.random.default_rng(seed).permutation(len(points))[:_FITTED]]
-    topics = len(seeds) + (others or 0)
+    topics = len(seeds) + others
     count = min(max(_REGIONS, 2 * topics), max(topics, len(points) // 10), 500)
     regions = kmeans.centres(points, count, seed, restarts=3)
     nearness = (regions @ seeds.T).max(axis=1)
-    far = (nearness < _FAR_REGION) & (others != 0)
-    far[np.argsort(nearness)[: others or 0]] = True
+    far = (nearness < _FAR_REGION) & (others > 0)
     rule = Steered(seeds, regions, far, np.zeros_like(seeds), 1.0, seeds[:0])
-    if others and rule.is_free(points).sum() < 10 * others:  # They are asked for all the same.
-        rule = rule._replace(limit=np.inf)
-    if others is None and (free := rule.is_free(points)).any():
+    if (free := rule.is_free(points)).any():
         # A seed's words seldom reach all of its topic. The rest of that is no topic of its own.
-        found = kmeans.centres(points, None, seed, restarts=3)
+        found = kmeans.centres(points, topics, seed, restarts=3)
         labels = (points @ found.T).argmax(axis=1)
         shares = np.bincount(labels, free, len(found)) / (np.bincount(labels, None, len(found)) + 1)
-        rule = rule._replace(far=far & (shares[(regions @ found.T).argmax(axis=1)] > _UNCLAIMED))
+        far &= shares[(regions @ found.T).argmax(axis=1)] > _UNCLAIMED
+    far[np.argsort(nearness)[:others]] = True
+    if rule.is_free(points).sum() < 10 * others:  # They are asked for all the same.
+        rule = rule._replace(limit=np.inf)
     if (free := rule.is_free(points)).any():
         rule = rule._replace(others=kmeans.centres(points[free], others, seed))
     return rule if free.all() else _refined(rule, points[~free])

@@ -74,3 +74,8 @@ class JoseData(TextData):
         return (
             label_files.from_file(path, keys, **reading) if path else label_files.from_folders(keys)
         )
+
+    def without_training_text(self) -> "JoseData":
+        """A word stands in for the documents, as the signatures need one to search among."""
+        one = Vectors(self.vectors.keys[:1], self.vectors.vectors[:1], "sphere")
+        return dataclasses.replace(self, tables=self.tables | {"documents": one}, telling=None)

@@ -97,16 +97,16 @@ class JoseRun(TextRun[JoseData]):
         """Sorts the documents into topics by spherical k-means, and names each by its words.
 
         Args:
-            k: The number of topics, including those of the seeds. By default it is the number up
-                to 60 that separates the documents best. There are fewer only if there are too few
-                distinct documents.
+            k: The number of topics, including those of the seeds. By default it is the number of
+                seeds, or without seeds the number up to 60 that separates the documents best.
+                There are fewer only if there are too few distinct documents.
             output: A CSV file to write, with the columns `document`, `cluster`, `words` and
                 `document_words`.
             seed: The random seed of the initial centres.
             seeds: Topics that you name. This is a mapping from each topic to a few words, a list
                 of names, a `Hierarchy` whose leaves are the topics, or a file that holds a table
-                of `topic` and `words` or a taxonomy. Documents that are far from every seed form
-                further topics, unless `k` is the number of seeds.
+                of `topic` and `words` or a taxonomy. Every document goes to a seed, unless `k`
+                asks for further topics, which those far from every seed then form.
             assign: New texts, or a `Path` to them, whose rows `output` gets in place of the
                 training documents'.
             tree: A CSV file to write the tree of topics to. `train_hierarchy` reads it.

@@ -33,3 +33,7 @@ class SentenceData(TextData):
     def read_sentences(self, paths: Sequence[PathLike], **reading: Any) -> Sentences:
         same = {name: self.settings[name] for name in ("layout", "tokenizer")}
         return Sentences.read(list(map(Path, paths)), vocabulary=self.vocabulary, **same, **reading)
+
+    def without_training_text(self) -> "SentenceData":
+        none = Vectors([], self.vectors.vectors[:0], self.vectors.manifold, metric="cosine")
+        return dataclasses.replace(self, tables=self.tables | {"sentences": none}, held_out={})

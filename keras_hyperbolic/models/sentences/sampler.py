@@ -60,8 +60,14 @@ def sentence_dataset(
 class SentenceSampler(Sampler):
     def __init__(self, sentences: Sentences, s: SentenceSettings) -> None:
         self._sentences, self._triples = sentences, sentences.triples()
-        if not len(self._triples):
-            raise ValueError("No document has two sentences. For a sentence a line, see --layout.")
+        if 2 * len(self._triples) <= len(sentences):
+            raise ValueError(
+                f"Only {len(self._triples):,} of the {len(sentences):,} sentences have a neighbour "
+                "in their document, and this model learns by predicting a sentence's neighbours. "
+                "Each row of a table is a document. If the rows follow one another, save them as "
+                "the lines of a text file, with no blank lines, and give --layout lines. For "
+                "separate short texts, use `train jose`."
+            )
         self._span_share, self.negatives = s.span_share, None
         if not s.full_softmax and s.negatives <= len(sentences.vocabulary):
             self.negatives = s.negatives
