@@ -2,17 +2,13 @@
 
 import gzip
 import json
-import tarfile
 from pathlib import Path
 
 import numpy as np
 from common import Folders, main, report, step_seconds, train
 
 import keras_hyperbolic as kh
-from keras_hyperbolic.data import trees
 from keras_hyperbolic.io import files
-from keras_hyperbolic.text.encoders import ENGLISH, loading
-from keras_hyperbolic.text.sentence_splitter import split_sentences
 
 BOOKS = "books/english_novels.tar.gz"
 TREES = ("ptb_sample/treebank.tar.gz", "sst/trainDevTestTrees_PTB.zip")
@@ -112,25 +108,6 @@ def euclidean_100(folders: Folders) -> None:
 
 def untrained(folders: Folders) -> None:
     _model(folders, "poincare", 100, epochs=0)
-
-
-def _excerpts(folders: Folders) -> list[str]:
-    """From the middle of each novel, 80 sentences in a row."""
-    with tarfile.open(folders.data / BOOKS) as archive:
-        novels = [archive.extractfile(x).read() for x in archive if x.isfile()]
-    middles = (text[len(text) // 2 :][:40_000].decode(errors="replace") for text in novels)
-    return [" ".join(list(split_sentences([text], "prose"))[1:81]) for text in middles]
-
-
-def _some(items: list, count: int) -> list:
-    return [items[i] for i in np.random.default_rng(0).permutation(len(items))[:count]]
-
-
-def _labelled(folders: Folders, task: str) -> tuple[list[str], np.ndarray]:
-    classes = (files.read_lines(folders.data / "senteval" / path) for path in CLASSES[task])
-    rows = [(line, label) for label, lines in enumerate(classes) for line in lines if line.strip()]
-    texts, labels = zip(*_some(rows, 2500), strict=True)
-    return list(texts), np.array(labels)
 
 
 if __name__ == "__main__":

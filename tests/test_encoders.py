@@ -1,9 +1,10 @@
 """The encoders.
 
 files/encoders holds three random models that sentence-transformers 6.3 wrote, and the features that
-it computed with them.
+it computed with them. As transformers 5 saves it, the XLM-R has no SentencePiece model.
 """
 
+import hashlib
 import json
 import shutil
 import sys
@@ -41,10 +42,69 @@ def test_texts_that_are_unread_or_cut_are_told_from_the_rest():
     assert np.flatnonzero(coverage.cut).tolist() == [6]  # The prompt and the frame take four.
 
 
-def test_e5_gets_the_prompt_that_its_files_do_not_name(tmp_path):
-    plain = loading.pretrained(str(tiny.ENCODERS / "mpnet"))
-    e5 = loading.pretrained(str(shutil.copytree(tiny.ENCODERS / "mpnet", tmp_path / "e5-small-v2")))
-    np.testing.assert_allclose(e5.encode(["tea"]), plain.encode(["query: tea"]), atol=1e-6)
+def features(source, texts=("tea",)):
+    return loading.pretrained(str(source)).encode(texts)
+
+
+def test_a_prompt_is_the_configs_or_the_users_whatever_the_folders_name(tmp_path):
+    folder = shutil.copytree(tiny.ENCODERS / "mpnet", tmp_path / "e5-small-v2")
+    plain, prompted = features(tiny.ENCODERS / "mpnet", ["tea", "query: tea"])
+    np.testing.assert_allclose(features(folder), [plain], atol=1e-6)
+    np.testing.assert_allclose(features(f"{folder}?prompt=query: "), [prompted], atol=1e-6)
+    bert = tiny.ENCODERS / "bert"  # Its config has a prompt.
+    np.testing.assert_allclose(
+        features(f"{bert}?prompt=", ["query: tea"]), features(bert), atol=1e-6
+    )
+
+
+@pytest.fixture
+def cached(tmp_path, monkeypatch):
+    """Puts a tiny model into the cache of a hub's client that is offline."""
+    constants = pytest.importorskip("huggingface_hub.constants")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+
+    def put(name, model, revision="main"):
+        folder = tmp_path / f"models--{name.replace('/', '--')}"
+        commit = hashlib.sha1(revision.encode()).hexdigest()
+        snapshot = shutil.copytree(tiny.ENCODERS / model, folder / "snapshots" / commit)
+        (folder / "refs").mkdir(exist_ok=True)
+        (folder / "refs" / revision).write_text(commit)
+        return snapshot
+
+    return put
+
+
+def test_a_revision_is_followed_and_the_hubs_e5_gets_the_prompt_that_its_files_lack(cached):
+    cached("intfloat/e5-small-v2", "bert")
+    cached("intfloat/e5-small-v2", "mpnet", "older")
+    expected = features(tiny.ENCODERS / "mpnet", ["query: tea"])
+    np.testing.assert_allclose(features("hf://intfloat/e5-small-v2@older"), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("file", ["modules.json", "1_Pooling/config.json", "tokenizer_config.json"])
+def test_a_cache_that_lacks_a_file_is_refused(cached, file):
+    (cached("some/model", "bert") / file).unlink()
+    with pytest.raises(ValueError, match=f"the cache lacks {file}"):
+        features("hf://some/model")
+
+
+def test_a_folder_that_has_lost_its_modules_is_refused(tmp_path):
+    folder = shutil.copytree(tiny.ENCODERS / "bert", tmp_path / "model")
+    (folder / "modules.json").unlink()
+    with pytest.raises(ValueError, match=r"it has no modules\.json"):
+        features(folder)
+
+
+def test_the_hubs_whole_reason_is_told(monkeypatch):
+    hub = pytest.importorskip("huggingface_hub")
+
+    def gated(*_, **__):
+        raise OSError("401 Client Error.\n\nAccess to model some/model is restricted.")
+
+    monkeypatch.setattr(hub, "hf_hub_download", gated)
+    with pytest.raises(ValueError, match=r"401 Client Error\. Access to .* is restricted"):
+        features("hf://some/model")
 
 
 @pytest.mark.parametrize(
@@ -55,10 +115,14 @@ def test_e5_gets_the_prompt_that_its_files_do_not_name(tmp_path):
         ("modules.json", "pooling.Pooling", "Dense", "module is 'Dense'"),
         ("1_Pooling/config.json", '"cls"', '"lasttoken"', "pooling is 'lasttoken'"),
         ("tokenizer.json", '"BertNormalizer"', '"NFKC"', "normalizer is 'NFKC'"),
+        ("tokenizer.json", '"BertPreTokenizer"', '"Whitespace"', "pre_tokenizer is 'Whitespace'"),
+        ("tokenizer.json", '"content": "[MASK]"', '"content": "e-bike"', "added_tokens.*'e-bike'"),
+        ("tokenizer_config.json", "BertTok", "BertJapaneseTok", "_class is 'BertJapanese'"),
     ],
 )
 def test_a_model_that_is_not_reproduced_is_refused_by_name(tmp_path, file, before, after, told):
     folder = shutil.copytree(tiny.ENCODERS / "bert", tmp_path / "model")
+    (folder / "model.safetensors").unlink()  # The weights are asked for last.
     (folder / file).write_text((folder / file).read_text().replace(before, after))
     with pytest.raises(ValueError, match=f"Cannot load the encoder .*model.*{told}"):
         loading.pretrained(str(folder))

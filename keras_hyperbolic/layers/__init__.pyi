@@ -1,3 +1,4 @@
+from ..text.encoders.layer import TextEncoder as TextEncoder
 from .add import ManifoldAdd as ManifoldAdd
 from .attention import ManifoldAttention as ManifoldAttention
 from .batch_normalization import ManifoldBatchNormalization as ManifoldBatchNormalization

@@ -82,7 +82,7 @@ def assert_same(a, b, **tolerance):
 
 
 def test_every_layer_is_here():
-    assert set(AFTER_A_TABLE) == set(L.__all__)
+    assert set(AFTER_A_TABLE) == set(L.__all__) - {"TextEncoder"}  # It needs TensorFlow.
 
 
 @every_layer

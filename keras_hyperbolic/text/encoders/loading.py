@@ -1,15 +1,11 @@
-"""Finds an encoder by what a user calls it."""
+"""Chooses the encoder for placing texts."""
 
-import re
 from collections.abc import Sequence
-from pathlib import Path
 
-from keras_hyperbolic._utils import atomic, extras
-from keras_hyperbolic.text.encoders import ENGLISH, MULTILINGUAL, hugging_face, keras_hub
+from keras_hyperbolic.text.encoders import MULTILINGUAL, sources
 from keras_hyperbolic.text.encoders.base import Encoder
+from keras_hyperbolic.text.encoders.pretrained import Pretrained
 from keras_hyperbolic.text.encoders.simple import Custom, Function, Subwords
-
-_PRESET = re.compile(r"kaggle://.+|[a-z0-9.]+(_[a-z0-9.]+)+")
 
 
 def load(name: str | Function, texts: Sequence[str]) -> Encoder:
@@ -29,27 +25,5 @@ def load(name: str | Function, texts: Sequence[str]) -> Encoder:
     return encoder
 
 
-def pretrained(name: str) -> Encoder:
-    """Loads `hf://OWNER/NAME`, a keras-hub preset, or a folder in the layout of either."""
-    is_preset = not Path(name).exists() and bool(_PRESET.fullmatch(name))
-    try:
-        if is_preset:
-            return keras_hub.from_preset(name)
-        if not (name.startswith("hf://") or Path(name).is_dir()):
-            raise ValueError(
-                "expected 'table', 'text', a folder, a keras-hub preset or hf://OWNER/NAME, such "
-                f"as {ENGLISH}"
-            )
-        repository = hugging_face.Repository(name)
-        if "class_name" in repository.json("config.json"):
-            is_preset = True
-            return keras_hub.from_preset(name)
-        return hugging_face.read(repository)
-    except ImportError as error:
-        hint = "install keras-hub" if is_preset else extras.install_hint("pretrained")
-        raise ImportError(f"Cannot load the encoder {name!r} ({error}): {hint}.") from error
-    except Exception as error:  # Each hub's client has errors of its own.
-        if full := atomic.lack_of_room(error):
-            raise OSError(f"There is no room for the encoder {name!r}: {full}") from None
-        reason = str(error).strip().partition("\n")[0][:300].rstrip(".")
-        raise ValueError(f"Cannot load the encoder {name!r}: {reason}.") from error
+def pretrained(name: str) -> Pretrained:
+    return Pretrained(sources.read(name))

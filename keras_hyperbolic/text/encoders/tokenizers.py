@@ -8,6 +8,8 @@ import tensorflow_text
 
 from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.text.characters import CaseFold, CharacterMap
+from keras_hyperbolic.text.encoders.base import as_words, start_of
+from keras_hyperbolic.text.encoders.contents import Description
 from keras_hyperbolic.text.lookup import constant
 
 _CJK = (
@@ -16,6 +18,30 @@ _CJK = (
 )
 _PUNCTUATION = r"[[:punct:]\p{P}]"
 _LONGEST_WORD = 100
+_CHARACTERS_A_TOKEN = 40  # A bound on the tokenizer's work, which no prose comes near.
+
+
+class Tokens(tf.Module):
+    """From `[n]` strings to ragged ids as the transformer takes them: prompted, cut and framed."""
+
+    def __init__(self, about: Description, sentencepiece: bytes) -> None:
+        super().__init__()
+        self.about, self.sentencepiece = about, sentencepiece
+        self.tokenize = (
+            SentencePiece(about.vocabulary, about.unknown, sentencepiece)
+            if about.word_piece is None
+            else WordPiece(about.vocabulary, about.unknown, **about.word_piece)
+        )
+
+    def __call__(self, texts: Tensor) -> tf.RaggedTensor:
+        about, column = self.about, tf.ones_like(texts, tf.int32)[:, None]
+        ids = self.pieces(about.prompt + texts)[:, : about.length - 2]
+        return tf.concat([about.start * column, ids, about.end * column], axis=1)
+
+    def pieces(self, texts: Tensor) -> tf.RaggedTensor:
+        if self.about.from_0_2:
+            return self.tokenize(as_words(start_of(texts, 1000)))
+        return self.tokenize(start_of(texts, _CHARACTERS_A_TOKEN * self.about.length))
 
 
 class WordPiece(tf.Module):
@@ -64,7 +90,7 @@ class WordPiece(tf.Module):
 
 
 class SentencePiece(tf.Module):
-    """XLM-R's tokenizer. The transformer numbers the pieces otherwise than the `model` does."""
+    """XLM-R's tokenizer. The transformer may number the pieces otherwise than the `model` does."""
 
     def __init__(self, vocabulary: list[str], unknown: int, model: bytes) -> None:
         super().__init__()
@@ -74,7 +100,8 @@ class SentencePiece(tf.Module):
         self.ids = constant(np.array([ids.get(piece, unknown) for piece in pieces], np.int32))
 
     def __call__(self, texts: Tensor) -> tf.RaggedTensor:
-        return tf.gather(self.ids, self.pieces.tokenize(texts))
+        spaced = tf.strings.regex_replace(texts, r"[\t\n\r\f\p{Z}]", " ")
+        return tf.gather(self.ids, self.pieces.tokenize(spaced))
 
 
 def lowered(characters: list[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import tensorflow as tf
 
 from keras_hyperbolic._utils.typing import Tensor
@@ -20,27 +19,19 @@ _DROPOUT = 0.1
 
 
 class Transformer(tf.Module):
-    """From ragged token ids to one vector for each text. Only attention sees any padding."""
+    """From ragged token ids to a unit vector for each text. Only attention sees any padding."""
 
     def __init__(
         self,
-        weights: Mapping[str, np.ndarray],
+        weights: Mapping[str, tf.Variable],
         heads: int,
         epsilon: float,
         activation: str,
         pooling: str,
     ) -> None:
         super().__init__()
-        self.heads, self.epsilon, self.activation, self.pooling = (
-            heads,
-            epsilon,
-            activation,
-            pooling,
-        )
-        # The words' rows stay as they are in fine-tuning, which sees few of them.
-        self.weights = {
-            name: tf.Variable(x, trainable=name != WORDS) for name, x in weights.items()
-        }
+        self.weights, self.heads, self.epsilon = dict(weights), heads, epsilon
+        self.activation, self.pooling = activation, pooling
         self.width = weights[WORDS].shape[1]
         self.depth = sum(name.endswith("intermediate.dense.bias") for name in weights)
 
@@ -54,7 +45,8 @@ class Transformer(tf.Module):
         padded = tf.reshape(padded, tf.shape(mask))  # Each cell's token. Padding repeats the last.
         bias = tf.where(mask, 0.0, -1e9)[:, None, None] + self._position_bias(tf.shape(mask)[1])
         x = tf.gather(self.weights[WORDS], ids.values)
-        x += tf.gather(self.weights[POSITIONS], cells[:, 1])
+        # The slice makes the gradient dense. Adam would square a repeated row's parts apart.
+        x += tf.gather(self.weights[POSITIONS][: tf.shape(mask)[1]], cells[:, 1])
         x = dropped(self._norm("embeddings", x))
         for layer in (f"encoder.layer.{i}" for i in range(self.depth)):
             attended = tf.gather_nd(self._attend(f"{layer}.attention.self", x, padded, bias), cells)
@@ -64,9 +56,9 @@ class Transformer(tf.Module):
             hidden = self._dense(f"{layer}.output.dense", hidden)
             x = self._norm(f"{layer}.output", x + dropped(hidden))
         if self.pooling == "cls":
-            return tf.gather(x, ids.row_starts())
+            return tf.math.l2_normalize(tf.gather(x, ids.row_starts()), axis=1)
         pool = tf.math.segment_mean if self.pooling == "mean" else tf.math.segment_max
-        return pool(x, cells[:, 0])
+        return tf.math.l2_normalize(pool(x, cells[:, 0]), axis=1)
 
     def _attend(self, name: str, x: Tensor, padded: Tensor, bias: Tensor) -> Tensor:
         size = self.width // self.heads
@@ -84,7 +76,7 @@ class Transformer(tf.Module):
     def _position_bias(self, length: Tensor) -> Tensor:
         if OFFSETS not in self.weights:
             return 0.0
-        table, positions = self.weights[OFFSETS], tf.range(length)
+        table, positions = self.weights[OFFSETS][:], tf.range(length)
         offsets = positions - positions[:, None] + table.shape[0] // 2
         return tf.transpose(tf.gather(table, offsets), (2, 0, 1))
 
