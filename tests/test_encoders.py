@@ -8,6 +8,7 @@ import hashlib
 import json
 import shutil
 import sys
+import types
 import zipfile
 from pathlib import Path
 
@@ -94,6 +95,23 @@ def test_a_folder_that_has_lost_its_modules_is_refused(tmp_path):
     (folder / "modules.json").unlink()
     with pytest.raises(ValueError, match=r"it has no modules\.json"):
         features(folder)
+
+
+def test_a_mirrors_plain_404_tells_that_the_model_has_no_such_file(cached, monkeypatch):
+    import huggingface_hub as hub
+
+    snapshot = cached("some/model", "mpnet")
+    (snapshot / "config_sentence_transformers.json").unlink()
+
+    def download(name, file, revision):
+        if (snapshot / file).exists():
+            return str(snapshot / file)
+        answer = OSError("404")
+        answer.response = types.SimpleNamespace(status_code=404)
+        raise hub.errors.LocalEntryNotFoundError("Check your connection") from answer
+
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    np.testing.assert_allclose(features("hf://some/model"), features(tiny.ENCODERS / "mpnet"))
 
 
 def test_the_hubs_whole_reason_is_told(monkeypatch):

@@ -70,9 +70,10 @@ def _pooling(repository: Repository) -> str:
 
 def _prompt(repository: Repository) -> str:
     """The default prompt. E5's files name none, and its authors ask for this one on both sides."""
+    if _E5.fullmatch(repository.hub_name.lower()):
+        return "query: "
     options = repository.json("config_sentence_transformers.json")
-    prompt = (options.get("prompts") or {}).get(options.get("default_prompt_name"), "")
-    return prompt or ("query: " if _E5.fullmatch(repository.hub_name.lower()) else "")
+    return (options.get("prompts") or {}).get(options.get("default_prompt_name"), "")
 
 
 def _weights(path: Path, first: int, length: int) -> dict[str, np.ndarray]:

@@ -30,6 +30,8 @@ class Repository:
             return Path(hf_hub_download(self.hub_name, file, revision=self._commit))
         except errors.LocalEntryNotFoundError as error:
             reason = error.__cause__ or error
+            if getattr(getattr(reason, "response", None), "status_code", None) == 404:
+                return None  # A mirror's answer, which the client takes for a lost connection.
             raise ValueError(f"the cache lacks {file}, and fetching it failed: {reason}") from error
         except errors.EntryNotFoundError:
             return None

@@ -42,5 +42,5 @@ def _read(name: str) -> Contents:
             raise OSError(f"There is no room for the encoder {name!r}: {full}") from None
         # The hub's client tells a refusal as a missing file, with the hub's answer as its cause.
         cause = error.__cause__ if isinstance(error, FileNotFoundError) else None
-        reason = " ".join(f"{error} {cause or ''}".split()).rstrip(".")
+        reason = " ".join(str(cause or error).split()).rstrip(".")
         raise ValueError(f"Cannot load the encoder {name!r}: {reason}.") from error
