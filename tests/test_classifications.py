@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hierarchy_writers import as_csv, as_workbook
 
@@ -299,3 +300,20 @@ def test_seeds_may_be_written_in_several_ways(name):
     found = seeds.from_file([FILES / "seeds" / name])
     assert list(found) == ["Sport", "Business", "Science"]
     assert found["Sport"].split() == ["game", "team", "season"]
+
+
+@pytest.mark.parametrize("mark", "|;")
+def test_long_lists_in_cells_do_not_outvote_the_header(mark, write):
+    rows = (
+        f"n{i},n{i // 3},name {i},{mark.join(f'also {i} {j}' for j in range(10))}"
+        for i in range(1, 40)
+    )
+    tree = kh.data.Hierarchy.from_file(
+        write("\n".join(["id,parent,name,synonyms", *rows]), "a.csv")
+    )
+    assert (len(tree), len(tree.links), len(tree.names["n7"])) == (40, 39, 11)
+
+
+def test_the_specific_end_of_a_pair_is_the_child(write):
+    tree = kh.data.Hierarchy.from_file(write("general,specific\npet,dog\nanimal,pet\n", "a.csv"))
+    assert [tree.keys[i] for i in np.argsort(tree.depths)] == ["animal", "pet", "dog"]

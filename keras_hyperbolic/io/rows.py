@@ -69,6 +69,8 @@ def _dialect(head: list[str], delimiters: str) -> tuple[str, str]:
     quoted = [line for line in lines[_SAMPLE:] if '"' in line]
     sample = "\n".join(line[:1000] for line in lines[:_SAMPLE] + quoted[:10])
     offered = [mark for mark in offered if mark in sample] or offered[:1]
+    # A mark that some line lacks, as the header does a list's, is no rival to one that all have.
+    offered = [mark for mark in offered if all(mark in line for line in lines)] or offered
     # Many tab-separated files quote nothing, and have cells that merely start with a quote.
     quote = "" if offered == ["\t"] and '"' in sample else '"'
     if delimiters == WHOLE or (len(offered) == 1 and quote and not re.search(r"\B'", sample)):

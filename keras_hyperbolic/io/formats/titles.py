@@ -6,8 +6,16 @@ from keras_hyperbolic.io.schema import Role, Schema
 from keras_hyperbolic.io.tables import simplify
 
 _ENDINGS = ("id", "", "code", "key", "node", "name", "term", "category")
-_CHILD_WORDS = ("child", "hyponym", "descendant", "subclass", "subcategory", "narrower")
-_PARENT_WORDS = ("parent", "hypernym", "ancestor", "superclass", "supercategory", "broader")
+_CHILD_WORDS = ("child", "hyponym", "descendant", "subclass", "subcategory", "narrower", "specific")
+_PARENT_WORDS = (
+    "parent",
+    "hypernym",
+    "ancestor",
+    "superclass",
+    "supercategory",
+    "broader",
+    "general",
+)
 
 CHILD = tuple(word + ending for ending in _ENDINGS for word in _CHILD_WORDS)
 PARENT = tuple(word + ending for ending in _ENDINGS for word in _PARENT_WORDS)
