@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tensorflow as tf
 import tiny
 
 import keras_hyperbolic as kh
@@ -52,6 +53,14 @@ def test_an_update_moves_no_texts_point(run):
     before, after = (each.embed(texts).vectors for each in (run, new))
     np.testing.assert_array_equal(before[:2], after[:2])
     np.testing.assert_allclose(before[2], after[2], atol=1e-5)
+
+
+def test_a_run_on_a_sphere_serves_new_texts_too():
+    run = kh.train_hierarchy(PAIRS[:6], encoder="text", geometry="sphere", epochs=0, verbose=False)
+    served, text = run._signatures(), f"teal {THINGS[1]}"
+    for name, column in (("neighbors", "similarities"), ("parents", "distances")):
+        found = getattr(served, name)(tf.constant([text]), tf.constant(1))[column]
+        assert float(found[0, 0]) == pytest.approx(getattr(run, name)(text, 1)[0][1], 1e-4)
 
 
 def test_a_run_with_no_head_says_how_to_get_one(runs):

@@ -202,6 +202,12 @@ def test_a_sheet_that_has_lost_a_needed_column_is_refused(rows, taught, title, n
         taught([row[:at] + row[at + 1 :] for row in rows], name)
 
 
+def test_a_suggestion_that_is_left_alone_beside_the_labels_is_no_label(rows, taught):
+    kept = [rows[0].index(title) for title in ("name", "suggestion", "label")]
+    with pytest.raises(ValueError, match="is a review sheet"):
+        taught([[row[at] for at in kept] for row in rows])
+
+
 def test_a_changed_record_or_a_sheet_with_no_label_teaches_nothing(root, rows, taught):
     rows[1][4] = rows[1][4].swapcase()
     with pytest.raises(ValueError, match=r"J2: .* was changed"):

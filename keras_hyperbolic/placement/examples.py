@@ -48,7 +48,7 @@ def read_examples(
     A node is given by its key, by a name that only it has, or by a column for each level. A few
     rows of a table `to_score` a run on may have `NO_CLASS`.
     """
-    if (reviewed := review_sheet.read(path, Tree(hierarchy), encoding)) is not None:
+    if (reviewed := review_sheet.read(path, Tree(hierarchy), encoding, bool(columns))) is not None:
         if columns:
             raise ValueError(
                 f"{path} is a review sheet, of which only `label` is read: drop {flag}."
@@ -57,7 +57,7 @@ def read_examples(
     reader, nodes = copy.copy(_SCHEMA), _Nodes(hierarchy)
     reader.flag = flag
     table = reader.whole(path, Reading(columns, encoding, sheet))
-    if review_sheet.is_header(table.header or ()):
+    if review_sheet.is_header(table.header or (), bool(columns)):
         raise ValueError(f"{table.name} is a review sheet. Give it as a file of its own.")
     if not (roles := _beside_placements(table, reader.given(table, columns) if columns else {})):
         found = None if columns else _by_nodes(table, nodes)

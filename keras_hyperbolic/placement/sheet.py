@@ -133,13 +133,14 @@ def _append(sheet: Any, values: Sequence[object]) -> None:
     sheet.append(cells)
 
 
-def is_header(cells: Iterable[object]) -> bool:
-    """Whether a row is our header, or what is left of it."""
-    ours = set(map(_title, cells)).intersection(_WIDTHS) - {_LABEL, "note"}
-    return RECORD in ours or (len(ours) > 1 and not ours <= {"path", "probability"})
+def is_header(cells: Iterable[object], whole: bool = False) -> bool:
+    """Whether a row is our header, or unless it must be `whole`, what is left of it."""
+    ours = set(map(_title, cells)).intersection(_WIDTHS)
+    telling = ours - {_LABEL, "note", "path", "probability"}
+    return RECORD in ours or (not whole and bool(telling) and len(ours - {"note"}) > 1)
 
 
-def read(path: files.PathLike, tree: Tree, encoding: str | None) -> Examples | None:
+def read(path: files.PathLike, tree: Tree, encoding: str | None, whole: bool) -> Examples | None:
     """The labels of a review sheet, or `None` if the file is none."""
     if not Path(path).is_file():
         return None
@@ -147,7 +148,7 @@ def read(path: files.PathLike, tree: Tree, encoding: str | None) -> Examples | N
     for file in files.walk(Path(path)):
         for name, cells in _sheets(file) if file.is_workbook else _delimited(file, encoding):
             top = list(itertools.islice(cells, _TITLES))
-            if start := list(itertools.dropwhile(lambda row: not is_header(row[1]), top)):
+            if start := list(itertools.dropwhile(lambda row: not is_header(row[1], whole), top)):
                 found.append((name, [*start, *cells], file.is_workbook))
     if not found:
         return None
@@ -213,7 +214,8 @@ def _column(name: str, header: Sequence[object], title: str) -> int:
     found = [column for column, cell in enumerate(header) if _title(cell) == title]
     if len(found) != 1:
         raise ValueError(
-            f"{name} is a review sheet, but has {len(found)} columns `{title}` and needs one."
+            f"{name} is a review sheet, but has {len(found)} columns `{title}` and needs one.\n"
+            "Undo that change. If the table is your own, give --example-columns."
         )
     return found[0]
 

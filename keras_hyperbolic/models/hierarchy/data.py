@@ -47,9 +47,8 @@ class HierarchyData(RunData):
         placer = fields["stored_placer"].get(hierarchy, fields["settings"])
         if placer is not None and placer.head is not None:
             points = placer.head(placer.name_features()).numpy()
-            tables["names"] = Vectors(
-                hierarchy.keys, points, placer.head.manifold, names=hierarchy.names
-            )
+            options: Config = {"names": hierarchy.names, "metric": tables["nodes"].metric}
+            tables["names"] = Vectors(hierarchy.keys, points, placer.head.manifold, **options)
         return cls(tables=tables, model=StoredModel(model), hierarchy=hierarchy, **fields)
 
     @property

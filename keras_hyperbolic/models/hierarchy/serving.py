@@ -19,6 +19,7 @@ from keras_hyperbolic.serving.table import (
     distance_between,
     outputs,
 )
+from keras_hyperbolic.vectors import coordinates
 from keras_hyperbolic.vectors.table import Vectors
 
 _MOST_PARENTS = 20
@@ -76,7 +77,8 @@ class Nodes(Table):
 
         def ranked(table: Table, points: Tensor, known: Tensor, rows: Tensor) -> Outputs:
             asked, rows = known[:, None] & (tf.range(width) < k) & (rows >= 0), tf.maximum(rows, 0)
-            distances = table.index.distance(points[:, None], tf.gather(table.vectors, rows))
+            ends = points[:, None], tf.gather(table.vectors, rows)
+            distances = coordinates.distance(table.manifold, *ends)
             return self.ranked(rows, asked, known, distances=distances)
 
         nodes, rows = self.find(text), tf.fill([tf.size(text), width], -1)
