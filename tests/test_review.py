@@ -52,7 +52,7 @@ def root(tmp_path_factory):
     save(RECORDS, root / "records.csv")
     options = {"encoder": "text", "epochs": 0, "verbose": False}
     run = kh.train_hierarchy(root / "classes.csv", root / "run", **options)
-    run.review(root / "records.csv", root / "sheet.xlsx", leaves=True)
+    run.review(str(root / "records.csv"), root / "sheet.xlsx", leaves=True)
     return root
 
 

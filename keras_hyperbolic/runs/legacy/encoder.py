@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from keras_hyperbolic.text.encoders import base
-from keras_hyperbolic.text.encoders.keras_hub import BERT, read_bert
+from keras_hyperbolic.text.encoders.presets import BERT, read_bert
+from keras_hyperbolic.text.encoders.pretrained import Pretrained
 from keras_hyperbolic.text.encoders.simple import Custom
 
 
@@ -14,7 +15,7 @@ def read(path: Path) -> base.Encoder:
     """A BERT is read from the archive itself, with no keras-hub and no room to unpack in."""
     with zipfile.ZipFile(path) as archive:
         if json.loads(archive.read("config.json"))["class_name"] == BERT:
-            return read_bert(archive, from_0_2=True)
+            return Pretrained(read_bert(archive, from_0_2=True))
     return _Other(path)
 
 
