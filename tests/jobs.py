@@ -19,7 +19,8 @@ from keras_hyperbolic.distribute.cluster import Cluster
 
 WORKER = json.loads(os.getenv("TF_CONFIG", "{}")).get("task", {}).get("index", 0)
 LONG = {"epochs": 3, "min_steps": 100, "checkpoint_seconds": 0, "resume": True}
-LOCAL = LONG | {"sync_every": 12, "start": "random"}
+DEFAULT = LONG | {"start": "random"}  # Under which JoSE's workers merge as each epoch ends.
+LOCAL = DEFAULT | {"sync_every": 12}
 
 
 class Mixed(kh.distribute.MultiWorkerMixin, keras.Model):
@@ -121,13 +122,13 @@ def two_workers(folder, *names):
     np.savez(folder / f"merged-{WORKER}.npz", *model.get_weights())
 
     samples.train("hierarchy", folder / f"run-{WORKER}", strategy=strategy, **LOCAL)
-    own = samples.train("jose", folder / f"jose-{WORKER}", strategy=strategy, **LOCAL)
+    own = samples.train("jose", folder / f"jose-{WORKER}", strategy=strategy, **DEFAULT)
     np.save(folder / f"own-{WORKER}.npy", own.tables["documents"].keys)
     stop = keras.callbacks.LambdaCallback(on_epoch_end=lambda epoch, _: 1 / (1 - epoch))
     with contextlib.suppress(ZeroDivisionError):  # Both workers stop at the second epoch's end.
-        samples.train("jose", folder / "stopped", strategy=strategy, callbacks=[stop], **LOCAL)
+        samples.train("jose", folder / "stopped", strategy=strategy, callbacks=[stop], **DEFAULT)
     Cluster(strategy).sum(0)  # Waits until the chief has written its checkpoint.
-    samples.train("jose", folder / "stopped", strategy=strategy, **LOCAL)
+    samples.train("jose", folder / "stopped", strategy=strategy, **DEFAULT)
     lose_a_worker(folder, strategy)
 
 

@@ -73,6 +73,13 @@ def _is_multi_worker(strategy: Strategy) -> bool:
     return strategy is not None and isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy)
 
 
+def has_lone_devices(strategy: Strategy) -> bool:
+    """Whether there are several workers with one device each, which local steps would all use."""
+    if strategy is None or not _is_multi_worker(strategy):
+        return False
+    return len(strategy.extended.worker_devices) == 1 < strategy.num_replicas_in_sync
+
+
 def of(model: keras.Model) -> Strategy:
     """The strategy in whose scope `model` was built."""
     return getattr(model, "_distribute_strategy", None)

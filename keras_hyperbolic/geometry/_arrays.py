@@ -93,6 +93,18 @@ def over(function: Callable[[Array], Array], x: Array) -> Array:
     return xp.where(small, one, function(x) / x)
 
 
+def stretched(v: Array, function: Callable[[Array], Array]) -> Array:
+    """`v` at the length `function(|v|)`, where that is about linear at zero. NaN stays NaN.
+
+    A deep network has hundreds of these, so it takes few ops, and none that chooses.
+    """
+    xp = namespace(v)
+    largest = stop_gradient(xp.max(xp.abs(v), axis=-1, keepdims=True, initial=0))
+    v = v / (unit := xp.maximum(largest * 1e-15, 1.0))  # So that the squares stay finite.
+    length = xp.sqrt(xp.maximum(xp.sum(xp.square(v), axis=-1, keepdims=True), 1e-30))
+    return v * (function(length * unit) / length)
+
+
 def first_axis(x: Array) -> Array:
     """The unit vector `(1, 0, ...)`, in the shape of `x`."""
     xp = namespace(x)

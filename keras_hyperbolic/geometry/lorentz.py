@@ -10,11 +10,11 @@ from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.geometry._arrays import (
     Array,
     arcsinh,
-    clip,
     dot,
     namespace,
     norm,
-    over,
+    sinh,
+    stretched,
     with_zero_first,
 )
 from keras_hyperbolic.geometry.sphere import normalize
@@ -40,7 +40,8 @@ def to_polar(x: Array) -> poincare.Polar:
 def with_gap(point: Array) -> poincare.Gapped:
     """The point in the Poincaré ball."""
     s = _capped(point[..., 1:])
-    return s / (1 + _time(s)), 2 / (1 + _time(s)[..., 0])
+    share = 1 / (1 + _time(s))
+    return s * share, 2 * share[..., 0]
 
 
 def from_gapped(point: poincare.Gapped) -> Array:
@@ -59,12 +60,14 @@ def riemannian_gradient(x: Array, gradient: Array) -> Array:
 
 
 def expmap0(v: Array) -> Array:
-    return from_gapped(poincare.gapped_expmap0(v[..., 1:] / 2))
+    xp = namespace(v)
+    s = stretched(v[..., 1:], lambda length: sinh(xp.minimum(length, poincare.MAX_RADIUS)))
+    return xp.concatenate([_time(s), s], axis=-1)
 
 
 def logmap0(x: Array) -> Array:
-    s = _capped(x[..., 1:])
-    return with_zero_first(s * over(arcsinh, norm(s)))
+    xp = namespace(x)
+    return with_zero_first(stretched(x[..., 1:], lambda s: arcsinh(xp.minimum(s, _FARTHEST))))
 
 
 def expmap(x: Array, v: Array) -> Array:
@@ -98,8 +101,7 @@ def _time(s: Array) -> Array:
 
 
 def _capped(s: Array) -> Array:
-    s = clip(s, -1e16, 1e16)  # Beyond the cap either way, and the squares stay finite.
-    return s * (_FARTHEST / clip(norm(s), low=_FARTHEST))
+    return stretched(s, lambda length: namespace(s).minimum(length, _FARTHEST))
 
 
 def _lifted(s: Array) -> Array:

@@ -23,7 +23,7 @@ from keras_hyperbolic.geometry._arrays import (
     safe_sqrt,
     sinh,
     softplus,
-    stop_gradient,
+    stretched,
     with_own_gradient,
 )
 from keras_hyperbolic.geometry._wide import is_wide, squared_distances
@@ -91,12 +91,11 @@ def at_cap(point: Array | Polar) -> Array:
 
 def radius(x: Array) -> Array:
     """The distance of ball points from the origin: `2 artanh |x|`."""
-    return _radius_at(_norm(x), x)
+    return _radius_at(clip(_norm(x), high=_max_norm(x)))
 
 
-def _radius_at(norm: Array, x: Array) -> Array:
-    norm = clip(norm, high=_max_norm(x))
-    return namespace(x).log1p(2 * norm / (1 - norm))
+def _radius_at(norm: Array) -> Array:
+    return namespace(norm).log1p(2 * norm / (1 - norm))
 
 
 def to_polar(x: Array) -> Polar:
@@ -116,10 +115,10 @@ def to_hyperboloid(point: Polar) -> Array:
     return xp.concatenate([cosh(r)[..., None], direction * sinh(r)[..., None]], axis=-1)
 
 
-def with_gap(point: Array | Polar) -> Gapped:
+def with_gap(point: Array | Polar, pull: Callable[[Array], Array] = project) -> Gapped:
     """A point in either form as its ball coordinates and `1 - |x|²`."""
     if not is_polar(point):
-        return (x := project(point)), clip(1 - dot(x, x), low=float(finfo(x).eps))
+        return (x := pull(point)), clip(1 - dot(x, x), low=float(finfo(x).eps))
     direction, r = point
     xp = namespace(direction, r)
     return direction * xp.tanh(r / 2)[..., None], 2 / (1 + cosh(r))
@@ -193,40 +192,40 @@ def is_polar(x: Array | Polar) -> bool:
 
 def expmap0(v: Array) -> Array:
     """The exponential map at the origin, `tanh(|v|) v / |v|`: a point of radius `2 |v|`."""
-    tanh = namespace(v).tanh  # Each point's factor comes first, so its coordinates are read seldom.
-    return v * over(lambda norm: clip(tanh(norm), high=_max_norm(v)), _norm(v))[..., None]
+    xp = namespace(v)
+    return stretched(v, lambda norm: xp.minimum(xp.tanh(norm), _max_norm(v)))
 
 
 def logmap0(x: Array) -> Array:
     """The logarithmic map at the origin, `artanh(|x|) x / |x|`: the inverse of `expmap0`."""
-    return x * over(lambda norm: _radius_at(norm, x) / 2, _norm(x))[..., None]
+    xp = namespace(x)
+    return stretched(x, lambda norm: _radius_at(xp.minimum(norm, _max_norm(x))) / 2)
 
 
 def mobius_add(u: Array, v: Array) -> Array:
     """Möbius addition `u ⊕ v`: where `v` lands when the origin is moved to `u`."""
-    return from_gapped(gapped_add(with_gap(u), with_gap(v)))
+    return inside(gapped_add(with_gap(u), with_gap(v))[0])
 
 
 def gapped_add(u: Gapped, v: Gapped) -> Gapped:
     """The textbook's sum, rearranged around `u + v` so that nothing cancels for `v` near `-u`."""
     (x, x_gap), (y, y_gap) = u, v
-    total, gaps = x + y, x_gap * y_gap
+    xp, total, gaps = namespace(x, y), x + y, x_gap * y_gap
     squared = dot(total, total)
-    share = 1 / clip(gaps + squared, low=1e-18)  # Its gradient squares the divisor.
-    point = (x_gap * share)[..., None] * total + (squared * share)[..., None] * x
-    return point, clip(gaps * share, low=_LEAST_GAP)
+    share = 1 / xp.maximum(gaps + squared, 1e-18)  # Its gradient squares the divisor.
+    of_total, of_x = (xp.expand_dims(factor * share, -1) for factor in (x_gap, squared))
+    return of_total * total + of_x * x, xp.maximum(gaps * share, _LEAST_GAP)
 
 
 def gapped_expmap0(v: Array) -> Gapped:
-    xp, length = namespace(v), _norm(v)
-    gap = xp.square(1 / cosh(clip(length, high=MAX_RADIUS / 2)))
-    return v * over(xp.tanh, length)[..., None], gap
+    xp = namespace(v)
+    half = xp.sqrt(xp.clip(dot(v, v), 1e-30, (MAX_RADIUS / 2) ** 2))
+    return stretched(v, xp.tanh), xp.square(1 / cosh(half))
 
 
-def from_gapped(point: Gapped) -> Array:
-    """The coordinates alone, at a norm that is safely under 1."""
-    x, limit = point[0], _max_norm(point[0])
-    return x * (limit / clip(safe_sqrt(dot(x, x)), low=limit))[..., None]
+def inside(x: Array) -> Array:
+    """`project` in half the ops. It rounds a point at the boundary otherwise, by an ulp."""
+    return stretched(x, lambda norm: namespace(x).minimum(norm, _max_norm(x)))
 
 
 def gapped_to_polar(point: Gapped) -> Polar:
@@ -237,7 +236,7 @@ def gapped_to_polar(point: Gapped) -> Polar:
 def expmap(x: Array, v: Array) -> Array:
     """The end of the geodesic that leaves `x` with the velocity `v`."""
     start = with_gap(x)
-    return from_gapped(gapped_add(start, gapped_expmap0(v / start[1][..., None])))
+    return inside(gapped_add(start, gapped_expmap0(v / start[1][..., None]))[0])
 
 
 def logmap(x: Array, y: Array) -> Array:
@@ -351,10 +350,8 @@ def _polar_norm(point: Polar) -> Array:
 
 
 def _norm(x: Array) -> Array:
-    """The length, also where its square overflows. There it has no gradient."""
-    xp, square, small = namespace(x), dot(x, x), stop_gradient(x) * 2.0**-70
-    near = safe_sqrt(clip(square, high=1e30))
-    return xp.where(square > 1e30, clip(xp.sqrt(dot(small, small)) * 2.0**70, high=1e37), near)
+    x = clip(x, -1e15, 1e15)  # Far outside the ball either way, and the squares stay finite.
+    return safe_sqrt(dot(x, x))
 
 
 def _max_norm(x: Array) -> float:

@@ -173,10 +173,14 @@ class Hyperbolic(Manifold):
     def _gapped(self, x: Point) -> poincare.Gapped:
         return poincare.with_gap(x) if is_polar(x) else self._with_gap(x)
 
+    def _summand(self, x: Point) -> poincare.Gapped:
+        """`_gapped`, for a sum, whose result need not tell points at the boundary apart."""
+        return self._gapped(x)
+
     def _in_ball(self, function: Callable[..., poincare.Gapped], *points: Point) -> Point:
         """Applies a `function` of points of the unit ball. The result is polar if any point is."""
         form = poincare.gapped_to_polar if any(map(is_polar, points)) else self._from_gapped
-        return self._map(lambda *xs: form(function(*map(self._gapped, xs))), *points)
+        return self._map(lambda *xs: form(function(*map(self._summand, xs))), *points)
 
     def _at(self, function: Callable[..., Tensor], *points: Point) -> Tensor:
         """`_map` for a `function` of coordinates."""

@@ -92,7 +92,12 @@ class PoincareBall(Hyperbolic):
     _to_polar = staticmethod(poincare.to_polar)
     _from_polar = staticmethod(poincare.to_ball)
     _with_gap = staticmethod(poincare.with_gap)
-    _from_gapped = staticmethod(poincare.from_gapped)
+
+    def _from_gapped(self, point: poincare.Gapped) -> Tensor:
+        return poincare.inside(point[0])
+
+    def _summand(self, x: Point) -> poincare.Gapped:
+        return poincare.with_gap(x, poincare.inside)
 
 
 def or_unit_ball(manifold: Manifold | str | None) -> Manifold:

@@ -18,7 +18,7 @@ _OPTIONS = {
     "callbacks": "more Keras callbacks for `fit`",
     "verbose": "whether to show progress on standard error",
     "checkpoint_seconds": "the time between two checkpoints",
-    "sync_every": "if given, each worker trains alone, and they merge after this many steps",
+    "sync_every": "after how many steps several workers merge; 1 gives synchronous steps",
 }
 
 

@@ -42,6 +42,8 @@ class Recipe(abc.ABC, Generic[S, R]):
     """The name of the held-out score, and whether its `"max"` or `"min"` is best."""
     tuning_defaults: ClassVar[Config] = {}
     """Settings that a search needs, to have something to score on."""
+    merge_steps: ClassVar[int] = 1
+    """After how many steps several workers merge by default. At 1, their steps are synchronous."""
     settings: S
     folder: Path | None = None
     """Where the run will be saved, and where unfinished work may be kept until then."""

@@ -29,6 +29,7 @@ class WordRecipe(Recipe[WordSettings, WordRun]):
     run_type = WordRun
     settings_type = WordSettings
     objective = ("val_spearman", "max")
+    merge_steps = 128
 
     def __init__(self, source: Texts | data.Corpus, settings: WordSettings) -> None:
         stop_words = resolve(settings.stop_words)
