@@ -16,7 +16,6 @@ from common import Folders, main, report, timed
 import keras_hyperbolic as kh
 
 NEWS = "20news/20news-bydate.tar.gz"
-SYNC_EVERY = {"hierarchy": 128, "jose": 1024}
 ISOLATED = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
@@ -35,7 +34,7 @@ def _cluster(workers: int, *arguments: str) -> None:
 
 
 def _train(workers: int, kind: str, source: Path, run: Path, *flags: object) -> dict:
-    flags += ("--strategy", "multi-worker", "--sync-every", SYNC_EVERY[kind]) * (workers > 1)
+    flags += ("--strategy", "multi-worker") * (workers > 1)
     line = [sys.executable, __file__, "--cluster", workers, "train", kind, source, "-o", run]
     done, seconds = timed(
         subprocess.check_output, [*ISOLATED, *map(str, [*line, "--overwrite", *flags])]

@@ -58,9 +58,9 @@ def train(
             resuming.check_same(saved, {"model": recipe_type.run_type.kind}, folder)
             values = resuming.completed(values, saved, recipe_type.settings_type, folder)
         settings = recipe_type.settings_type.make(**values)
-        if sync_every is None and strategies.has_lone_devices(strategy):
-            sync_every = recipe_type.merge_steps
-        sync = distribute.SyncEvery(strategy, sync_every) if (sync_every or 1) > 1 else None
+        usual = recipe_type.merge_steps if strategies.has_lone_devices(strategy) else 1
+        every = sync_every or usual
+        sync = distribute.SyncEvery(strategy, every) if every > 1 else None
         # Training that began with the whole input on each worker goes on in that way.
         if sync and (not saved or "workers" in saved):
             recipe = recipe_type.for_worker(source, settings, sync._cluster)
