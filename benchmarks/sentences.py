@@ -2,13 +2,18 @@
 
 import gzip
 import json
+import tarfile
 from pathlib import Path
 
 import numpy as np
 from common import Folders, main, report, step_seconds, train
+from sklearn.decomposition import PCA
 
 import keras_hyperbolic as kh
+from keras_hyperbolic.data import trees
 from keras_hyperbolic.io import files
+from keras_hyperbolic.text.encoders import ENGLISH, loading
+from keras_hyperbolic.text.sentence_splitter import split_sentences
 
 BOOKS = "books/english_novels.tar.gz"
 TREES = ("ptb_sample/treebank.tar.gz", "sst/trainDevTestTrees_PTB.zip")
@@ -110,6 +115,49 @@ def untrained(folders: Folders) -> None:
     _model(folders, "poincare", 100, epochs=0)
 
 
+def _excerpts(folders: Folders) -> list[str]:
+    """From the middle of each novel, 80 sentences in a row."""
+    with tarfile.open(folders.data / BOOKS) as archive:
+        novels = [archive.extractfile(x).read() for x in archive if x.name.endswith(".txt")]
+    middles = (text[len(text) // 2 :][:40_000].decode(errors="replace") for text in novels)
+    return [" ".join(list(split_sentences([text], "prose"))[1:81]) for text in middles]
+
+
+def _some(items: list, count: int) -> list:
+    return [items[i] for i in np.random.default_rng(0).permutation(len(items))[:count]]
+
+
+def _labelled(folders: Folders, task: str) -> tuple[list[str], np.ndarray]:
+    classes = (files.read_lines(folders.data / "senteval" / path) for path in CLASSES[task])
+    rows = [(line, label) for label, lines in enumerate(classes) for line in lines if line.strip()]
+    texts, labels = zip(*_some(rows, 2500), strict=True)
+    return list(texts), np.array(labels)
+
+
+def on_an_encoder(folders: Folders) -> None:
+    """On excerpts, with 2,500 texts of each task, beside the encoder's own principal axes."""
+    excerpts, encoder = _excerpts(folders), loading.pretrained(ENGLISH)
+    tasks = {task: _labelled(folders, task) for task in CLASSES}
+    phrases = {path: _some(trees.read_trees(folders.data / path), 2500) for path in TREES}
+
+    def accuracy(vectors: np.ndarray, labels: np.ndarray, geometry: str) -> float:
+        return kh.evaluation.kernel_classification(vectors, labels, geometry)["accuracy"]
+
+    own = {
+        task: accuracy(PCA(100, random_state=0).fit_transform(encoder.encode(x)), y, "euclidean")
+        for task, (x, y) in tasks.items()
+    }
+    report("100 principal axes of each task's own texts", **own)
+    for geometry, epochs in ("poincare", 1), ("poincare", 0), ("euclidean", 1):
+        name = f"{geometry}, {epochs} passes"
+        run = kh.train_sentences(excerpts, encoder=ENGLISH, geometry=geometry, epochs=epochs)
+        found = {t: accuracy(run.embed(x).vectors, y, geometry) for t, (x, y) in tasks.items()}
+        report(name, **found, **run.evaluate("perplexity"))
+        for path, nodes in phrases.items():
+            radii = run.vectors.radius(run.embed([node.text for node in nodes]).vectors)
+            report(f"{name}, {path}", **kh.evaluation.tree_height(radii, nodes))
+
+
 if __name__ == "__main__":
     stages = poincare_100, euclidean_100, untrained
-    main(__doc__, speed, softmax, paper_size, *stages)
+    main(__doc__, speed, softmax, paper_size, *stages, on_an_encoder)

@@ -1,7 +1,7 @@
 """The sentence model (Dhingra et al. 2018, section 3.3)."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import keras
@@ -19,6 +19,8 @@ from keras_hyperbolic.layers.row_embedding import RowEmbedding
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold, map_point
 from keras_hyperbolic.models.base import EmbeddingModel, check_memory
 from keras_hyperbolic.models.encoder import Encoder, projection
+from keras_hyperbolic.models.sentences.head import build_head
+from keras_hyperbolic.models.sentences.pretrained import Memo
 from keras_hyperbolic.models.sentences.sampler import CONTEXT
 from keras_hyperbolic.models.sentences.settings import SentenceSettings
 from keras_hyperbolic.models.sentences.whitening import Whitening
@@ -80,7 +82,7 @@ def build_sentence_model(
         A compiled `keras.Model` to fit on `kh.data.sentence_dataset(sentences)`. Its `encoder` maps
         ids of shape `(batch, length)`, the vocabulary's plus 1 and padded with 0, to points.
     """
-    s, manifold = SentenceSettings.of(locals()), get_manifold(geometry)
+    s, manifold = SentenceSettings.of(locals(), but=["encoder"]), get_manifold(geometry)
     size, units = len(sentences.vocabulary) + 2, max(32, math.ceil(dim / 2))
     check_memory(3 * size, word_dim, copies=5)
     seed = 10 * s.seed  # Each layer takes one of the next ten.
@@ -95,15 +97,32 @@ def build_sentence_model(
     pipeline = Encoder([*steps, Whitening(dim, manifold)] if whitening else steps)
     shared = pooling and encoder is None
     model = SentenceModel(pipeline, size, dim, word_dim, seed + 4, word_bias, shared)
-    if start == "frequency" and word_bias:
+    return _started(model, sentences, s, total_steps)
+
+
+def build_on_features(
+    sentences: Sentences, s: SentenceSettings, sample: np.ndarray
+) -> "SentenceModel":
+    """The model over a pretrained encoder's features, of which `sample` has some rows."""
+    manifold, size, seed = get_manifold(s.geometry), len(sentences.vocabulary) + 2, 10 * s.seed
+    check_memory(3 * size, s.word_dim, copies=5)
+    pipeline = build_head(sample, manifold, s.dim, INITIAL_NORM)
+    pipeline.build((None, sample.shape[1]))
+    model = SentenceModel(pipeline, size, s.dim, s.word_dim, seed + 4, s.word_bias)
+    return _started(model, sentences, s, None)
+
+
+def _started(
+    model: "SentenceModel", sentences: Sentences, s: SentenceSettings, total_steps: int | None
+) -> "SentenceModel":
+    manifold = model.encoder.manifold
+    if s.start == "frequency" and s.word_bias:
         counts = np.r_[1, sentences.counts() + 1]
         model.biases.embeddings.assign(np.log(counts / counts.sum())[:, None])
-    elif start == "frequency" and manifold.hyperbolic:
+    elif s.start == "frequency" and manifold.hyperbolic:
         _radii_by_frequency(model, sentences.counts())
-    if learning_rate is None:
-        learning_rate = 0.007 if manifold.linear else 0.003
-    rate = _schedule(learning_rate, half_life, total_steps)
-    model.compile(LazyAdam(rate, beta_1=0.0, beta_2=0.99))
+    rate = s.learning_rate or (0.007 if manifold.linear else 0.003)
+    model.compile(LazyAdam(_schedule(rate, s.half_life, total_steps), beta_1=0.0, beta_2=0.99))
     return model
 
 
@@ -135,6 +154,7 @@ class SentenceModel(EmbeddingModel):
     `P(w) ∝ exp(b(w) - λ1 d(w, sentence) - λ2 d(w, context))`, where the context is the mean of the
     words around `w`. Given `negatives`, the other words' part of the sum is estimated from them.
     `b` is 0 unless `word_bias`. With `shared_table`, contexts use the encoder's first layer.
+    The encoder takes the ids in `sentences`, or a pretrained encoder's `features`.
     """
 
     any_length = ("sentences",)
@@ -197,7 +217,9 @@ class SentenceModel(EmbeddingModel):
         words = self.word_encoder(ids)
         true_words = part(words, slice(count, None), -1, width)
         other_words = part(words, slice(count), count)
-        sentence = self._before_whitening(inputs["sentences"])
+        sentence = self._before_whitening(
+            inputs["features" if "features" in inputs else "sentences"]
+        )
         context = self.context_head(self._mean_around(neighbors))
 
         true = self._score(0, part(sentence, every, -1, 1), true_words)
@@ -264,6 +286,16 @@ class SentenceModel(EmbeddingModel):
                     self.encoder.infer(ragged.padded(ids, lengths[rows], width))
                 )
         return points
+
+    def points_in(self, sentences: Sentences, rows: Iterable[int], memo: Memo | None) -> np.ndarray:
+        """The float64 points of some of `sentences`."""
+        if memo:
+            return self.points_of(memo([sentences.text(row) for row in rows]))
+        return self.points([sentences.ids(row) for row in rows])
+
+    def points_of(self, features: np.ndarray) -> np.ndarray:
+        """The float64 points of sentences given as a pretrained encoder's features."""
+        return self.encoder.stored(self.encoder(features))
 
     def word_points(self) -> np.ndarray:
         """The float64 points of the vocabulary's words."""

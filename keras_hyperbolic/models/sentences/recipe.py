@@ -1,14 +1,17 @@
 """From prose to a sentence encoder."""
 
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from keras_hyperbolic import data, evaluation
-from keras_hyperbolic._utils import checks
+from keras_hyperbolic._utils import atomic, checks
 from keras_hyperbolic._utils.typing import Config
+from keras_hyperbolic.data.sampler import Arrays
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.manifolds.learning import frozen
 from keras_hyperbolic.models.sentences.data import SentenceData
+from keras_hyperbolic.models.sentences.pretrained import Memo, StoredEncoder
 from keras_hyperbolic.models.sentences.run import SentenceRun
 from keras_hyperbolic.models.sentences.sampler import (
     SentenceSampler,
@@ -41,25 +44,41 @@ class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
         else:
             whole = data.Sentences.read(source, layout=settings.layout, **settings.reading)
             self.settings = settings
-        self.sentences, held_out = whole, None
+        self.sentences, self._held_out = whole, None
         if settings.holdout:
-            self.sentences, held_out = whole.split(settings.holdout, settings.seed)
-        self.held_out = held_out_examples(held_out) if held_out else {}
+            self.sentences, self._held_out = whole.split(settings.holdout, settings.seed)
+        self.memo = None
+        if settings.encoder is not None:
+            from keras_hyperbolic.text.encoders import loading
+
+            texts = [whole.text(row) for row in _evenly(whole, 2000)]
+            self.memo = Memo(loading.able_to_read(settings.encoder, texts))
+            if settings.dim > (width := self.memo.encoder.width):
+                raise checks.invalid("dim", f"at most the encoder's width, {width}", settings.dim)
+
+    @functools.cached_property
+    def held_out(self) -> Arrays:
+        return held_out_examples(self._held_out, self.memo) if self._held_out else {}
 
     def build(self) -> "SentenceModel":
-        from keras_hyperbolic.models.sentences.model import build_sentence_model
+        from keras_hyperbolic.models.sentences.model import build_on_features, build_sentence_model
 
-        return self.settings.call(build_sentence_model, self.sentences)
+        if self.memo is None:
+            return self.settings.call(build_sentence_model, self.sentences)
+        sample = self.memo([self.sentences.text(row) for row in _evenly(self.sentences)])
+        return build_on_features(self.sentences, self.settings, sample)
 
     def sampler(self) -> SentenceSampler:
-        return SentenceSampler(self.sentences, self.settings)
+        if self.memo:  # Encoding takes longer than training, so it too survives an interruption.
+            self.memo.journal_in(self.folder and self.folder / f"{atomic.PARTIAL}features")
+        return SentenceSampler(self.sentences, self.settings, self.memo)
 
     def fingerprint(self) -> Config:
         split = digest(self.sentences.starts, self.sentences.documents)
-        return fingerprint(self.sentences.corpus) | {
-            "the input": self.sentences.summary(),
-            "the sentences' hash": split,
-        }
+        facts = {"the input": self.sentences.summary(), "the sentences' hash": split}
+        if self.memo:
+            facts["the encoder's hash"] = self.memo.encoder.identity
+        return fingerprint(self.sentences.corpus) | facts
 
     def collect(self, model: "SentenceModel") -> SentenceData:
         sentences, words, manifold = (
@@ -68,9 +87,8 @@ class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
             frozen(model.encoder.manifold),
         )
         model.whiten(sentences)
-        rows = range(0, len(sentences), 1 + len(sentences) // _SAMPLE)
-        sample = {sentences.text(i): i for i in rows}
-        points = model.points([sentences.ids(i) for i in sample.values()])
+        sample = {sentences.text(i): i for i in _evenly(sentences)}
+        points = model.points_in(sentences, sample.values(), self.memo)
         return SentenceData(
             settings=self.settings.as_config(),
             tables={
@@ -81,6 +99,7 @@ class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
             counts=words.counts,
             training_counts=sentences.counts(),
             held_out=self.held_out,
+            encoder=StoredEncoder(self.memo.encoder if self.memo else None),
         )
 
     def search_space(self) -> SearchSpace:
@@ -94,6 +113,10 @@ class SentenceRecipe(Recipe[SentenceSettings, SentenceRun]):
         if validation is not None or not len(self.held_out.get("weights", ())):
             raise checks.invalid("validation", "None, and a `holdout` that leaves some", validation)
         return lambda model: evaluation.perplexity(model.word_losses(self.held_out))
+
+
+def _evenly(sentences: data.Sentences, most: int = _SAMPLE) -> range:
+    return range(0, len(sentences), 1 + len(sentences) // most)
 
 
 @documented(SentenceRecipe)

@@ -28,7 +28,7 @@ class SentenceRun(TextRun[SentenceData]):
 
     Its tables are `sentences`, an even sample of up to 20,000 training sentences that are keyed
     by their text, and `words`. A notebook shows only the tables' sizes, so that sharing the
-    notebook does not share that text.
+    notebook does not share that text. A run that was trained with `encoder=` holds that encoder.
     """
 
     kind = "sentences"

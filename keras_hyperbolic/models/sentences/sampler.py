@@ -1,6 +1,7 @@
 """The tf.data pipeline of the sentence model."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,7 @@ from keras_hyperbolic.data.corpus import Corpus
 from keras_hyperbolic.data.drawing import Shuffle, uniform_integers
 from keras_hyperbolic.data.sampler import Arrays, Batch, Draw, Sampler
 from keras_hyperbolic.data.sentences import MAX_LENGTH, Sentences
+from keras_hyperbolic.models.sentences.pretrained import Memo
 from keras_hyperbolic.models.sentences.settings import SentenceSettings
 
 if TYPE_CHECKING:
@@ -58,7 +60,9 @@ def sentence_dataset(
 
 
 class SentenceSampler(Sampler):
-    def __init__(self, sentences: Sentences, s: SentenceSettings) -> None:
+    """With a `memo`, a batch has the sentences' `features` in place of their ids."""
+
+    def __init__(self, sentences: Sentences, s: SentenceSettings, memo: Memo | None = None) -> None:
         self._sentences, self._triples = sentences, sentences.triples()
         if 2 * len(self._triples) <= len(sentences):
             raise ValueError(
@@ -80,14 +84,23 @@ class SentenceSampler(Sampler):
         steps = math.ceil(len(self._triples) / (1 - s.span_share) / s.batch_size)
         steps = max(steps, s.min_steps)
         super().__init__(s.seed, s.batch_size, steps, chunk_steps=256)
+        self._memo = memo
+        if memo:  # The spans are drawn beforehand, so that none is encoded during training.
+            count = round(len(self._triples) * s.span_share / (1 - s.span_share))
+            spans = self._spans(np.random.default_rng(s.seed), count)
+            self._triples, self._span_share = np.concatenate([self._triples, spans]), 0.0
+            memo.learn(_middles(sentences.corpus, self._triples))
         self._shuffle = Shuffle(s.seed, len(self._triples))
 
     def shapes(self) -> dict[str, tuple[Shape, str]]:
         shapes: dict[str, tuple[Shape, str]] = {
-            "sentences": ((MAX_LENGTH,), "int32"),
             "neighbors": ((2, WINDOW + 2 * CONTEXT), "int32"),
             "weights": ((2, WINDOW), "float32"),
         }
+        if self._memo:
+            shapes["features"] = (self._memo.width,), "float32"
+        else:
+            shapes["sentences"] = (MAX_LENGTH,), "int32"
         if self.negatives:
             shapes["negatives"] = (self.negatives,), "int32"
             shapes["log_inclusion"] = (self.negatives,), "float32"
@@ -103,7 +116,7 @@ class SentenceSampler(Sampler):
         triples = triples[np.argsort(buckets, kind="stable")]
         sizes = np.diff(triples)[:, ::2]
         skipped = uniform_integers(rng, np.maximum(sizes - WINDOW, 0) + 1, sizes.shape)
-        arrays = examples(self._sentences.corpus, triples, skipped)
+        arrays = examples(self._sentences.corpus, triples, skipped, self._memo)
         arrays["weights"] *= np.maximum(sizes / WINDOW, 1)[..., None]
         arrays["weights"] /= max(arrays["weights"].mean(), 1e-6)
         return arrays | self._negatives(draw)
@@ -112,6 +125,8 @@ class SentenceSampler(Sampler):
         """Cuts the padding down to the shortest bucket that holds the batch."""
         from keras import ops
 
+        if self._memo:
+            return batch
         ids, buckets = batch["sentences"], np.array(BUCKETS, np.int32)
         if isinstance(ids, np.ndarray):
             width = buckets[buckets >= np.count_nonzero(ids, 1).max()][0]
@@ -155,7 +170,11 @@ def _inclusion(counts: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, n
         certain |= chances > 1
 
 
-def examples(corpus: Corpus, triples: np.ndarray, skipped: np.ndarray) -> dict[str, np.ndarray]:
+def _middles(corpus: Corpus, triples: np.ndarray) -> Sequence[str]:
+    return [" ".join(corpus.tokens(slice(start, end))) for _, start, end, _ in triples.tolist()]
+
+
+def examples(corpus: Corpus, triples: np.ndarray, skipped: np.ndarray, memo: Memo | None) -> Arrays:
     """The model's inputs, predicting each neighbour's `WINDOW` words after its first `skipped`."""
 
     def padded(positions: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
@@ -165,17 +184,18 @@ def examples(corpus: Corpus, triples: np.ndarray, skipped: np.ndarray) -> dict[s
     starts, ends = triples[:, ::2], triples[:, 1::2]
     window = (starts + skipped)[..., None] + np.arange(-CONTEXT, WINDOW + CONTEXT)
     neighbors = padded(window, starts, ends)
-    return {
-        "sentences": padded(triples[:, 1:2] + np.arange(MAX_LENGTH), triples[:, 1], triples[:, 2]),
-        "neighbors": neighbors,
-        "weights": (neighbors[..., CONTEXT:-CONTEXT] > 0).astype(np.float32),
-    }
+    weights = (neighbors[..., CONTEXT:-CONTEXT] > 0).astype(np.float32)
+    arrays = {"neighbors": neighbors, "weights": weights}
+    if memo:
+        return arrays | {"features": memo(_middles(corpus, triples))}
+    positions = triples[:, 1:2] + np.arange(MAX_LENGTH)
+    return arrays | {"sentences": padded(positions, triples[:, 1], triples[:, 2])}
 
 
-def held_out_examples(sentences: Sentences, limit: int = 2000) -> dict[str, np.ndarray]:
+def held_out_examples(sentences: Sentences, memo: Memo | None = None, limit: int = 2000) -> Arrays:
     """Examples that predict each word of the neighbours, for up to `limit` of the triples."""
     triples = sentences.triples()
     triples = triples[:: max(1, math.ceil(len(triples) / limit))]
     tiles = -(-np.diff(triples)[:, ::2].max(axis=1, initial=0) // WINDOW)
     skipped = WINDOW * ragged.ranges(np.zeros(len(tiles), int), tiles)
-    return examples(sentences.corpus, np.repeat(triples, tiles, axis=0), skipped[:, None])
+    return examples(sentences.corpus, np.repeat(triples, tiles, axis=0), skipped[:, None], memo)

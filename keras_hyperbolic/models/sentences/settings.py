@@ -13,6 +13,7 @@ from keras_hyperbolic.training.settings import (
     number,
     space,
     switch,
+    text,
     tokens,
 )
 from keras_hyperbolic.training.text import TOKENIZER, TextSettings
@@ -43,6 +44,11 @@ class SentenceSettings(TextSettings):
         "auto",
         "whether the input is running prose, or has a sentence on each line",
         *sentence_splitter.LAYOUTS,
+    )
+    encoder: str | None = text(
+        None,
+        "a pretrained model to build on, frozen, in place of the GRU: hf://OWNER/NAME, a folder or "
+        "a keras-hub preset",
     )
     dim: int = count(100, "the dimension of the space", minimum=2)
     word_dim: int = count(100, "the width of the word tables")

@@ -1,5 +1,6 @@
 """What a sentence run can be evaluated on."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,15 @@ from keras_hyperbolic.runs.text import SIMILARITY, by_name
 
 def perplexity(data: SentenceData, *texts: PathLike, **reading: Any) -> Scores:
     """Give text, or nothing for the documents that training held out."""
-    examples = held_out_examples(data.read_sentences(texts, **reading)) if texts else data.held_out
+    examples = data.held_out
+    if texts:
+        examples = held_out_examples(data.read_sentences(texts, **reading), data.memo())
     if not len(examples.get("weights", ())):
         raise ValueError("No held-out sentence has a neighbour. Give some text to score.")
     targets = examples["neighbors"][..., CONTEXT:-CONTEXT][examples["weights"] > 0] - 1
     counts = data.training_counts + 1
-    shuffled = examples | {"sentences": np.random.default_rng(0).permutation(examples["sentences"])}
+    name = "features" if "features" in examples else "sentences"
+    shuffled = examples | {name: np.random.default_rng(0).permutation(examples[name])}
     scores = {
         "perplexity": evaluation.perplexity(data.model.get().word_losses(examples)),
         "with_shuffled_sentences": evaluation.perplexity(data.model.get().word_losses(shuffled)),
@@ -37,9 +41,8 @@ def perplexity(data: SentenceData, *texts: PathLike, **reading: Any) -> Scores:
 def next_sentence(data: SentenceData, text: PathLike, *more: PathLike, **reading: Any) -> Scores:
     """Give two or more documents that training did not see."""
     sentences = data.read_sentences([text, *more], **reading)
-    return evaluation.next_sentence(
-        lambda rows: data.model.get().points([sentences.ids(i) for i in rows]), sentences.documents
-    )
+    points = functools.partial(data.model.get().points_in, sentences, memo=data.memo())
+    return evaluation.next_sentence(points, sentences.documents)
 
 
 def tree_height(data: SentenceData, treebank: PathLike, *more: PathLike, **reading: Any) -> Scores:

@@ -70,12 +70,15 @@ class Pretrained(base.Encoder):
     def of_arrays(cls, arrays: dict[str, np.ndarray]) -> Self:
         return cls(Contents.of_arrays(arrays))
 
+    def lengths(self, texts: list[str]) -> list[int]:
+        """How many tokens the transformer takes of each text."""
+        chunks = (base.strings(chunk) for chunk in super()._grouped(texts))
+        return [length for chunk in chunks for length in self._lengths(chunk).numpy().tolist()]
+
     def _grouped(self, texts: list[str]) -> Iterator[list[str]]:
         """Texts of like length go together."""
-        chunks = (base.strings(chunk) for chunk in super()._grouped(texts))
-        lengths = [length for chunk in chunks for length in self._lengths(chunk).numpy().tolist()]
         batch: list[str] = []
-        for length, text in sorted(zip(lengths, texts, strict=True)):
+        for length, text in sorted(zip(self.lengths(texts), texts, strict=True)):
             batch.append(text)
             if length * len(batch) >= _TOKENS:
                 yield batch
