@@ -3,10 +3,12 @@
 import csv
 import gettext
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
-from common import Folders, main, report, timed
+from common import Folders, command, main, report, timed
 from sklearn import cluster, decomposition, feature_extraction, metrics
 
 import keras_hyperbolic as kh
@@ -184,5 +186,18 @@ def languages(folders: Folders) -> None:
         )
 
 
+def search(folders: Folders) -> None:
+    """The whole command, beside `import tensorflow`. Each time is the least of three."""
+    line = [sys.executable, "-c", "import tensorflow"]
+    importing = min(timed(subprocess.run, line, check=True)[1] for _ in range(3))
+    for name, read in ("news", _newsgroups), ("ag", _news):
+        if not (folders.work / name).exists():
+            _run(folders, name, read(folders.data)[0])
+        seconds = min(
+            command("search", folders.work / name, "Oil prices")["seconds"] for _ in range(3)
+        )
+        report(f"search, {name}", seconds=seconds, importing=importing, ratio=seconds / importing)
+
+
 if __name__ == "__main__":
-    main(__doc__, seeds, assign, tree, copies, languages)
+    main(__doc__, seeds, assign, tree, copies, languages, search)

@@ -121,7 +121,7 @@ class Corpus:
         """
         check_mode(tokenizer)
         Vocabulary.from_counts([], [], min_count, max_size)  # Checks them before the slow part.
-        store = TokenStore(_own(documents, _workers), tokenizer)
+        store = TokenStore(_own(documents, _workers), tokenizer, plainly=vocabulary is not None)
         keys, types, counts = _of_all_workers(store, _workers)
         if len(set(keys)) < len(keys):
             key, times = collections.Counter(keys).most_common(1)[0]

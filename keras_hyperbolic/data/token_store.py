@@ -9,7 +9,7 @@ import numpy as np
 from keras_hyperbolic.data import ragged
 from keras_hyperbolic.data.disk_array import DiskArray
 from keras_hyperbolic.io.prose import Document
-from keras_hyperbolic.text.tokenizer import tokenize
+from keras_hyperbolic.text.tokenizer import tokenize, tokenize_plainly
 
 MAX_TOKEN = 1_000_000
 """The most characters in a row without white space."""
@@ -30,10 +30,11 @@ class TokenStore:
     _tokens: np.ndarray  # Each remembered spelling's ids, in a row,
     _starts: np.ndarray  # and where they start.
 
-    def __init__(self, documents: Iterable[Document], mode: str) -> None:
+    def __init__(self, documents: Iterable[Document], mode: str, plainly: bool = False) -> None:
+        """With `plainly`, TensorFlow is not imported, and each distinct word takes longer."""
         self.keys: list[str] = []
         self.ids, self.counts = DiskArray(np.int32), np.zeros(0, np.int64)
-        self._mode, self._types = mode, dict[bytes, int]()
+        self._mode, self._plainly, self._types = mode, plainly, dict[bytes, int]()
         self._forget_spellings()
         owners, lengths = [np.zeros(0, int)], [np.zeros(0, int)]
         for batch in _batches(self._pieces(documents)):
@@ -76,10 +77,10 @@ class TokenStore:
         seen, known = self._spellings, len(self._spellings)
         spelled = np.fromiter(map(seen.__getitem__, itertools.chain.from_iterable(split)), np.int64)
         if len(seen) > known:
-            tokens = tokenize(list(itertools.islice(seen, known, None)), self._mode)
-            new = [self._types.setdefault(t, len(self._types)) for t in tokens.flat_values.numpy()]
+            tokens, ends = self._tokenized(list(itertools.islice(seen, known, None)))
+            new = [self._types.setdefault(token, len(self._types)) for token in tokens]
             self._tokens = np.append(self._tokens, np.array(new, np.int32))
-            self._starts = np.append(self._starts, self._starts[-1] + tokens.row_splits.numpy()[1:])
+            self._starts = np.append(self._starts, self._starts[-1] + ends)
         sizes = np.diff(self._starts)[spelled]
         ids = self._tokens[ragged.ranges(self._starts[spelled], sizes)]
         self.ids.append(ids)
@@ -87,6 +88,14 @@ class TokenStore:
         counts[: len(self.counts)] += self.counts
         self.counts = counts
         return np.diff(ragged.offsets(sizes)[ragged.offsets(np.array([len(s) for s in split]))])
+
+    def _tokenized(self, spellings: list[bytes]) -> tuple[Iterable[bytes], np.ndarray]:
+        """The spellings' tokens in a row, and where each one's end."""
+        if self._plainly:
+            rows = [tokenize_plainly(spelling.decode(), self._mode) for spelling in spellings]
+            return itertools.chain.from_iterable(rows), np.cumsum(list(map(len, rows)))
+        tokens = tokenize(spellings, self._mode)
+        return tokens.flat_values.numpy(), tokens.row_splits.numpy()[1:]
 
     def _forget_spellings(self) -> None:
         self._spellings: dict[bytes, int] = collections.defaultdict(itertools.count().__next__)

@@ -1,6 +1,10 @@
-"""Text to tokens, by the same TensorFlow ops in training and in serving."""
+"""Text to tokens by one set of rules, which TensorFlow's ops or plain Python apply."""
 
+import functools
+import re
+import unicodedata
 from collections.abc import Callable
+from typing import Any
 
 from keras_hyperbolic._utils import checks
 from keras_hyperbolic._utils.typing import Tensor
@@ -22,6 +26,8 @@ _KATAKANA = r"(\p{Katakana}[\p{Katakana}ー]*)"
 _PICTURE = r"\x{231A}-\x{23FF}\x{2600}-\x{27BF}\x{2B05}-\x{2B55}\x{1F000}-\x{1FAFF}"
 _EMOJI = rf"([\x{{1F1E6}}-\x{{1F1FF}}]{{2}}|[{_PICTURE}])[\x{{1F3FB}}-\x{{1F3FF}}]?"
 
+_Step = Callable[..., Tensor]
+
 
 def tokenize(
     texts: Tensor, mode: str = "characters", fold: Callable[[Tensor], Tensor] | None = None
@@ -42,10 +48,43 @@ def tokenize(
     except ImportError as error:
         raise ImportError("Text needs tensorflow-text, which has no Windows wheel.") from error
 
+    compose = functools.partial(text.normalize_utf8, normalization_form="NFC")
     replace = tf.strings.regex_replace
+    return tf.strings.split(_spaced(texts, mode, replace, fold or text.case_fold_utf8, compose))
+
+
+def tokenize_plainly(text: str, mode: str) -> list[bytes]:
+    """One text's tokens, as `tokenize` gives them, for a command that need not load TensorFlow."""
+    if text.isascii() and text.isalnum():  # Most words, which no rule but the case's touches.
+        return [(text if mode == "whitespace" else text.lower()).encode()]
+
+    def replace(text: str, pattern: str, rewrite: str) -> str:
+        return _compiled(pattern).sub(rewrite, text)
+
+    compose = functools.partial(unicodedata.normalize, "NFC")
+    spaced = _spaced(text, mode, replace, lambda x: compose("".join(map(_folded, x))), compose)
+    return spaced.encode().split()
+
+
+@functools.cache
+def _compiled(pattern: str) -> Any:
+    import regex
+
+    return regex.compile(re.sub(r"\\x\{(\w+)\}", lambda code: chr(int(code[1], 16)), pattern))
+
+
+@functools.cache
+def _folded(character: str) -> str:
+    """Unicode's NFKC_Casefold."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", character).casefold())
+    return _compiled(r"\p{Default_Ignorable_Code_Point}").sub("", folded)
+
+
+def _spaced(texts: Tensor, mode: str, replace: _Step, fold: _Step, compose: _Step) -> Tensor:
+    """The texts with white space between their tokens. They are a tensor, or one string."""
     if check_mode(mode) == "whitespace":
-        return tf.strings.split(replace(text.normalize_utf8(texts, "NFC"), _SPACE, " "))
-    texts = replace((fold or text.case_fold_utf8)(replace(texts, _SPACE, " ")), _INVISIBLE, "")
+        return replace(compose(texts), _SPACE, " ")
+    texts = replace(fold(replace(texts, _SPACE, " ")), _INVISIBLE, "")
     if mode in MODES:
         texts = replace(replace(texts, "ํา", "ำ"), "ໍາ", "ຳ")  # NFKC takes these vowels apart.
     if mode.endswith("punctuation"):
@@ -60,9 +99,9 @@ def tokenize(
         for unit, copies in (_UNIT, r"<\1 \1 \1>"), *((kana, r"<\1 \1>") for kana in _KANA):
             texts = replace(replace(texts, unit, copies), "><", "")
             texts = replace(replace(texts, "<[^ ]+ ", " "), " [^ ]+>", " ")
-        return tf.strings.split(replace(texts, _EMOJI, r" \1 ") + " " + loans)
+        return replace(texts, _EMOJI, r" \1 ") + " " + loans
     unit = f"({_UNIT}|{_CHARACTER}|{_KATAKANA})" if mode == "punctuation" else f"({_CHARACTER})"
-    return tf.strings.split(replace(texts, unit, r" \1 "))
+    return replace(texts, unit, r" \1 ")
 
 
 def check_mode(mode: str) -> str:
