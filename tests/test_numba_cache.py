@@ -1,12 +1,14 @@
-"""Numba's cache is never a reason to fail."""
+"""Numba's cache and switches are never a reason to fail."""
 
 import errno
 
 import numba
 import pytest
+import samples
 from numba.core.caching import IndexDataCacheFile
 
 from keras_hyperbolic._utils.numba import compiled
+from keras_hyperbolic.training.fused import conditions
 
 
 def double(x):
@@ -35,3 +37,10 @@ def test_a_full_disk_only_leaves_the_cache_empty(cache, monkeypatch):
 
     monkeypatch.setattr(IndexDataCacheFile, "_open_for_write", full)
     assert compiled(double)(2) == 4 and not list(cache.rglob("*.nbc"))
+
+
+def test_with_numba_switched_off_the_layers_take_the_step(monkeypatch):
+    model = samples.recipe("jose").build()
+    assert conditions.is_plain(model, type(model.optimizer))
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
+    assert not conditions.is_plain(model, type(model.optimizer))
