@@ -9,6 +9,7 @@ from scipy import special
 
 from keras_hyperbolic._utils.typing import Tensor
 from keras_hyperbolic.data.hierarchy import Hierarchy
+from keras_hyperbolic.geometry import sphere
 from keras_hyperbolic.manifolds import Euclidean, Manifold, PoincareBall
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.placement.classes import Tree
@@ -62,7 +63,8 @@ class Head(tf.Module):
     def clues(self, children: np.ndarray, parents: np.ndarray) -> np.ndarray:
         inner, outer = self.manifold.radius(parents), self.manifold.radius(children)
         distances, gaps = self.manifold.distance(children, parents), outer - inner
-        return np.column_stack([distances, inner, gaps, np.tanh(2 * gaps)])
+        cosines = np.sum(sphere.normalize(children) * sphere.normalize(parents), axis=1)
+        return np.column_stack([distances, inner, gaps, np.tanh(2 * gaps), 3 * cosines])
 
 
 def train(
@@ -119,7 +121,7 @@ def _fit(
     axes = np.linalg.eigh(features[nodes].T @ features[nodes])[1][:, ::-1][:, :dim]
     axes = np.pad(axes, [(0, 0), (0, dim - axes.shape[1])])
     weights = {"axes": axes, "turn": 0 * axes, "hidden": rng.normal(0, 0.5, (width, _UNITS))}
-    weights |= {"radius": np.zeros((width + _UNITS, 1)), "bias": np.zeros(1), "is_a": np.zeros(5)}
+    weights |= {"radius": np.zeros((width + _UNITS, 1)), "bias": np.zeros(1), "is_a": np.zeros(6)}
     head = Head(manifold, weights | {"sharpness": np.zeros(())})
     size, steps = min(_BATCH, 4 * len(pairs)), min(_STEPS, 50 + len(pairs))
     # Each node is the child equally often, however many ancestors it has.
