@@ -5,6 +5,7 @@ import shutil
 import keras
 import numpy as np
 import pytest
+import serve
 import tensorflow as tf
 import tiny
 
@@ -57,6 +58,7 @@ def test_words_that_training_never_saw_are_read_here_and_in_the_export(run, tmp_
     np.testing.assert_allclose(run.embed(key).vectors[0], run.vectors[key], atol=1e-5)
     assert len(run.embed([])) == 0
     run.export(tmp_path / "export", "saved-model")
+    assert not serve.unserved(tmp_path / "export/1")
     served = tf.saved_model.load(tmp_path / "export/1").signatures["serving_default"]
     found = served(text=tf.constant(TEXTS * 4))
     np.testing.assert_allclose(found["embedding"][15:], table.vectors, atol=1e-5)
