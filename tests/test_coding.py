@@ -227,7 +227,7 @@ def test_the_threshold_holds_where_the_records_are_of_classes_with_no_labels(sha
         strange = rng.random(size) < share
         probabilities = np.where(strange, rng.beta(3, 2, size), rng.beta(4, 1, size))
         right = (rng.random(size) < probabilities) & ~strange
-        return probabilities, right, rng.normal(-2 * strange), Case.UNLABELLED * strange
+        return probabilities, right, rng.normal(0.5 - 0.2 * strange, 0.1), Case.UNLABELLED * strange
 
     held_out = HeldOut(*answered(2000, 0.2))
     probabilities, right, nearness, _ = answered(9000, share)
@@ -236,6 +236,8 @@ def test_the_threshold_holds_where_the_records_are_of_classes_with_no_labels(sha
         for x in (None, Records(probabilities, nearness))
     )
     assert right[seeing].mean() > 0.88 if seeing.any() else share
+    with_examples = Records(*(np.append(x, np.ones(9000)) for x in (probabilities, nearness)))
+    assert np.array_equal(probabilities >= held_out.threshold(0.9, with_examples), seeing)
     assert right[blind].mean() < 0.8 if share else seeing.mean() > blind.mean() - 0.03
 
 

@@ -4,6 +4,7 @@ A node's *members* are the texts that are known to belong at it. Those of a clas
 records, and those of a parent are its children.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from keras_hyperbolic.text.encoders.base import as_words, traced
 from keras_hyperbolic.text.lookup import constant
 
 Kinds = dict[str, Tensor]
+Comparison = Callable[[Tensor, Spelled], list[Tensor]]
 
 _DECAY = 0.996  # For each subword of a description, which most often names the genus early on.
 _HIDDEN = 9.0  # Taken off a similarity, it keeps a text out of any soft maximum.
@@ -69,22 +71,21 @@ class _Texts(tf.Module):
     def cosines(self, queries: Tensor) -> Tensor:
         return _cosines(self.features, queries, self.typical)
 
+    def compared(self, features: Tensor, spelled: Spelled) -> list[Tensor]:
+        return [self.cosines(features), self.spelled.cosines(spelled)]
+
 
 class _Queries(NamedTuple):
     encoded: Encoded
     name: Spelled
     whole: Spelled
 
-    def compared(self, names: _Texts, wholes: _Texts) -> Kinds:
-        """The queries' names against `names`, and their whole texts against `wholes`."""
-
-        def by_name() -> list[Tensor]:
-            return [names.cosines(self.encoded.name_features), names.spelled.cosines(self.name)]
-
-        whole = [wholes.cosines(self.encoded.whole_features), wholes.spelled.cosines(self.whole)]
-        same = tf.reduce_all(self.encoded.descriptions == "") & (names is wholes)
-        found = [*tf.cond(same, lambda: whole, by_name), *whole]
-        return dict(zip(("name", "spelled name", "whole", "spelled whole"), found, strict=True))
+    def both(self, of_whole: Comparison, of_name: Comparison | None = None) -> list[Tensor]:
+        """What is found for the names, and then for the whole texts, which may be the same."""
+        whole = of_whole(self.encoded.whole_features, self.whole)
+        same = tf.reduce_all(self.encoded.descriptions == "") & (of_name is None)
+        asked = self.encoded.name_features, self.name
+        return [*tf.cond(same, lambda: whole, lambda: (of_name or of_whole)(*asked)), *whole]
 
 
 class Evidence(tf.Module):
@@ -113,7 +114,7 @@ class Evidence(tf.Module):
             names, described = [Text(text.name) for text in members.texts], texts(members.texts)
             bare = described if names == members.texts else texts(names)
             self.members = _Members(tree, members, bare, described)
-        self.block = int(np.clip((1 << 19) // len(nodes), 1, 64))
+        self.block = int(np.clip((1 << 19) // len(nodes), 1, 128))
         self.spec = Encoded.spec(known.features.shape[1])
         self._kernel = traced(lambda x: self._of_members(self._read(x))["kernel"], self.spec)
 
@@ -128,8 +129,8 @@ class Evidence(tf.Module):
         """
         queries, kinds = self._read(encoded), Kinds()
         if self.items is not None:
-            kinds, similar = self.items(queries)
-            nearest = [similar["whole"], similar["spelled whole"]] * 2
+            kinds, nearest = self.items(queries)
+            nearest *= 2
         if self.members is not None:
             similar = self._of_members(queries)
             if not solved and ridge is not None:
@@ -150,11 +151,15 @@ class Evidence(tf.Module):
         return found
 
     def _read(self, encoded: Encoded) -> _Queries:
-        return _Queries(encoded, self.spelling(encoded.names), self.spelling(wholes(*encoded[:2])))
+        whole, bare = self.spelling(wholes(*encoded[:2])), tf.reduce_all(encoded.descriptions == "")
+        name = tf.cond(bare, lambda: whole, lambda: self.spelling(encoded.names))
+        return _Queries(encoded, name, whole)
 
     def _of_members(self, queries: _Queries) -> Kinds:
         assert self.members is not None
-        similar = queries.compared(self.members.names, self.members.wholes)
+        names, wholes = self.members.names, self.members.wholes
+        found = queries.both(wholes.compared, None if names is wholes else names.compared)
+        similar = dict(zip(("name", "spelled name", "whole", "spelled whole"), found, strict=True))
         name, whole = (tf.exp(3 * (similar[kind] - 1)) for kind in ("name", "whole"))
         spelled = 0.2 * similar["spelled name"] + 0.45 * similar["spelled whole"]
         return similar | {"kernel": spelled + 0.1 * name + 0.25 * whole}
@@ -170,19 +175,26 @@ class _Items(tf.Module):
         self.means = constant(sphere.normalize(self.subtrees.sum(items.features).numpy()))
         self.parents = Groups(tree.parents + sparse.diags_array(1.0 * (tree.hierarchy.depths == 0)))
 
-    def __call__(self, queries: _Queries) -> tuple[Kinds, Kinds]:
-        similar, features = queries.compared(self.items, self.items), queries.encoded.whole_features
+    def __call__(self, queries: _Queries) -> tuple[Kinds, list[Tensor]]:
+        """The evidence, and the similarities of the nearest items."""
+        features, found = queries.encoded.whole_features, queries.both(self._best)
         means = _cosines(self.means, features, self.items.typical)
         kinds = {
             "described": self.nodes.cosines(features),
             "spelled described": self.nodes.spelled.cosines(queries.whole),
             "mean item": means,
             "parents' mean item": self.parents.mean(means),
+            "name, best item": found[0],
+            "spelled name, best item": found[1],
+            "whole, best item": found[4],
+            "spelled whole, best item": found[5],
         }
-        for kind, similarity in similar.items():
-            sharpness = 60 if kind.startswith("spelled") else 20
-            kinds[f"{kind}, best item"] = self.subtrees.best(similarity, sharpness)
-        return kinds, similar
+        return kinds, found[6:]
+
+    def _best(self, features: Tensor, spelled: Spelled) -> list[Tensor]:
+        similar = self.items.compared(features, spelled)
+        nearest = (tf.reduce_max(x, axis=0, keepdims=True) for x in similar)
+        return [*map(self.subtrees.best, similar, (20, 60)), *nearest]
 
 
 class _Members(tf.Module):

@@ -11,7 +11,7 @@ from keras_hyperbolic.placement.scorer import EXCLUDED, Scorer
 _HARDEST, _SAMPLED = 96, 64
 _PENALTIES = {"trust": 0.5, "kernel": 7.5, "hidden": 3.75, "readout": 3.75, "gate": 0.375}
 """On the squared weights, against the sum of the queries' losses."""
-_BATCH, _STEPS, _RATE = 128, 400, 0.04
+_UNITS, _BATCH, _STEPS, _RATE = 24, 128, 400, 0.04
 
 
 class Lessons:
@@ -45,9 +45,8 @@ class Lessons:
         inside, size = answers.any(axis=1), len(self._kinds)
         sample = evidence[:1000].transpose(0, 2, 1)[offsets[:1000] > EXCLUDED / 2]
         start = {"centre": sample.mean(0, float), "spread": np.maximum(sample.std(0, float), 0.1)}
+        start["hidden"] = self._rng.normal(0, 0.5 / size**0.5, (_UNITS, size))
         scorer = Scorer(self._kinds, start | {"prior": self._weights()})
-        hidden = scorer.weights["hidden"]
-        hidden.assign(self._rng.normal(0, 0.5 / size**0.5, hidden.shape))
         odds = float(np.log((~inside).sum() / max((alone & inside).sum(), 1)))
         penalties = {name: x / float(inside.sum()) for name, x in _PENALTIES.items()}
 

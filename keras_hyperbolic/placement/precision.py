@@ -8,7 +8,7 @@ import numpy as np
 PRECISION = 0.9
 
 _MARGIN = 1.28  # Standard errors, for a one-sided confidence of 90%.
-_BINS = 8
+_BINS, _SAME = 8, 0.999
 _TRUSTED = 10  # So many records are taken to be like the labels, as a handful shows little.
 
 
@@ -51,7 +51,8 @@ class HeldOut(NamedTuple):
         curves = [self.precisions()]
         if records is not None:
             own = Records(self.probabilities, self.nearness)
-            mixtures = map(self._mixed_like, own, records)
+            new = records.nearness < _SAME  # The examples themselves say nothing of the others.
+            mixtures = map(self._mixed_like, own, (values[new] for values in records))
             curves = [precisions(self.probabilities, self.right, x) for x in mixtures]
         return max(float(x[reached >= precision].min(initial=np.inf)) for x, reached in curves)
 

@@ -43,7 +43,6 @@ OUTSIDE = math.log(0.05 / 0.95)
 """The log-odds that a query does not belong in the taxonomy, before it is seen."""
 
 _GATE_SCALE = 5.0  # So that the weights of the gate need no larger steps than the others.
-_UNITS = 24
 _FIXED = ("prior", "centre", "spread")
 
 
@@ -57,14 +56,15 @@ class Scorer(tf.Module):
         """Any of the `weights` may be left out, but for the `prior`."""
         super().__init__()
         self.kinds, size = tuple(kinds), len(kinds)
+        units = len(np.asarray(weights.get("hidden", ())))
         start = {
             "centre": np.zeros(size),
             "spread": np.ones(size),
             "trust": np.zeros(size),
             "kernel": np.zeros((2, size)),
-            "hidden": np.zeros((_UNITS, size)),
-            "biases": np.zeros((2, _UNITS)),
-            "readout": np.zeros(_UNITS),
+            "hidden": np.zeros((0, size)),
+            "biases": np.zeros((2, units)),
+            "readout": np.zeros(units),
             "gate": np.zeros((2, 5)),
         }
         self.weights = {
