@@ -180,3 +180,16 @@ def test_a_saved_layer_holds_no_training_text(runs, tmp_path, kind, table):
     found = keras.saving.load_model(tmp_path / "model.keras")(tf.constant(["ship sail"]))
     np.testing.assert_allclose(found, run.embed(["ship sail"]).vectors, atol=1e-5)
     assert len(run.tables[table]) > 10
+
+
+def test_a_saved_layer_holds_no_labelled_record(tmp_path):
+    tree = [("cod", "fish"), ("eel", "fish"), ("oak", "tree"), ("ash", "tree")]
+    examples = [(f"secret {i} {name}", name) for name, _ in tree for i in range(3)]
+    run = kh.train_hierarchy(tree, encoder="text", examples=examples, epochs=1, verbose=False)
+    text = keras.Input((), dtype="string")
+    keras.Model(text, run.as_layer()(text)).save(tmp_path / "model.keras")
+    with zipfile.ZipFile(tmp_path / "model.keras") as archive:
+        assert not any(b"secret" in archive.read(name) for name in archive.namelist())
+    found = keras.saving.load_model(tmp_path / "model.keras")(tf.constant(["big cod"]))
+    np.testing.assert_allclose(found, run.embed(["big cod"]).vectors, atol=1e-5)
+    assert run.place(["secret 1 eel"], k=1)[0][0].key == "eel"

@@ -41,7 +41,12 @@ def parser() -> argparse.ArgumentParser:
         sub.add_argument("--checkpoint-seconds", type=float, metavar="S", help="(default: 60)")
         strategies = ("default", "mirrored", "multi-worker", "tpu")
         sub.add_argument("--strategy", choices=strategies, help="the cluster comes from TF_CONFIG")
-        sub.add_argument("--sync-every", type=int, metavar="N", help="workers merge after N steps")
+        sub.add_argument(
+            "--sync-every",
+            type=int,
+            metavar="N",
+            help="workers merge after N steps; 1 is synchronous",
+        )
 
     sub = command(commands.update)
     sub.add_argument(

@@ -54,6 +54,9 @@ class Manifold(abc.ABC):
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
+            # Stored runs name their space, so one of ours is never replaced.
+            if MANIFOLDS.get(cls.name, object).__module__.startswith("keras_hyperbolic."):
+                raise ValueError(f"A built-in space is named {cls.name!r}. Choose another `name`.")
             MANIFOLDS[cls.name] = cls
 
     @abc.abstractmethod

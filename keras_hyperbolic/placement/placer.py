@@ -117,6 +117,12 @@ class Placer:
             log.info("%s", held_out)
         return placer
 
+    def without_examples(self) -> "Placer":
+        placer = Placer(self.hierarchy, Examples(), self.features, self.seed, head=self.head)
+        texts = own_texts(self.hierarchy, placer.examples)
+        placer.known = Known.of(texts, self.features, self.known)
+        return placer
+
     def use(self, function: Function) -> None:
         """Takes the function of a loaded run, if it gives the features that the run has."""
         if not isinstance(self.features.encoder, Custom):

@@ -29,7 +29,7 @@ class RunLayer(PointLayer):
     """Turns strings `[...]` into points `[..., dim]`, as the run's SavedModel does.
 
     It has no weights to train. A `.keras` file holds the run as the layer's asset, without the
-    sentences or documents that it was trained on.
+    sentences, documents or labelled records that it was trained on.
     """
 
     _takes_points = False
@@ -83,8 +83,9 @@ class RunLayer(PointLayer):
 
     def save_assets(self, folder: str) -> None:
         if self.run is not None:
-            data = dataclasses.replace(self.run._data, identity={}, sources=())
+            data = self.run._data
             data = data.without_training_text() if isinstance(data, _Quoting) else data
+            data = dataclasses.replace(data, identity={}, sources=())
             type(self.run)(data).save(Path(folder) / "run")
 
     def load_assets(self, folder: str) -> None:

@@ -94,6 +94,19 @@ class HierarchyData(RunData):
             return names.Blended(self.vectors, self.placing.likeliest)
         return names.Learned(self.vectors, self.model.get(), self.hierarchy.sizes > 1)
 
+    def without_training_text(self) -> "HierarchyData":
+        return self._unlabelled
+
+    @functools.cached_property
+    def _unlabelled(self) -> "HierarchyData":
+        """It learns from the taxonomy's links instead, once however often a model is saved."""
+        if not self.takes_new_texts:
+            return dataclasses.replace(self, stored_placer=StoredPlacer())
+        # An earlier release's run has no head, and finds a new name's point by the examples.
+        if (placer := self.placer) is None or placer.head is None or not placer.examples:
+            return self
+        return dataclasses.replace(self, stored_placer=StoredPlacer(placer.without_examples()))
+
     def to_fields(self) -> Config:
         fields = super().to_fields() | {"changes": self.changes._asdict()}
         hierarchy = fields.pop("hierarchy")

@@ -34,6 +34,7 @@ class HierarchyRecipe(Recipe[HierarchySettings, HierarchyRun]):
     run_type = HierarchyRun
     settings_type = HierarchySettings
     objective = ("val_map", "max")
+    merge_steps = 128
     tuning_defaults: ClassVar = {"holdout": 0.1}
 
     def __init__(self, source: Source, settings: HierarchySettings) -> None:
