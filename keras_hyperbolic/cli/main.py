@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from keras_hyperbolic.cli import arguments
-from keras_hyperbolic.data.keys import UnknownKeyError, printable
+from keras_hyperbolic.data.keys import UnknownKeyError
+from keras_hyperbolic.io.decoding import printable
 from keras_hyperbolic.training.settings import read_settings
 
 _MISTAKES = (ValueError, OSError, UnknownKeyError, FloatingPointError, ImportError, MemoryError)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keras_hyperbolic.data import ragged
-from keras_hyperbolic.data.keys import printable
+from keras_hyperbolic.io.decoding import printable
 
 MAX_EDGES = 100_000_000
 """The largest closure: over a hundred times WordNet's."""

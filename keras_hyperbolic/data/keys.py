@@ -9,7 +9,6 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from keras_hyperbolic.io.decoding import clean
-from keras_hyperbolic.io.decoding import printable as printable
 from keras_hyperbolic.io.values import as_text, unwrap
 
 

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from keras_hyperbolic._utils import outputs
 from keras_hyperbolic.data.hierarchy import Hierarchy
-from keras_hyperbolic.data.keys import printable
+from keras_hyperbolic.io.decoding import printable
 from keras_hyperbolic.io.files import PathLike
 from keras_hyperbolic.plots import layout
 from keras_hyperbolic.plots.explorer.maps import Drawing

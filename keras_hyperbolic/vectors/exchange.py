@@ -15,10 +15,10 @@ from pathlib import Path
 import numpy as np
 
 from keras_hyperbolic._utils import atomic, checks, outputs
-from keras_hyperbolic.data.keys import printable
 from keras_hyperbolic.geometry import poincare
 from keras_hyperbolic.io import files
 from keras_hyperbolic.io.csv_writer import inert
+from keras_hyperbolic.io.decoding import printable
 from keras_hyperbolic.manifolds.base import Geometry, get_manifold
 from keras_hyperbolic.vectors import word2vec
 from keras_hyperbolic.vectors.bands import Bands
