@@ -67,8 +67,7 @@ def unseen(folders: Folders, name: str, whole: Hierarchy) -> None:
         head = trained(folders, seen, space)
         points = head(encoded).numpy()
         radii, found = manifold.radius(points)[true], head.is_a(*points[pairs.T])
-        shares = np.where(truth, 0.5 / truth.sum(), 0.5 / (~truth).sum())
-        gaps = np.bincount(np.minimum(found * 10, 9).astype(int), shares * (truth - found))
+        gaps = np.bincount(np.minimum(found * 10, 9).astype(int), truth - found) / len(truth)
         report(
             f"{name}, {space}",
             smaller_radius=np.mean(radii[:, 1] < radii[:, 0]),

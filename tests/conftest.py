@@ -61,11 +61,13 @@ def write(tmp_path):
 
 @pytest.fixture
 def cli(capsys):
-    """Runs a command in this process, and returns its status, output and notes."""
+    """Runs a command in this process, and returns its status, output and unwrapped notes."""
     from keras_hyperbolic.cli.main import main
+    from keras_hyperbolic.cli.printing import CONTINUED
 
     def run(*arguments):
         capsys.readouterr()
-        return main([str(argument) for argument in arguments]), *capsys.readouterr()
+        status, output, notes = main(list(map(str, arguments))), *capsys.readouterr()
+        return status, output, notes.replace(f"\n{CONTINUED}", " ")
 
     return run

@@ -117,3 +117,14 @@ os.close(reader)
 sys.exit(main.main(["search", "run", "dog"]))
 """
     assert python("-c", code, PYTHONUNBUFFERED="").stderr == ""
+
+
+def test_a_long_message_fits_in_100_columns_and_keeps_a_flag_with_its_value(capsys, write):
+    from keras_hyperbolic.cli.main import main
+
+    name = "the gene that was measured"
+    for spare in range(0, 60, 6):
+        path = write(f"{name},0,2,8,24\nA,0,0,1,1\nB,3,0,1,1\n", "x " * spare + "a.csv")
+        assert main(["train", "map", str(path), "-o", str(path.parent / "run")]) == 1
+        notes = capsys.readouterr().err
+        assert f"--columns '{name}'" in notes and max(map(len, notes.splitlines())) <= 100

@@ -31,6 +31,10 @@ TRIANGLE = {
     "from-r.txt": '"A" "B" "C"\n"A" 0 3 4\n"B" 3 0 5\n"C" 4 5 0\n',
     "phylip.dist": "3\nA 0 3 4\nB 3 0 5\nC 4 5 0\n",
     "vectors.csv": "id,x,y,label\rA,0,0,1\rB,3,0,1\rC,0,4,2\r",
+    "years.csv": "country,2019,2020\nA,0,0\nB,3,0\nC,0,4\n",
+    "hours.csv": "gene,0,6,12,18\nA,0,0,1,1\nB,3,0,1,1\nC,0,4,1,1\n",
+    "totals.csv": "town,x,y\nA,0,0\nB,3,0\nC,0,4\nTotal,3,4\n",
+    "numbered.csv": "town,sample_id,x,y,leiden\nA,11,0,0,1\nB,25,3,0,7\nC,17,0,4,1\n",
     "bare.tsv": "A\t0\t0\nB\t3\t0\nC\t0\t4\n",
 }
 
@@ -99,6 +103,7 @@ def test_workbooks_arrays_and_objects(write, tmp_path):
         ("(A:1,B,C:3);", "1 of the 3 branches have no length.*'B'"),
         ("(A:1,A:2,C:3);", "several nodes are called 'A'"),
         (",A,B,C\nA,0,3,4\nB,3,0,5\nC,4,5,0\nTotal,7,8,9\n", "No column is called 'Total'"),
+        ("gene,0,2,8,24\nA,0,0,1,1\nB,3,0,1,1\n", "may be titles.*--columns gene.*--columns 1"),
         ("from,to\n", "no rows of data"),
         ("(A,B);", "at least 3"),
     ],

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from keras_hyperbolic.cli import arguments
+from keras_hyperbolic.cli.printing import wrapped
 from keras_hyperbolic.data.keys import UnknownKeyError
-from keras_hyperbolic.io.decoding import printable
 from keras_hyperbolic.training.settings import read_settings
 
 _MISTAKES = (ValueError, OSError, UnknownKeyError, FloatingPointError, ImportError, MemoryError)
@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # As under `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except _MISTAKES as error:
-        print(_harmless(f"error: {str(error) or type(error).__name__}"), file=sys.stderr)
+        print(wrapped(f"error: {str(error) or type(error).__name__}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt as interrupt:
         print(f"Interrupted. {interrupt}", file=sys.stderr)
@@ -55,14 +55,9 @@ def _show_warning(
     message: Warning | str, category: type[Warning], filename: str, *_: Any, **__: Any
 ) -> None:
     if category is UserWarning or "keras_hyperbolic" in filename:
-        print(_harmless(f"warning: {message}"), file=sys.stderr)
-
-
-def _harmless(message: str) -> str:
-    """A message may quote the input, which must not send escapes to a terminal."""
-    return "\n".join(map(printable, message.split("\n")))
+        print(wrapped(f"warning: {message}"), file=sys.stderr)
 
 
 class _Notes(logging.StreamHandler):
     def format(self, record: logging.LogRecord) -> str:
-        return _harmless(super().format(record))
+        return wrapped(super().format(record))

@@ -212,14 +212,14 @@ class Corpus:
         return totals
 
     def _bags(self, dtype: np.dtype) -> "Iterator[tuple[slice, sparse.csr_array]]":
-        """Some documents at a time, and their counts of each word. A long one comes in parts."""
+        """Some documents at a time, with an entry for each token. A long one comes in parts."""
         from scipy import sparse
 
         for ids, owners in self.chunks():
-            known, first = ids < self.vocabulary.unknown, owners[0]
-            shape = owners[-1] + 1 - first, len(self.vocabulary)
-            entries = np.ones(np.count_nonzero(known), dtype), (owners[known] - first, ids[known])
-            yield slice(first, first + shape[0]), sparse.csr_array(entries, shape)
+            known, rows = ids < self.vocabulary.unknown, slice(owners[0], owners[-1] + 1)
+            starts = np.searchsorted(owners[known], np.r_[rows, rows.stop].astype(np.int32))
+            entries = np.ones(starts[-1], dtype), ids[known], starts
+            yield rows, sparse.csr_array(entries, (len(starts) - 1, len(self.vocabulary)))
 
     def known_lengths(self) -> np.ndarray:
         """Returns the number of tokens in each document that are in the vocabulary."""

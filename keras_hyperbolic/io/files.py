@@ -7,6 +7,7 @@ import io
 import itertools
 import lzma
 import os
+import posixpath
 import tarfile
 import unicodedata
 import zipfile
@@ -58,8 +59,8 @@ class File:
     @property
     def suffix(self) -> str:
         """The extension under any compression: `.csv` for `posts.CSV.gz`."""
-        path = PurePosixPath(self.name.lower())
-        return (path.with_suffix("") if path.suffix in (".gz", ".bz2", ".xz") else path).suffix
+        stem, suffix = posixpath.splitext(self.name.lower())
+        return posixpath.splitext(stem)[1] if suffix in (".gz", ".bz2", ".xz") else suffix
 
 
 def as_paths(paths: PathLike | Sequence[PathLike]) -> list[Path]:
@@ -162,7 +163,7 @@ def _decompress(raw: Any, budget: "_Budget") -> io.BufferedReader:
 
 
 def _is_stray(key: str) -> bool:
-    parts = [part for part in PurePosixPath(key.lower()).parts if part != ".."]
+    parts = [part for part in key.lower().split("/") if part not in (".", "..")]
     return any(p.startswith((".", "~$")) or p.endswith("~") or p in _STRAY for p in parts)
 
 

@@ -103,7 +103,7 @@ class Schema:
 
     def knows(self, name: str) -> bool:
         """Whether a cell is a usual name for one of its columns, or one of the `others`."""
-        found = self._names.intersection(_spellings(name)) if len(name) < 100 else ()
+        found = self._names.intersection(spellings(name)) if len(name) < 100 else ()
         return any(x[0] != "*" or len(name.split()) < 3 for x in found)
 
     def tables(self, source: Any, reading: Reading | None = None) -> Iterator[Table]:
@@ -233,7 +233,7 @@ class Schema:
     def _by_titles(self, table: Table, roles: Roles, role: Role, titles: Sequence[str]) -> None:
         if role.name in roles:
             return
-        header = [_spellings(cell) for cell in table.header or []]
+        header = [spellings(cell) for cell in table.header or []]
         taken = {column for columns in roles.values() for column in columns}
         free = [c for c, x in enumerate(header) if c not in taken and not x.isdisjoint(titles)]
         free.sort(key=lambda column: "*en" not in header[column])
@@ -277,10 +277,10 @@ def _fits(table: Table, roles: Roles, role: Role) -> dict[int, float]:
     return {column: fit for column in free if (fit := role.fit(table.column(column)))}
 
 
-def _spellings(name: str) -> set[str]:
+def spellings(name: str) -> set[str]:
     """A title as it is, without its language or brackets, and as `*word` for its last word.
 
-    >>> sorted(_spellings("Product name (en-GB)"))
+    >>> sorted(spellings("Product name (en-GB)"))
     ['*en', '*name', 'productname', 'productnameengb']
     """
     english = {"*en"} if _ENGLISH.intersection(map(str.casefold, _WORD.findall(name))) else set()

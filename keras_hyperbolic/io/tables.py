@@ -26,7 +26,7 @@ ERRORS = frozenset(("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#V
 MAX_FIELDS = 100
 
 _INDEX_NAMES = {"", "unnamed0", "index", "row", "no"}
-_TOTALS = ("total", "grandtotal", "sum", "average", "mean")
+TOTALS = ("total", "grandtotal", "sum", "average", "mean")
 
 
 @dataclass(frozen=True)
@@ -261,7 +261,7 @@ def _body(rows: Iterable[Row], name: str, titles: list[str] | None, width: int) 
     if last:
         title, *rest = list(filter(None, last[1])) or [""]
         sums = rest and "" in last[1] and None not in map(to_number, rest)
-        if sums and simplify(title) in _TOTALS:
+        if sums and simplify(title) in TOTALS:
             remarks.append(last[0])
         else:
             yield last

@@ -76,7 +76,7 @@ def train(
     """
     tree, rng = Tree(hierarchy), np.random.default_rng(seed)
     pairs, held = np.column_stack(tree.ancestors.nonzero()), _branches(tree, rng)
-    seen, unseen = pairs[~held[pairs].any(axis=1)], pairs[held[pairs].all(axis=1)]
+    seen, unseen = pairs[~held[pairs].any(axis=1)], pairs[held[pairs[:, 0]]]
     head = first = _fit(tree, pairs, features, manifold, dim, rng)
     if min(len(seen), len(unseen)) < _FEWEST:
         unseen = pairs
@@ -90,7 +90,7 @@ def train(
 
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(class_weight="balanced", max_iter=1000)
+    model = LogisticRegression(max_iter=1000)
     model.fit(first.clues(*np.split(points, 2)), labels)
     head.weights["is_a"].assign(np.append(model.intercept_, model.coef_))
     return head

@@ -122,6 +122,7 @@ def telling_words(
     plain, documents = worth == 0, documents.astype(np.float32)
     keywords = (keywords * np.where(plain, 1, worth)[:, None]).astype(np.float32)
     for rows, bags in corpus._bags(np.dtype(np.float32)):
+        bags.sum_duplicates()
         for row, (start, end) in enumerate(itertools.pairwise(bags.indptr), rows.start):
             if start < end and ids[row, 0] < 0:  # A very long document comes in parts.
                 words = bags.indices[start:end]

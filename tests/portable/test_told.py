@@ -258,3 +258,9 @@ def test_a_space_of_ones_own_trains_and_loads_with_no_registration(tmp_path):
     np.testing.assert_array_equal(numpy(reloaded(model, tmp_path)(pairs)), numpy(model(pairs)))
     with pytest.raises(NotImplementedError, match="Torus does not define `distance_to_planes`"):
         L.PoincareMLR(3, manifold=space)(X)
+
+
+def test_a_users_space_cannot_take_the_name_of_ours():
+    with pytest.raises(ValueError, match="built-in space is named 'poincare'"):
+        type("Mine", (Torus,), {"name": "poincare"})
+    assert L.ExpMap(manifold="poincare").manifold == M.PoincareBall()

@@ -1,6 +1,7 @@
 """A table of numbers, as a map's input has them: with or without a header, keys and labels."""
 
 import itertools
+import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -43,7 +44,7 @@ def table_of(rows: Iterator[Row], name: str, header: list[str] | None, asked: li
         while head[1:] and head[0][1][0].startswith(("#", "%")) and not _fits(head):
             del head[0]
     table = Table(name, header, max((len(cells) for _, cells in head), default=0), head, rows)
-    if head and header is None and _is_header(head[0][1], head[1:], asked):
+    if head and header is None and (_is_header(head, asked) or _counts_columns(table, asked)):
         titles = [cell.lstrip("# ") for cell in head.pop(0)[1]]
         # R names no column for its row names.
         table.header = [""] * (len(titles) + 1 == table.width) + titles
@@ -62,7 +63,8 @@ def _fits(head: list[Row]) -> bool:
     return len(head[0][1]) == len(head[-1][1]) and head[0][1][0].strip("#%") != ""
 
 
-def _is_header(first: list[str], below: list[Row], asked: list[str]) -> bool:
+def _is_header(head: list[Row], asked: list[str]) -> bool:
+    (_, first), *below = head
     titles = [simplify(cell) for cell in first]
     if not first[0] or any(set(ends) <= set(titles) for ends in ENDS):
         return True
@@ -74,6 +76,32 @@ def _is_header(first: list[str], below: list[Row], asked: list[str]) -> bool:
         return any(not cell.isdecimal() for cell in columns[0]) and is_numeric(columns[0])
     words = (cell.lower() not in MISSING and not is_numeric([cell]) for cell in first)
     return any(word and is_numeric(column) for word, column in zip(words, columns, strict=True))
+
+
+def _counts_columns(table: Table, asked: list[str]) -> bool:
+    """Whether the first row titles the columns by numbers, such as years: it alone counts up."""
+
+    def rising(cells: list[str]) -> list[int]:
+        given = list(itertools.dropwhile(lambda cell: not is_numeric([cell]), filter(None, cells)))
+        whole = [int(cell) for cell in given] if all(map(str.isdecimal, given)) else []
+        return whole if all(a < b for a, b in itertools.pairwise(whole)) else []
+
+    (line, first), *below = table.head
+    titles = rising(first)
+    if len(titles) < 2 or any(len(rising(cells)) == len(titles) for _, cells in below):
+        return False
+    if titles[0] == 0 and len(titles) == len(table.head):  # The first row of a matrix.
+        return False
+    steps, many = set(np.diff(titles)), len(titles) > 3 - (len(titles) < filled(first))
+    if len(steps) == 1 and (many or (titles[0] > 999 and not is_numeric(first[:1]))):
+        return True
+    if many and not asked:
+        flag = f"--columns {shlex.quote(first[0])}"
+        titled = "give the columns names" if is_numeric(first[:1]) else f"say {flag}"
+        raise table.error(
+            line, f"these numbers may be titles. If they are, {titled}. If not, say --columns 1."
+        )
+    return False
 
 
 def is_numeric(cells: list[str]) -> bool:

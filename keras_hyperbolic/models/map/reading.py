@@ -17,6 +17,7 @@ from keras_hyperbolic.io.decoding import Decoder
 from keras_hyperbolic.io.formats import newick
 from keras_hyperbolic.io.formats.source import Options, Source
 from keras_hyperbolic.io.numbers import to_number
+from keras_hyperbolic.io.schema import spellings
 from keras_hyperbolic.io.tables import Columns, Table, simplify
 from keras_hyperbolic.models.map import cells, validation
 from keras_hyperbolic.models.map.items import Items
@@ -27,8 +28,11 @@ log = logging.getLogger(__name__)
 _NEWICK = re.compile(r"\s*(\[[^\]]*\]\s*)*\(")
 _EDGE_SUFFIXES = (".edges", ".edgelist", ".el", ".ncol")
 _LENGTHS = ("length", "branchlength", "distance", "dist", "cost", "weight")
-_KEYS = ("", "id", "key", "index", "unnamed0", "name", "cell", "barcode", "sample")
-_LABELS = ("label", "labels", "class", "cluster", "target", "group", "batch", "celltype")
+_KEYS = ("", "id", "key", "index", "unnamed0", "name", "cell", "barcode", "sample", "*id")
+_LABELS = (
+    *("label", "labels", "class", "target", "group", "batch", "celltype"),
+    *("cluster", "clusters", "*cluster", "*clusters", "leiden", "louvain"),
+)
 
 
 def read_items(
@@ -158,7 +162,7 @@ def edge_list(table: Table, asked: list[str]) -> tuple[list[list[str]], np.ndarr
         elif rest and (table.header or len(rest) > 1):
             raise ValueError(
                 f"{table.name}: column {table.title(rest[0])} may hold the lengths. Say --columns "
-                "FROM,TO,LENGTH, or --columns FROM,TO for none."
+                "FROM,TO,LENGTH, or --columns FROM,TO for none. For vectors, say --format vectors."
             )
         else:
             chosen += rest
@@ -202,10 +206,13 @@ def numbers_of(table: Table, given: list[int], are_items: bool) -> Numbers:
     titles = [tables.cell_at(table.header or [], c) for c in range(table.width)]
     used = [c for c in range(table.width) if (are_items and titles[c]) or any(table.column(c))]
     words = [c for c in used if not cells.is_numeric([*table.column(c)[:200], "0"])]
-    named = [c for c in used if table.header and simplify(titles[c]) in _KEYS + _LABELS]
+    named = [c for c in used if table.header and spellings(titles[c]) & {*_KEYS, *_LABELS}]
     text = list(dict.fromkeys(given + sorted(words + named * (not are_items))))
     numeric = [c for c in used if c not in text]
     lines, values, texts = cells.split(table, numeric, text)
+    if not are_items and _ends_in_totals(values, texts):
+        log.info("%s: skipped the totals in line %d", table.name, lines[-1])
+        lines, values, texts = lines[:-1], values[:-1], [column[:-1] for column in texts]
     found = dict(zip(text, texts, strict=True))
     keys = None
     for column in text:
@@ -215,11 +222,18 @@ def numbers_of(table: Table, given: list[int], are_items: bool) -> Numbers:
                 raise ValueError(
                     f"{table.name}: the column {table.title(column)} has empty or repeated keys."
                 )
-        elif column in given + words or title in _KEYS:
+        elif column in given + words or spellings(titles[column]) & {*_KEYS}:
             keys = found.pop(column)
             break
     labels = {titles[c] or str(c + 1): column for c, column in found.items()}
     return Numbers(values, [titles[c] for c in numeric], keys, labels, lines)
+
+
+def _ends_in_totals(values: np.ndarray, texts: list[list[str]]) -> bool:
+    if len(values) < 3 or not any(simplify(column[-1]) in tables.TOTALS for column in texts):
+        return False
+    summaries = values[:-1].sum(axis=0), values[:-1].mean(axis=0)
+    return bool((np.isclose(summaries, values[-1], 0.05).any(axis=0) | np.isnan(values[-1])).all())
 
 
 def _repeating_header(table: Table) -> list[int]:
@@ -243,8 +257,9 @@ def _numbers(table: Table, format: str | None, asked: list[str]) -> Items:
         row, column = np.argwhere(~np.isfinite(values))[0]
         where = f"column {titles[column]!r}" if titles[column] else f"number {column + 1}"
         raise table.error(lines[row], f"{where} is missing or infinite. Fill it, or drop the row.")
-    if labels:
-        log.info("%s: no part of the vectors: %s", table.name, ", ".join(labels))
+    span = f", from {titles[0]!r} to {titles[-1]!r}" if titles and all(titles) else ""
+    others = f"; no part of them: {', '.join(labels)}" if labels else ""
+    log.info("%s: vectors of %d numbers%s%s", table.name, len(titles), span, others)
     points = validation.points(table.name, values, keys, labels)
     points.titles = titles
     return points
