@@ -69,7 +69,8 @@ def trained(name, strategy):
             batch = keras.tree.map_structure(lambda x: x[rows], shop.baskets())
             dataset = tf.data.Dataset.from_tensors(batch).repeat(2)
         else:
-            recipe = samples.recipe(name)
+            # The loss on distances has a kink at 0, where rounding picks the gradient's sign.
+            recipe = samples.recipe(name, **{"keep": "neighbors"} if name == "map" else {})
             model, dataset, options = recipe.build(), recipe.dataset(), {"steps_per_epoch": 3}
             model._fused_step = lambda *_: None  # An accelerator takes the Keras layers.
             # Compiling sentences for each replica takes half a minute. The words' product cancels,

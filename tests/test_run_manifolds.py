@@ -22,7 +22,7 @@ def test_a_run_on_any_manifold_opens_with_the_distances_of_its_model(space, tmp_
     options = {"geometry": SPACES[space](), "start": "random", "epochs": 2}
     trained = samples.train("hierarchy", tmp_path, **options)
     run = kh.load(tmp_path)
-    assert json.loads((tmp_path / "run.json").read_text())["format_version"] == 3
+    assert json.loads((tmp_path / "run.json").read_text())["format_version"] == 4
     assert run.evaluate("reconstruction") == trained.evaluate("reconstruction")
     assert run.evaluate("reconstruction")["map"] > 0.6
     ids = {"anchors": [[5]], "positives": [[0]], "negatives": [[20]]}

@@ -182,9 +182,10 @@ def test_a_saved_layer_holds_no_training_text(runs, tmp_path, kind, table):
     assert len(run.tables[table]) > 10
 
 
-def test_a_saved_layer_holds_no_labelled_record(tmp_path):
+def test_a_saved_layer_holds_no_labelled_record(tmp_path, write):
     tree = [("cod", "fish"), ("eel", "fish"), ("oak", "tree"), ("ash", "tree")]
-    examples = [(f"secret {i} {name}", name) for name, _ in tree for i in range(3)]
+    rows = (f"secret {i} {name},{name}\n" for name, _ in tree for i in range(3))
+    examples = write("text,label\n" + "".join(rows), "labelled.csv")
     run = kh.train_hierarchy(tree, encoder="text", examples=examples, epochs=1, verbose=False)
     text = keras.Input((), dtype="string")
     keras.Model(text, run.as_layer()(text)).save(tmp_path / "model.keras")

@@ -94,7 +94,8 @@ def test_the_tuner_knows_which_way_each_metric_is_better(tmp_path):
 
     tree = kh.data.Hierarchy.from_pairs([("dog", "pet"), ("cat", "pet")])
     for kind in kh.metrics.__all__:
-        metric = getattr(kh.metrics, kind)(*[tree] * (kind in ("TreeDistance", "HierarchicalF1")))
+        told = (tree, ["dog", "cat"]) * (kind in ("TreeDistance", "HierarchicalF1"))
+        metric = getattr(kh.metrics, kind)(*told)
         tuner = keras_tuner.RandomSearch(
             lambda hp: None, objective=f"val_{metric.name}", directory=tmp_path / kind
         )

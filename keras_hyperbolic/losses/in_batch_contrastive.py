@@ -112,11 +112,11 @@ def _small(ids: np.ndarray) -> np.ndarray:
 def _paired(ids: Tensor, distances: Tensor) -> Tensor:
     """Which queries and items some pair of the batch holds.
 
-    Two pairs share a point if swapping it changes neither's distance.
+    Two pairs share a point if swapping it changes neither's distance by more than rounding does.
     """
     same_id = ops.logical_and(ids[:, None] == ids, ops.any(ids != ops.max(ids)))
     own = ops.diagonal(distances)
-    ties = distances == own[:, None], distances == own
+    ties = (ops.abs(distances - x) <= 2e-6 * ops.abs(x) for x in (own[:, None], own))
     same_item, same_query = (ops.logical_and(tie, ops.transpose(tie)) for tie in ties)
     queries = ops.argmax(ops.cast(same_query, "int32"), axis=1)
     items = ops.cast(ops.logical_or(same_id, same_item), "float32")

@@ -2,10 +2,12 @@
 
 import copy
 import logging
+import os
 import re
 import warnings
 from typing import cast
 
+from keras_hyperbolic._utils import checks
 from keras_hyperbolic.data.hierarchy import Hierarchy
 from keras_hyperbolic.data.keys import KeyIndex, UnknownKeyError
 from keras_hyperbolic.io import files, schema, tables
@@ -48,6 +50,8 @@ def read_examples(
     A node is given by its key, by a name that only it has, or by a column for each level. A few
     rows of a table `to_score` a run on may have `NO_CLASS`.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise checks.invalid("examples", "the path of a table of texts and classes", path)
     if (reviewed := review_sheet.read(path, Tree(hierarchy), encoding, bool(columns))) is not None:
         if columns:
             raise ValueError(

@@ -264,3 +264,12 @@ def test_a_users_space_cannot_take_the_name_of_ours():
     with pytest.raises(ValueError, match="built-in space is named 'poincare'"):
         type("Mine", (Torus,), {"name": "poincare"})
     assert L.ExpMap(manifold="poincare").manifold == M.PoincareBall()
+
+
+def test_a_query_that_differs_by_rounding_is_still_the_same_query():
+    """As two baskets do that hold the same items in another order."""
+    distances = np.float32([[1, 2, 3], [1, 2, 3], [5, 4, 1.5]])
+    rounded, loss = distances.copy(), kh.losses.InBatchContrastiveLoss(1.0, reduction=None)
+    rounded[1] = np.nextafter(rounded[1], np.float32(9))
+    expected = np.log1p(np.exp([-2, -1]))  # Only the third item is a negative.
+    np.testing.assert_allclose(numpy(loss(np.arange(3), rounded))[:2], expected, 1e-5)
