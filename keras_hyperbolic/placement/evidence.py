@@ -161,8 +161,10 @@ class Evidence(tf.Module):
         found = queries.both(wholes.compared, None if names is wholes else names.compared)
         similar = dict(zip(("name", "spelled name", "whole", "spelled whole"), found, strict=True))
         name, whole = (tf.exp(3 * (similar[kind] - 1)) for kind in ("name", "whole"))
-        spelled = 0.2 * similar["spelled name"] + 0.45 * similar["spelled whole"]
-        return similar | {"kernel": spelled + 0.1 * name + 0.25 * whole}
+        # Records of one class share their spelling more than concepts of one parent do.
+        a, b, c, d = (0.1, 0.1, 0.25, 0.55) if self.members.are_nodes else (0.2, 0.45, 0.1, 0.25)
+        spelled = a * similar["spelled name"] + b * similar["spelled whole"]
+        return similar | {"kernel": spelled + c * name + d * whole}
 
 
 class _Items(tf.Module):

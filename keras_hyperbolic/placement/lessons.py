@@ -9,7 +9,8 @@ from keras_hyperbolic.placement.evidence import Findings
 from keras_hyperbolic.placement.scorer import EXCLUDED, Scorer
 
 _HARDEST, _SAMPLED = 96, 64
-_PENALTIES = {"trust": 0.5, "kernel": 7.5, "hidden": 3.75, "readout": 3.75, "gate": 0.375}
+_PENALTIES = {"trust": 0.5, "gate": 0.375}
+_DEPARTURES = {"kernel": 7.5, "hidden": 3.75, "readout": 3.75}
 """On the squared weights, against the sum of the queries' losses."""
 _UNITS, _BATCH, _STEPS, _RATE = 24, 128, 400, 0.04
 
@@ -39,7 +40,8 @@ class Lessons:
         part = listed, offsets[rows, kept] + log_counts, answers[rows, kept], *found[1:], alone
         self._parts.append(tuple(map(np.asarray, part)))
 
-    def fit(self) -> Scorer:
+    def fit(self, stiffness: float) -> Scorer:
+        """The `stiffness` multiplies the penalties on what departs from the prior weights."""
         columns = list(map(np.concatenate, zip(*self._parts, strict=True)))
         evidence, offsets, answers, _, _, alone = columns
         inside, size = answers.any(axis=1), len(self._kinds)
@@ -48,7 +50,8 @@ class Lessons:
         start["hidden"] = self._rng.normal(0, 0.5 / size**0.5, (_UNITS, size))
         scorer = Scorer(self._kinds, start | {"prior": self._weights()})
         odds = float(np.log((~inside).sum() / max((alone & inside).sum(), 1)))
-        penalties = {name: x / float(inside.sum()) for name, x in _PENALTIES.items()}
+        penalties = _PENALTIES | {name: x * stiffness for name, x in _DEPARTURES.items()}
+        penalties = {name: x / float(inside.sum()) for name, x in penalties.items()}
 
         def loss(*batch: Tensor) -> Tensor:
             evidence, offsets, answers, nearest, described, alone = batch

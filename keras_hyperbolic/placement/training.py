@@ -96,7 +96,8 @@ class Trainer:
                 lessons.add(found, visible, right, alone=(~visible).sum(axis=1) <= 1)
             else:
                 lessons.add(found, classes | right, right, alone=np.ones(len(right), bool))
-        fit = Fit(lessons.fit(), coefficients, len(members.texts))
+        # Parents have more kinds of evidence to overfit with.
+        fit = Fit(lessons.fit(3 if members.are_nodes else 1), coefficients, len(members.texts))
         if members.are_nodes:
             return fit
         engine, counted = (
