@@ -112,20 +112,7 @@ def _two_tables(edges: np.ndarray, above: sparse.csr_array, dim: int) -> list[np
 
 
 def paper(folders: Folders) -> None:
-    """The preset's rate is constant, so one run stands for the shorter ones too."""
-    import keras
-
-    nouns = kh.data.Hierarchy.from_file(folders.wordnet)
-
-    class Scores(keras.callbacks.Callback):
-        def on_epoch_end(self, epoch, logs=None):
-            if epoch + 1 in (20, 50, 100, 200):
-                points = self.model.points(len(nouns))
-                scores = kh.evaluation.reconstruction(points, nouns)
-                report(f"paper preset d={points.shape[1]}, {epoch + 1} passes", **scores)
-
-    for dim, epochs in (5, 200), (20, 50), (100, 20):
-        kh.train_hierarchy(nouns, preset="paper", dim=dim, epochs=epochs, callbacks=[Scores()])
+    _table(folders, "paper preset", (5, 20), preset="paper")
 
 
 def from_parents(folders: Folders) -> None:

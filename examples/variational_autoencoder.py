@@ -41,8 +41,9 @@ def halves(space: str, dim: int) -> tuple[keras.Model, keras.Model]:
     mean = inward(manifold=space)(keras.layers.Dense(width)(hidden))
     outward = keras.layers.Identity() if space == "sphere" else kh.layers.LogMap(manifold=space)
     layers = [outward, keras.layers.Dense(128, "relu"), keras.layers.Dense(rows.shape[1])]
-    # The scale stays under 1. On a sphere a wide one soon hides the mean, and training stalls.
-    encoder = keras.Model(pixels, [mean, keras.layers.Dense(scales, "log_sigmoid")(hidden)])
+    # On a sphere the scale stays under 1, as a wide one soon hides the mean, and training stalls.
+    log_scale = keras.layers.Dense(scales, "log_sigmoid" if space == "sphere" else None)(hidden)
+    encoder = keras.Model(pixels, [mean, log_scale])
     return encoder, keras.Sequential([keras.Input((width,)), *layers])
 
 

@@ -32,7 +32,9 @@ def unserved(folder):
 
 def answer(folder, requests):
     loaded, answers = tf.saved_model.load(folder), []
-    with tf.compat.v1.Session(graph=tf.Graph()) as session:
+    config = tf.compat.v1.ConfigProto()  # The other loader optimizes the graphs, which is slow.
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    with tf.compat.v1.Session(graph=tf.Graph(), config=config) as session:
         meta = tf.compat.v1.saved_model.load(session, ["serve"], folder)
         for name, inputs in requests:
             spec = meta.signature_def[name]

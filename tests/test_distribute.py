@@ -16,8 +16,10 @@ JOBS, CLUSTER = TESTS / "jobs.py", TESTS / "processes.py"
 
 
 ON_WORKERS = ("hierarchy", "jose", "user")
-ON_DEVICES = [f"mirrored:{name}" for name in ("words", "sentences", "shop", "network")] + [
-    f"{strategy}:{name}" for strategy in ("central", "one-device") for name in samples.KINDS
+ON_DEVICES = [
+    *(f"mirrored:{name}" for name in ("words", "sentences", "shop", "network")),
+    *(f"central:{name}" for name in samples.KINDS),
+    "one-device:hierarchy",  # It takes the central strategy's path, with one replica.
 ]
 
 
