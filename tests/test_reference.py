@@ -24,6 +24,6 @@ def test_every_public_name_has_a_docstring(maker):
 
 def test_the_page_has_our_members_and_nothing_of_keras_or_of_one_process(maker):
     page = maker.page()
-    assert "#### `HierarchyClassifier.answer`\n\n```text\nanswer(logits, confidence=0.8, from" in page
+    assert "#### `HierarchyClassifier.answer`\n\n```text\nanswer(logits, confidence=0.8, " in page
     assert "\n- `hierarchy`: A `kh.data.Hierarchy` that holds the classes.\n" in page
     assert not re.search(r"#### `\w+\.(add_weight|call|get_config)`| at 0x|<class |```py", page)

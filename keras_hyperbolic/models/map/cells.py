@@ -45,7 +45,10 @@ def table_of(rows: Iterator[Row], name: str, header: list[str] | None, asked: li
             del head[0]
     table = Table(name, header, max((len(cells) for _, cells in head), default=0), head, rows)
     if head and header is None and (_is_header(head, asked) or _counts_columns(table, asked)):
-        titles = [cell.lstrip("# ") for cell in head.pop(0)[1]]
+        titles = head.pop(0)[1]
+        while _holds_titles(head):  # Of units or of groups, which repeat more than names do.
+            titles = max(titles, head.pop(0)[1], key=lambda cells: len(set(cells) - {""}))
+        titles = [cell.lstrip("# ") for cell in titles]
         # R names no column for its row names.
         table.header = [""] * (len(titles) + 1 == table.width) + titles
     if not head:
@@ -78,26 +81,39 @@ def _is_header(head: list[Row], asked: list[str]) -> bool:
     return any(word and is_numeric(column) for word, column in zip(words, columns, strict=True))
 
 
-def _counts_columns(table: Table, asked: list[str]) -> bool:
-    """Whether the first row titles the columns by numbers, such as years: it alone counts up."""
+def _holds_titles(head: list[Row]) -> bool:
+    """Whether the first row has only words above the columns of numbers, or only dashes."""
+    if len(head) < 3:
+        return False
+    first, below = head[0][1], [cells for _, cells in head[1:50]]
+    given = ((i, cell) for i, cell in enumerate(first) if cell.lower() not in MISSING)
+    above = [cell for i, cell in given if is_numeric([cell_at(cells, i) for cells in below])]
+    words = [cell for cell in above if cell not in tables.ERRORS and not is_numeric([cell])]
+    return (words == above and len(words) > 1) or (not first[0] and set(first) <= MISSING)
 
-    def rising(cells: list[str]) -> list[int]:
+
+def _counts_columns(table: Table, asked: list[str]) -> bool:
+    """Whether the first row titles the columns by numbers, such as years: it alone counts so."""
+
+    def steps(cells: list[str]) -> set[int]:
         given = list(itertools.dropwhile(lambda cell: not is_numeric([cell]), filter(None, cells)))
         whole = [int(cell) for cell in given] if all(map(str.isdecimal, given)) else []
-        return whole if all(a < b for a, b in itertools.pairwise(whole)) else []
+        found = {b - a for a, b in itertools.pairwise(whole)}
+        return found if min(found, default=0) > 0 else set()
 
-    (line, first), *below = table.head
-    titles = rising(first)
-    if len(titles) < 2 or any(len(rising(cells)) == len(titles) for _, cells in below):
+    (line, first), *below = table.head[:50]
+    titles, own = [cell for cell in first if cell.isdecimal()], steps(first)
+    others = [steps(cells) for _, cells in below]
+    is_matrix = titles[:1] == ["0"] and len(titles) == len(table.head)
+    if not own or is_matrix or 2 * others.count(own) > len(others):
         return False
-    if titles[0] == 0 and len(titles) == len(table.head):  # The first row of a matrix.
-        return False
-    steps, many = set(np.diff(titles)), len(titles) > 3 - (len(titles) < filled(first))
-    if len(steps) == 1 and (many or (titles[0] > 999 and not is_numeric(first[:1]))):
+    is_named = not is_numeric(first[:1])
+    many = len(titles) > 3 - is_named
+    if len(own) == 1 and (many or (is_named and len(titles[0]) == 4)):
         return True
-    if many and not asked:
+    if many and not asked and not any(others):
         flag = f"--columns {shlex.quote(first[0])}"
-        titled = "give the columns names" if is_numeric(first[:1]) else f"say {flag}"
+        titled = f"say {flag}" if is_named else "give the columns names"
         raise table.error(
             line, f"these numbers may be titles. If they are, {titled}. If not, say --columns 1."
         )
