@@ -20,6 +20,7 @@ from keras_hyperbolic.training.fused.rows import (
     sum_repeats,
 )
 from keras_hyperbolic.training.fused.step import Batch, FusedStep
+from keras_hyperbolic.training.fused.work import END, UPDATE, Work, next_part
 
 f32 = np.float32
 _CAP = math.expm1(MAX_RADIUS)
@@ -28,7 +29,6 @@ _CAP = math.expm1(MAX_RADIUS)
 def step_of(model: Any, sampler: Sampler, rows: int) -> FusedStep:
     """The step for batches of `rows` examples or groups."""
     optimizer, shapes = model.optimizer, sampler.shapes()
-    phase = nodes if "weights" in shapes else groups
     share, sharpness = 1 / (rows * shapes["positives"][0][0]), model.loss.sharpness
 
     def arrange(stack: Arrays) -> Batch:
@@ -40,10 +40,35 @@ def step_of(model: Any, sampler: Sampler, rows: int) -> FusedStep:
     return FusedStep(
         [*model.trainable_weights, *optimizer._moments[0]],
         arrange,
-        lambda *arrays: phase(*arrays, sharpness, share),
-        lambda *arrays: adam(*arrays, optimizer.beta_2, optimizer.epsilon),
+        lambda tables, work: _take(
+            tables, work, work.extra, sharpness, share, optimizer.beta_2, optimizer.epsilon
+        ),
         lambda steps: np.sqrt(1 - optimizer.beta_2 ** (steps + 1)),
     )
+
+
+@compiled
+def _take(
+    tables: tuple[np.ndarray, np.ndarray],
+    w: Work,
+    extra: np.ndarray,
+    sharpness: float,
+    share: float,
+    beta_2: float,
+    epsilon: float,
+) -> None:
+    """`extra` is an argument of its own, so that Numba compiles only the branch that suits it."""
+    flat = w.gradients.reshape(len(w.later), -1)
+    phase, step, part = next_part(w, END)
+    while phase != END:
+        ids, out, losses = w.ids[step][part], w.gradients[part], w.losses[step][part]
+        if phase == UPDATE:
+            adam(tables, w.distinct[part], w.first, w.later, flat, w.rates[step], beta_2, epsilon)
+        elif extra.ndim == 3:
+            nodes(tables, ids, extra[step][part], out, losses, sharpness, share)
+        else:
+            groups(tables, ids, extra[step][part], out, losses, sharpness, share)
+        phase, step, part = next_part(w, phase)
 
 
 @compiled

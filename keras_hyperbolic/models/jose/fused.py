@@ -14,6 +14,7 @@ from keras_hyperbolic.training.fused.rows import (
     sum_repeats,
 )
 from keras_hyperbolic.training.fused.step import Batch, FusedStep
+from keras_hyperbolic.training.fused.work import END, UPDATE, Work, next_part
 
 f32 = np.float32
 Tables = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -33,9 +34,21 @@ def step_of(model: Any, sampler: Sampler) -> FusedStep:
     return FusedStep(
         [layer.embeddings for layer in (model.centres, model.contexts, model.documents)],
         arrange,
-        lambda *arrays: blocks(*arrays, slots, model.negatives, model.margin),
-        lambda *arrays: descend(*arrays, cap),
+        lambda tables, work: _take(tables, work, slots, model.negatives, model.margin, cap),
     )
+
+
+@compiled
+def _take(tables: Tables, w: Work, slots: int, negatives: int, margin: float, cap: float) -> None:
+    flat = w.gradients.reshape(len(w.later), -1)
+    phase, step, part = next_part(w, END)
+    while phase != END:
+        if phase == UPDATE:
+            descend(tables, w.distinct[part], w.first, w.later, flat, w.rates[step], cap)
+        else:
+            ids, windows, losses = w.ids[step][part], w.extra[step][part], w.losses[step][part]
+            blocks(tables, ids, windows, w.gradients[part], losses, slots, negatives, margin)
+        phase, step, part = next_part(w, phase)
 
 
 @compiled

@@ -11,22 +11,25 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 from keras_hyperbolic.training.fused.rows import compiled
 
 _ROWS, _COLUMNS = 6, 16  # Twelve of AVX2's sixteen registers.
+_FEATURES = numba.config.CPU_FEATURES or get_host_cpu_features()  # type: ignore[attr-defined]
+_WIDE = 32 if "+avx512f" in _FEATURES else _COLUMNS  # With fewer sums, its units would wait.
 
 
-@intrinsic
-def _tile(_: Any, a: Any, b: Any, out: Any, row: Any, column: Any) -> Any:
+@intrinsic(prefer_literal=True)
+def _tile(_: Any, a: Any, b: Any, out: Any, row: Any, column: Any, width: Any) -> Any:
     """Writes the tile of `a @ b` that starts at `row` and `column`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        types, (row, column) = signature.args, values[3:]
+        types, (row, column) = signature.args, values[3:5]
         arrays = [context.make_array(types[i])(context, builder, values[i]) for i in range(3)]
-        vector = ir.VectorType(ir.FloatType(), _COLUMNS)
-        zeros = ir.Constant(ir.VectorType(ir.IntType(32), _COLUMNS), None)
+        vector = ir.VectorType(ir.FloatType(), width.literal_value)
+        zeros = ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None)
 
         def at(which: int, *indices: Any) -> Any:
             entry = cgutils.get_item_pointer(context, builder, types[which], arrays[which], indices)
@@ -45,7 +48,7 @@ def _tile(_: Any, a: Any, b: Any, out: Any, row: Any, column: Any) -> Any:
         for i, total in zip(rows, sums, strict=True):
             builder.store(builder.load(total), at(2, i, column), align=4)
 
-    return numba.void(a, b, out, numba.intp, numba.intp), generate
+    return numba.void(a, b, out, numba.intp, numba.intp, width), generate
 
 
 @compiled
@@ -53,10 +56,13 @@ def multiply(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
     """Writes `a @ b` to the first columns of `out`. Only `a` may be a transposed view."""
     rows, columns = a.shape[0], b.shape[1]
     if rows >= _ROWS and columns >= _COLUMNS:
-        for i in range(0, rows, _ROWS):
-            for j in range(0, columns, _COLUMNS):  # The last tile overlaps the one before it.
-                row, column = min(i, rows - _ROWS), min(j, columns - _COLUMNS)
-                _tile(a, b, out, row, column)  # type: ignore[call-arg]
+        for i in range(0, rows, _ROWS):  # The last tile overlaps the one before it.
+            row, rest = min(i, rows - _ROWS), columns - columns % _WIDE
+            for j in range(0, rest, _WIDE):
+                _tile(a, b, out, row, j, _WIDE)  # type: ignore[call-arg]
+            for j in range(rest, columns, _COLUMNS):
+                column = min(j, columns - _COLUMNS)
+                _tile(a, b, out, row, column, _COLUMNS)  # type: ignore[call-arg]
         return
     for i in range(rows):
         for j in range(columns):

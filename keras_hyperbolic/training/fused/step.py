@@ -3,11 +3,10 @@
 import collections
 import contextlib
 import ctypes
-import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from typing import Any, NamedTuple
 
 import keras
@@ -19,9 +18,9 @@ from keras_hyperbolic._keras import backend
 from keras_hyperbolic._utils.typing import Scores, Tensor
 from keras_hyperbolic.data import sampler as sampling
 from keras_hyperbolic.data.sampler import Arrays, Sampler, Share
-from keras_hyperbolic.training.fused.rows import link_repeats
+from keras_hyperbolic.training.fused.work import Work
 
-_FLOATS_A_THREAD = 50_000  # With a smaller part of a step, waking the thread takes longer.
+_FLOATS_A_THREAD = 50_000  # With a smaller part of a step, a thread mostly waits.
 
 Batch = tuple[np.ndarray, np.ndarray]
 """The ids `[examples, places]`, and one more array with a row for each example."""
@@ -34,10 +33,8 @@ class FusedStep(NamedTuple):
     """What both phases take as `tables`. All have the same width."""
     arrange: Callable[[Arrays], Batch]
     """Turns a stack of the sampler's batches into a stack of `Batch`."""
-    gradients: Callable[..., None]
-    """The first phase: `(tables, *batch, gradients, losses)`, for some of the examples."""
-    update: Callable[..., None]
-    """The second phase: `(tables, rows, first, later, gradients, rate)`, for some of the ids."""
+    take: Callable[[tuple[np.ndarray, ...], Work], None]
+    """Does one part of the work after another. Each thread calls it."""
     correction: Callable[[np.ndarray], Any] = np.ones_like
     """For some steps, counted from 0, the optimizer's factor on the learning rate."""
 
@@ -55,8 +52,8 @@ class TrainFunction:
         self._epoch, self._taken, self._next = steps, 0, -1
         self._first = np.full(sum(v.shape[0] for v in step.variables), -1, np.int32)
         self._gradients = np.empty(0, np.float32)
-        self._workers = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
-        self._drawers = ThreadPoolExecutor(sampling.threads())
+        self._workers = futures.ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+        self._drawers = futures.ThreadPoolExecutor(sampling.threads())
         self._count = tf.function(
             self._counted, input_signature=[tf.TensorSpec([None])], autograph=False
         )
@@ -71,53 +68,41 @@ class TrainFunction:
         self._taken, self._next = self._taken + count, start + count
         steps = np.arange(start, self._next)
         rates = (self._rates(steps).numpy() * self._step.correction(steps)).astype(np.float32)
-        batches, losses = list(itertools.islice(self._batches, count)), list[float]()
+        batches = list(itertools.islice(self._batches, count))
         with contextlib.ExitStack() as stack:
             tables = tuple(stack.enter_context(self._memory(v)) for v in self._step.variables)
-            for batch, rate in zip(batches, rates, strict=True):
-                losses.append(self._take(tables, batch, rate))
-        return self._count(np.array(losses, np.float32))
+            losses = self._take(tables, batches, rates)
+        return self._count(losses)
 
     def close(self) -> None:
         self._workers.shutdown()
         self._drawers.shutdown(cancel_futures=True)
 
-    def _take(self, tables: tuple[np.ndarray, ...], batch: Batch, rate: float) -> float:
-        ids, flat = batch[0], batch[0].reshape(-1)
-        if self._gradients.shape[:2] != ids.shape:
-            self._gradients = np.empty((*ids.shape, tables[0].shape[1]), np.float32)
-        gradients, losses = self._gradients, np.empty(len(ids))
-        later, distinct = np.empty((2, ids.size), np.int32)
-        count = link_repeats(flat, self._first, later, distinct)
-        self._in_parts(functools.partial(self._step.gradients, tables), *batch, gradients, losses)
-        chains = self._first, later, gradients.reshape(ids.size, -1)
-        self._in_parts(
-            lambda rows: self._step.update(tables, rows, *chains, rate), distinct[:count]
-        )
-        return losses.sum()
-
-    def _in_parts(self, phase: Callable[..., None], *arrays: np.ndarray) -> None:
-        """Calls `phase` on each thread, with a part of the rows of `arrays`.
-
-        Numba's own threads spin while they wait, which triples a step on a busy machine.
-        """
+    def _take(
+        self, tables: tuple[np.ndarray, ...], batches: list[Batch], rates: np.ndarray
+    ) -> np.ndarray:
+        """Returns each step's loss."""
+        ids, extra = map(np.stack, zip(*batches, strict=True))
+        if self._gradients.shape[:2] != ids.shape[1:]:
+            self._gradients = np.empty((*ids.shape[1:], tables[0].shape[1]), np.float32)
         useful = math.ceil(self._gradients.size / _FLOATS_A_THREAD)
-        threads = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-        parts, rows = min(threads, useful), len(arrays[0])
-        own, *others = (
-            [x[part * rows // parts : (part + 1) * rows // parts] for x in arrays]
-            for part in range(parts)
-        )
-        pending = [self._workers.submit(phase, *part) for part in others]
+        threads = min(numba.config.NUMBA_NUM_THREADS, useful)  # type: ignore[attr-defined]
+        losses, (later, distinct) = np.empty(ids.shape[:2]), np.empty((2, ids[0].size), np.int32)
+        scratch = self._gradients, self._first, later, distinct, np.zeros(3, np.int64)
+        work = Work(ids, extra, rates, losses, *scratch, parts=8 * threads if threads > 1 else 1)
+        others = [self._workers.submit(self._step.take, tables, work) for _ in range(threads - 1)]
         try:
-            phase(*own)
+            if others:  # This thread leaves its core to the drawing, while that lasts.
+                futures.wait([*others, self._drawing[-1]], return_when=futures.FIRST_COMPLETED)
+            self._step.take(tables, work)
         finally:  # The variables' memory must outlast every thread, even after Ctrl-C.
-            for future in pending:
-                future.result()
+            for other in others:
+                other.result()
+        return losses.sum(axis=1).astype(np.float32)
 
     def _batches_from(self, step: int) -> Iterator[Batch]:
         """The batches from `step` on, whose chunks are drawn ahead on other threads."""
-        drawing: collections.deque[Any] = collections.deque()
+        self._drawing = drawing = collections.deque[Any]()
         for chunk in self._sampler.plan(step, 2**62):
             drawing.append(self._drawers.submit(self._draw, *chunk))
             if len(drawing) > sampling.threads():
