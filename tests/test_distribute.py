@@ -42,7 +42,9 @@ def assert_alike(path, names):
     with np.load(path) as found:
         assert found.keys() == expected.keys()
         for name, values in expected.items():
-            np.testing.assert_allclose(found[name], values, rtol=1e-4, atol=1e-4, err_msg=name)
+            # The words' product cancels, and some processors round it otherwise for half a batch.
+            atol = 1e-3 if name.startswith("words") else 1e-4
+            np.testing.assert_allclose(found[name], values, rtol=1e-4, atol=atol, err_msg=name)
 
 
 @pytest.fixture(scope="module")

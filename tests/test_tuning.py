@@ -89,14 +89,12 @@ def test_trials_that_all_diverge_end_with_one_message(tmp_path, monkeypatch, cap
     assert "Traceback" not in capsys.readouterr().err
 
 
-def test_the_tuner_knows_which_way_each_metric_is_better(tmp_path):
+@pytest.mark.parametrize("kind", kh.metrics.__all__)
+def test_the_tuner_asks_which_way_a_metric_is_better_and_never_guesses(kind, tmp_path):
     import keras_tuner
 
     tree = kh.data.Hierarchy.from_pairs([("dog", "pet"), ("cat", "pet")])
-    for kind in kh.metrics.__all__:
-        told = (tree, ["dog", "cat"]) * (kind in ("TreeDistance", "HierarchicalF1"))
-        metric = getattr(kh.metrics, kind)(*told)
-        tuner = keras_tuner.RandomSearch(
-            lambda hp: None, objective=f"val_{metric.name}", directory=tmp_path / kind
-        )
-        assert tuner.oracle.objective.direction == ("min" if kind == "TreeDistance" else "max")
+    told = (tree, ["dog", "cat"]) * (kind in ("TreeDistance", "HierarchicalF1"))
+    name = f"val_{getattr(kh.metrics, kind)(*told).name}"
+    with pytest.raises(ValueError, match=r"keras_tuner\.Objective"):
+        keras_tuner.RandomSearch(lambda hp: None, objective=name, directory=tmp_path)

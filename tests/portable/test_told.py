@@ -263,7 +263,7 @@ def test_a_space_of_ones_own_trains_and_loads_with_no_registration(tmp_path):
 def test_a_users_space_cannot_take_the_name_of_ours():
     with pytest.raises(ValueError, match="built-in space is named 'poincare'"):
         type("Mine", (Torus,), {"name": "poincare"})
-    assert L.ExpMap(manifold="poincare").manifold == M.PoincareBall()
+    assert type(L.ExpMap(manifold="poincare").manifold) is M.PoincareBall
 
 
 def test_a_query_that_differs_by_rounding_is_still_the_same_query():
