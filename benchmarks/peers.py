@@ -112,7 +112,7 @@ def wide_head(_: common.Folders) -> None:
 
 def layers(_: common.Folders) -> None:
     """Each layer alone, on 4,096 points of 64 coordinates, with the gradient of its inputs too."""
-    flat = RNG.normal(0, 0.05, (16, 16, 16, 64)).astype("float32")
+    flat = RNG.normal(0, 0.05, (2, 16, 16, 16, 64)).astype("float32")
     convolution, norm = hnn.HConvolution2d(64, 64, 3, BALL), hnn.HBatchNorm2d(64, BALL, True)
     relu, linear = hnn.HReLU(BALL), hnn.HLinear(64, 64, BALL)
     add, pool = L.ManifoldAdd(), L.PoincarePooling()
@@ -121,40 +121,36 @@ def layers(_: common.Folders) -> None:
         "LogMap": (L.LogMap(), lambda x: BALL.logmap(None, x)),
         "ReLU": (L.InTangentSpace(keras.layers.ReLU()), relu),
         "convolution": (L.InTangentSpace(keras.layers.Conv2D(64, 3)), convolution),
-        "ManifoldAdd": (
-            lambda x: add([x[:8], x[8:]]),
-            lambda x: BALL.mobius_add(x[:8, :], x[8:, :]),
-        ),
+        "ManifoldAdd": (add, BALL.mobius_add),
         "ManifoldBatchNormalization": (L.ManifoldBatchNormalization(), norm),
         "PoincareDense": (L.PoincareDense(64), linear),
         "PoincarePooling": (pool, hnn.HAvgPool2d((1, 16), BALL, use_midpoint=True)),
     }
     for name, (layer, twin) in twins.items():
         last = twin is linear  # HypLL's other layers take the channels first.
-        given = torch.tensor(
-            flat if last else flat.transpose(0, 3, 1, 2).copy(), requires_grad=True
-        )
-        points = ManifoldTensor(given, BALL, 3 if last else 1)
-        sides = {"XLA": _passes(layer, flat), "HypLL": _their_passes(twin, points)}
+        inputs = list(flat[: 1 + (layer is add)])
+        given = [torch.tensor(x if last else x.transpose(0, 3, 1, 2).copy()) for x in inputs]
+        points = [ManifoldTensor(x.requires_grad_(), BALL, 3 if last else 1) for x in given]
+        sides = {"XLA": _passes(layer, inputs), "HypLL": _their_passes(twin, points)}
         compare(name, "HypLL", sides)
 
 
-def _passes(layer: Callable[..., tf.Tensor], points: np.ndarray) -> Steps:
-    options = {"training": True} if isinstance(layer, keras.Layer) else {}
-    layer(x := tf.constant(points))
+def _passes(layer: keras.Layer, inputs: list[np.ndarray]) -> Steps:
+    x = list(map(tf.constant, inputs)) if len(inputs) > 1 else tf.constant(inputs[0])
+    layer(x)
 
     @tf.function(jit_compile=True)
-    def step(x: tf.Tensor) -> list[tf.Tensor]:
+    def step(x: tf.Tensor | list[tf.Tensor]) -> list[tf.Tensor]:
         with tf.GradientTape() as tape:
             tape.watch(x)
-            loss = tf.reduce_sum(tf.square(layer(x, **options)))
-        return tape.gradient(loss, [x, *getattr(layer, "trainable_weights", ())])
+            loss = tf.reduce_sum(tf.square(layer(x, training=True)))
+        return tape.gradient(loss, [*tf.nest.flatten(x), *layer.trainable_weights])
 
     return lambda: [step(x)[0].numpy() for _ in range(STEPS)]
 
 
-def _their_passes(twin: Callable[..., ManifoldTensor], points: ManifoldTensor) -> Steps:
-    return lambda: [twin(points).tensor.square().sum().backward() for _ in range(STEPS)]
+def _their_passes(twin: Callable[..., ManifoldTensor], points: list[ManifoldTensor]) -> Steps:
+    return lambda: [twin(*points).tensor.square().sum().backward() for _ in range(STEPS)]
 
 
 if __name__ == "__main__":

@@ -115,10 +115,10 @@ def to_hyperboloid(point: Polar) -> Array:
     return xp.concatenate([cosh(r)[..., None], direction * sinh(r)[..., None]], axis=-1)
 
 
-def with_gap(point: Array | Polar, pull: Callable[[Array], Array] = project) -> Gapped:
+def with_gap(point: Array | Polar) -> Gapped:
     """A point in either form as its ball coordinates and `1 - |x|²`."""
     if not is_polar(point):
-        return (x := pull(point)), clip(1 - dot(x, x), low=float(finfo(x).eps))
+        return (x := project(point)), clip(1 - dot(x, x), low=float(finfo(x).eps))
     direction, r = point
     xp = namespace(direction, r)
     return direction * xp.tanh(r / 2)[..., None], 2 / (1 + cosh(r))
@@ -204,7 +204,7 @@ def logmap0(x: Array) -> Array:
 
 def mobius_add(u: Array, v: Array) -> Array:
     """Möbius addition `u ⊕ v`: where `v` lands when the origin is moved to `u`."""
-    return inside(gapped_add(with_gap(u), with_gap(v))[0])
+    return inside(gapped_add(with_gap(u), with_gap(v))[0])[0]
 
 
 def gapped_add(u: Gapped, v: Gapped) -> Gapped:
@@ -223,9 +223,10 @@ def gapped_expmap0(v: Array) -> Gapped:
     return stretched(v, xp.tanh), xp.square(1 / cosh(half))
 
 
-def inside(x: Array) -> Array:
-    """`project` in half the ops. It rounds a point at the boundary otherwise, by an ulp."""
-    return stretched(x, lambda norm: namespace(x).minimum(norm, _max_norm(x)))
+def inside(x: Array) -> Gapped:
+    """`with_gap` with a single sum. It rounds a point at the boundary otherwise, by an ulp."""
+    xp, limit, squared = namespace(x), _max_norm(x) ** 2, dot(x := _bounded(x), x)
+    return x * xp.sqrt(limit / xp.maximum(squared, limit))[..., None], 1 - clip(squared, high=limit)
 
 
 def gapped_to_polar(point: Gapped) -> Polar:
@@ -236,7 +237,7 @@ def gapped_to_polar(point: Gapped) -> Polar:
 def expmap(x: Array, v: Array) -> Array:
     """The end of the geodesic that leaves `x` with the velocity `v`."""
     start = with_gap(x)
-    return inside(gapped_add(start, gapped_expmap0(v / start[1][..., None]))[0])
+    return inside(gapped_add(start, gapped_expmap0(v / start[1][..., None]))[0])[0]
 
 
 def logmap(x: Array, y: Array) -> Array:
@@ -350,8 +351,11 @@ def _polar_norm(point: Polar) -> Array:
 
 
 def _norm(x: Array) -> Array:
-    x = clip(x, -1e15, 1e15)  # Far outside the ball either way, and the squares stay finite.
-    return safe_sqrt(dot(x, x))
+    return safe_sqrt(dot(x := _bounded(x), x))
+
+
+def _bounded(x: Array) -> Array:
+    return clip(x, -1e15, 1e15)  # Far outside the ball either way, and the squares stay finite.
 
 
 def _max_norm(x: Array) -> float:

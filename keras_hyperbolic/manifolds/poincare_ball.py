@@ -94,10 +94,10 @@ class PoincareBall(Hyperbolic):
     _with_gap = staticmethod(poincare.with_gap)
 
     def _from_gapped(self, point: poincare.Gapped) -> Tensor:
-        return poincare.inside(point[0])
+        return poincare.inside(point[0])[0]
 
     def _summand(self, x: Point) -> poincare.Gapped:
-        return poincare.with_gap(x, poincare.inside)
+        return self._gapped(x) if poincare.is_polar(x) else poincare.inside(x)
 
 
 def or_unit_ball(manifold: Manifold | str | None) -> Manifold:
