@@ -62,6 +62,18 @@ def jose(folders: Folders) -> None:
     _both(folders, "jose", folders.data / NEWS, nmi)
 
 
+def ceiling(folders: Folders) -> None:
+    """How much more two cores do than one, if they share nothing but the machine."""
+
+    def start(core: int) -> subprocess.Popen:
+        line = ["taskset", "-c", core, sys.executable, "-m", "keras_hyperbolic", "train", "jose"]
+        line += [folders.data / NEWS, "-o", folders.work / f"core-{core}", "--overwrite"]
+        return subprocess.Popen([*map(str, line), "--epochs", "8"])
+
+    one, two = (timed(lambda n: [x.wait() for x in [*map(start, range(n))]], n)[1] for n in (1, 2))
+    report("two unrelated runs", times_the_work=2 * one / two)
+
+
 def wordnet(folders: Folders) -> None:
     _both(folders, "hierarchy", folders.wordnet, lambda run: run.evaluate("reconstruction"))
 
@@ -100,4 +112,4 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--cluster"]:
         _cluster(int(sys.argv[2]), *sys.argv[3:])
     else:
-        main(__doc__, jose, wordnet, memory, neighbors)
+        main(__doc__, jose, ceiling, wordnet, memory, neighbors)

@@ -36,7 +36,7 @@ class JoseRecipe(Recipe[JoseSettings, JoseRun]):
     run_type = JoseRun
     settings_type = JoseSettings
     objective = ("val_nmi", "max")
-    merge_steps = 1024  # Even 128 steps change most rows, so a merge pays only if it is rare.
+    merge_steps = 2048  # Even 128 steps change most rows, so a merge pays only if it is rare.
 
     def __init__(
         self, source: Texts | data.Corpus, settings: JoseSettings, workers: Workers = ALONE
