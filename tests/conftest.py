@@ -18,12 +18,12 @@ os.environ.setdefault(
 os.environ.setdefault("MALLOC_TOP_PAD_", str(1 << 26))
 os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(1 << 28))
 gc.set_threshold(100_000)  # Tracing makes many objects, and little garbage.
-SLOWEST = ("test_distribute.py", "test_examples.py", "test_serving.py", "test_resume.py")
+SLOWEST = ("distribute", "examples", "serving", "resume", "tuning", "text_models", "update")
 
 
 def pytest_collection_modifyitems(items):
     """The long files go first, so that both workers finish together."""
-    items.sort(key=lambda item: item.path.name not in SLOWEST)
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in SLOWEST)
 
 
 @pytest.fixture(scope="session")
