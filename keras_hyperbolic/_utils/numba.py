@@ -14,8 +14,9 @@ _FAST = {"reassoc", "contract", "arcp", "nsz"}
 def compiled(function: Callable[..., Any]) -> Any:
     """Compiles a function on its first call, and caches it beside the source or in the home."""
     # A callee that is not inlined is optimized again in the cache, and then rounds otherwise.
-    options = {"nogil": True, "fastmath": _FAST, "error_model": "numpy", "forceinline": True}
-    dispatcher: Any = numba.njit(function, **options)
+    dispatcher: Any = numba.njit(
+        function, nogil=True, fastmath=_FAST, error_model="numpy", forceinline=True
+    )
     with contextlib.suppress(RuntimeError):  # Neither place can be written to.
         dispatcher._cache = _Cache(function)
     return dispatcher
