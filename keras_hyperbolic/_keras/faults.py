@@ -42,6 +42,8 @@ class Checks:
         self._messages: list[str] = []
         self._flag: Tensor = None  # One more than the number of a failed check's message.
         self._failed: str | None = None
+        self.passed: Tensor = True
+        """Where nobody reads the checks, whether all that could not raise have held."""
 
     @classmethod
     def of_step(cls) -> "Checks":
@@ -68,6 +70,8 @@ class Checks:
             return True
         if message not in self._messages:
             self._messages.append(message)
+        if not self._is_read:
+            self.passed = ops.logical_and(self.passed, ok)
         if backend.JAX:
             import jax
 

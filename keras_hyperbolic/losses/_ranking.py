@@ -17,7 +17,8 @@ class RankingLoss(keras.losses.Loss):
         y_pred = ops.convert_to_tensor(y_pred)
         checks = Checks.of_step()
         self._check(checks, y_true := ops.convert_to_tensor(y_true), y_pred)
-        shares, _ = targets.rows(checks, y_true, y_pred, sample_weight)
+        passed = ops.cast(checks.passed, "float32")  # With no shares, the loss is NaN.
+        shares = passed * targets.rows(checks, y_true, y_pred, sample_weight)[0]
         return super().__call__(shares, y_pred, sample_weight)
 
     def _check(self, step: Checks, y_true: Tensor, y_pred: Tensor) -> None:

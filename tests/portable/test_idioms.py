@@ -194,8 +194,10 @@ def test_shuffled_targets_of_all_pairs_lead_to_the_other_loss():
     model = keras.Model(x, L.PoincareDistance(all_pairs=True)(towers))
     model.compile("adam", kh.losses.SoftmaxRankingLoss())
     model.fit(X, np.arange(64) % 16, batch_size=16, shuffle=False, verbose=0)
-    with warnings.catch_warnings(action="ignore"), pytest.raises(Exception, match="InBatchContr"):
-        model.fit(X, np.arange(64) % 16, batch_size=16, verbose=0)
+    under_jax = keras.backend.backend() == "jax"  # There a loss warns, and is not finite.
+    with pytest.warns(match="InBatch") if under_jax else pytest.raises(Exception, match="InBatch"):
+        history = model.fit(X, np.arange(64) % 16, batch_size=16, verbose=0).history
+    assert not under_jax or np.isnan(history["loss"]).all()
 
 
 @pytest.mark.parametrize("wrong", ["ids", "labels"])

@@ -263,6 +263,7 @@ def test_the_spheres_samples_have_the_gradient_of_their_distribution(dim, scale)
     entropy = (half + power) * special.digamma(half + power)
     expected = power * (entropy / (half + power) - special.digamma(2 * half + power))
     expected += special.betaln(half, half) - special.betaln(half + power, half)
+    layer([mean, log_scale])  # JAX's gradient has left a tracer among the losses.
     assert float(numpy(layer.losses[0])) == pytest.approx(expected, rel=1e-3, abs=1e-5)
 
 

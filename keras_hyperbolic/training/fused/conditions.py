@@ -1,7 +1,6 @@
 """When a fused step computes just what the Keras layers would."""
 
 import keras
-import numba
 
 from keras_hyperbolic._keras import backend
 from keras_hyperbolic.manifolds import Sphere
@@ -18,6 +17,8 @@ def is_plain(model: keras.Model, optimizer_type: type) -> bool:
     """Whether `model` trains float32 tables on one CPU, with none of `compile`'s extras."""
     if not backend.TENSORFLOW or type(model.optimizer) is not optimizer_type:
         return False
+    import numba  # Not needed under the other back ends.
+
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return False  # The kernels cannot run as Python.
     strategy, config = model.distribute_strategy, model.get_compile_config()
