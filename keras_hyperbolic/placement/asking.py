@@ -130,7 +130,7 @@ def _threshold(held_out: HeldOut, precision: float, records: Records | None) -> 
     if (found := held_out.threshold(precision, records)) == np.inf:
         warnings.warn(
             f"Nothing is accepted: the labels cannot vouch for {precision:.0%} precision on these "
-            "records.\nLabelling some of them with `review` will help.",
+            "records.\nLabelling more of them with `review` will help.",
             stacklevel=4,
         )
     return found
