@@ -332,12 +332,10 @@ def speed(folders: Folders) -> None:
     )
     report("ten records", seconds=ten, import_tensorflow=baseline, ratio=ten / baseline)
     loaded, encoder = kh.load(run), loading.pretrained(ENGLISH)
-    (
-        loaded.place(texts[-700:], leaves=True),
-        encoder.encode(texts[-700:]),
-    )  # Both trace their graphs.
-    placing = timed(loaded.place_to_file, texts[:3000], line[-1], leaves=True)[1]
-    encoding = timed(encoder.encode, texts[:3000])[1]
+    jobs = (lambda x: loaded.place_to_file(x, line[-1], leaves=True)), encoder.encode
+    rounds = [[timed(job, texts[:3000])[1] for job in jobs] for _ in range(4)]
+    report("3,000 records, while graphs are traced", speed=rounds[0][1] / rounds[0][0])
+    placing, encoding = np.median(rounds[1:], 0)
     report("3,000 records", seconds=placing, encoder_alone=encoding, speed=encoding / placing)
 
 

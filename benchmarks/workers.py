@@ -43,14 +43,15 @@ def _train(workers: int, kind: str, source: Path, run: Path, *flags: object) -> 
 
 
 def _both(folders: Folders, kind: str, source: Path, score) -> None:
-    seconds = {}
-    for workers in map(int, os.getenv("WORKERS", "1 2").split()):
-        cost = _train(workers, kind, source, run := folders.work / f"{kind}-{workers}")
-        seconds[workers], trained = cost["seconds"], kh.load(run)
-        sent = cost["bytes"] / workers / trained.model.step
+    """Each time is the least of three, which take turns. The very first also compiles a kernel."""
+    runs = {workers: folders.work / f"{kind}-{workers}" for workers in (1, 2)}
+    rounds = [{n: _train(n, kind, source, run) for n, run in runs.items()} for _ in range(3)]
+    seconds = {workers: [costs[workers]["seconds"] for costs in rounds] for workers in runs}
+    for workers, run in runs.items():
+        trained = kh.load(run)
+        sent = rounds[-1][workers]["bytes"] / workers / trained.model.step
         report(f"{kind}, {workers}", seconds=seconds[workers], bytes_a_step=sent, **score(trained))
-    if len(seconds) == 2:
-        report(kind, times_faster=seconds[1] / seconds[2])
+    report(kind, times_faster=min(seconds[1]) / min(seconds[2]))
 
 
 def jose(folders: Folders) -> None:
