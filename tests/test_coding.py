@@ -253,8 +253,11 @@ def test_near_copies_of_the_labels_do_not_pass_for_accuracy(write):
     new = [" ".join(rng.choice(tiny.OTHERS, 4)) for _ in range(50)]
     assert np.mean([first.probability for (first,) in run.place(new, 1)]) < 0.6
     assert firsts(run, [f"{text} thanks" for text in texts[:3]]) == list("abc")
-    with pytest.warns(UserWarning, match="Nothing is accepted"):
+    with pytest.warns(UserWarning, match="No unlabelled record is accepted"):
         assert run.threshold(0.9, texts=new) == np.inf
+        run.place_to_file([*texts[:3], *new], placed := write("", "placed.csv"), k=1, precision=0.9)
+    with placed.open(encoding="utf-8-sig", newline="") as file:
+        assert [row["accepted"] for row in csv.DictReader(file)] == ["true"] * 3 + ["false"] * 50
 
 
 @pytest.mark.parametrize(

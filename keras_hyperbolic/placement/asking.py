@@ -26,6 +26,8 @@ from keras_hyperbolic.text.encoders.base import Coverage
 
 log = logging.getLogger(__name__)
 
+_GIVEN = 0.99  # An example has this probability where its own label answers the question.
+
 _CHUNK = 2048
 
 
@@ -62,7 +64,7 @@ def write(
     """Places a chunk at a time. The rows wait in a file, as the threshold depends on them all."""
     held_out = None if precision is None else _held_out(placer, precision, depth)
     noted: list[str] = []
-    parts, described, total = [], False, 0
+    parts, known, described, total, examples = [], [], False, 0, set(placer.examples.texts)
     with resumable(placer, path) as folder, tempfile.TemporaryFile("w+", dir=folder) as waiting:
         for chunk in _chunks(queries):
             total += len(chunk)
@@ -71,6 +73,7 @@ def write(
             described |= any(query.described for query in chunk)
             noted += notes(ranking.coverage)
             parts.append(ranking.records)
+            known += [query.text in examples for query in chunk]
             for query, found in zip(chunk, placements(placer, ranking), strict=True):
                 waiting.write(json.dumps([query.id, query.text, found]) + "\n")
         if not noted:
@@ -78,15 +81,16 @@ def write(
         least, records = np.inf, Records(*np.concatenate(parts, axis=1))
         if held_out is not None and precision is not None:
             least = _threshold(held_out, precision, records)
+        sure = records.probabilities >= np.where(known, min(least, _GIVEN), least)
         shown = {"description": described, "note": any(noted), "accepted": precision is not None}
 
         def rows() -> Iterator[list[str]]:
             waiting.seek(0)
-            for (key, (name, description), found), note in zip(
-                map(json.loads, waiting), noted, strict=True
+            for (key, (name, description), found), note, is_sure in zip(
+                map(json.loads, waiting), noted, sure, strict=True
             ):
                 for rank, (*node, probability) in enumerate(found, 1):
-                    more = description, note, str(rank == 1 and probability >= least).lower()
+                    more = description, note, str(rank == 1 and is_sure).lower()
                     row = key, str(rank), *node, f"{probability:.4g}", name
                     yield [*row, *itertools.compress(more, shown.values())]
 
@@ -94,7 +98,7 @@ def write(
     answers.report_notes(noted)
     if empty := total - len(noted):
         warnings.warn(f"{empty:,} of the rows have no text, and are left out.", stacklevel=3)
-    accepted = f", of which {np.sum(records.probabilities >= least):,} are accepted"
+    accepted = f", of which {sure.sum():,} are accepted"
     count = f"{len(noted):,}"
     log.info("Wrote the placements of %s texts to %s%s", count, path, accepted * shown["accepted"])
 
@@ -129,8 +133,8 @@ def _held_out(placer: Placer, precision: float, depth: int) -> HeldOut:
 def _threshold(held_out: HeldOut, precision: float, records: Records | None) -> float:
     if (found := held_out.threshold(precision, records)) == np.inf:
         warnings.warn(
-            f"Nothing is accepted: the labels cannot vouch for {precision:.0%} precision on these "
-            "records.\nLabelling more of them with `review` will help.",
+            f"No unlabelled record is accepted: the labels cannot vouch for {precision:.0%} "
+            "precision on them.\nLabelling more of them with `review` will help.",
             stacklevel=4,
         )
     return found

@@ -189,7 +189,7 @@ class HierarchyRun(Run[HierarchyData]):
             leaves: As for `place`.
             depth: As for `place`.
             precision: If given, a column `accepted` marks the first answers that reach the
-                `threshold` for this precision on these texts.
+                `threshold` for this precision on these texts, and those that you labelled.
             **reading: As for `place`.
         """
         self._data.check_output(path, answers.KIND, texts)
