@@ -78,11 +78,12 @@ def counts(folders: Folders) -> None:
 
 
 def growth(folders: Folders) -> None:
-    """The time and the memory to read a random tree, and one ten times as large."""
+    """The time and the memory to read a random tree, and one ten times as large: best of three."""
     trees = [_random_tree(size) for size in (10_000, 100_000)]
     for name, write in WRITERS.items():
         files = [as_bytes(write(tree)) for tree in trees]
-        small, large = (_read_capped(data, folders) for data in files)
+        rounds = [[_read_capped(data, folders) for data in files] for _ in range(3)]
+        small, large = (min(x, key=lambda x: x["seconds"]) for x in zip(*rounds, strict=True))
         assert large["result"] == len(trees[1].names), large
         ratios = {f"{x}_ratio": large[x] / small[x] for x in ("seconds", "megabytes")}
         report(name, **large, **ratios, bytes_ratio=len(files[1]) / len(files[0]))
