@@ -27,7 +27,6 @@ from keras_hyperbolic.text.encoders.base import Coverage
 log = logging.getLogger(__name__)
 
 _GIVEN = 0.99  # An example has this probability where its own label answers the question.
-
 _CHUNK = 2048
 
 
@@ -64,7 +63,8 @@ def write(
     """Places a chunk at a time. The rows wait in a file, as the threshold depends on them all."""
     held_out = None if precision is None else _held_out(placer, precision, depth)
     noted: list[str] = []
-    parts, known, described, total, examples = [], [], False, 0, set(placer.examples.texts)
+    examples = set(placer.examples.texts)
+    parts, labelled, described, total = [], [], False, 0
     with resumable(placer, path) as folder, tempfile.TemporaryFile("w+", dir=folder) as waiting:
         for chunk in _chunks(queries):
             total += len(chunk)
@@ -73,7 +73,7 @@ def write(
             described |= any(query.described for query in chunk)
             noted += notes(ranking.coverage)
             parts.append(ranking.records)
-            known += [query.text in examples for query in chunk]
+            labelled += [query.text in examples for query in chunk]
             for query, found in zip(chunk, placements(placer, ranking), strict=True):
                 waiting.write(json.dumps([query.id, query.text, found]) + "\n")
         if not noted:
@@ -81,7 +81,7 @@ def write(
         least, records = np.inf, Records(*np.concatenate(parts, axis=1))
         if held_out is not None and precision is not None:
             least = _threshold(held_out, precision, records)
-        sure = records.probabilities >= np.where(known, min(least, _GIVEN), least)
+        sure = records.probabilities >= np.where(labelled, min(least, _GIVEN), least)
         shown = {"description": described, "note": any(noted), "accepted": precision is not None}
 
         def rows() -> Iterator[list[str]]:
